@@ -1,8 +1,10 @@
 """The values that the knowledge base is made of."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from copy import deepcopy
+from dataclasses import dataclass, field
 
-from pydantic import BaseModel
+from pydantic import BaseModel, JsonValue
 
 PATH_SEPARATOR = " > "
 
@@ -15,6 +17,11 @@ class Section:
     document: str
     headings: tuple[str, ...]
     text: str
+    pages: tuple[int, ...] = ()
+    """Those of a PDF that it stands on, counted from 1."""
+    questions: tuple[str, ...] = ()
+    """The wordings of an FAQ's question. Each is matched on its own."""
+    metadata: Mapping[str, JsonValue] = field(default_factory=dict, hash=False)
 
     @property
     def path(self) -> str:
@@ -27,6 +34,8 @@ class Section:
             headings=list(self.headings),
             text=self.text,
             score=min(max(score, 0.0), 1.0),
+            pages=list(self.pages),
+            metadata=deepcopy(dict(self.metadata)),
         )
 
 
@@ -38,3 +47,5 @@ class Source(BaseModel, frozen=True):
     headings: list[str]
     text: str
     score: float
+    pages: list[int] = []
+    metadata: dict[str, JsonValue] = {}
