@@ -1,0 +1,80 @@
+"""Tells the columns of an FAQ by their English or Chinese names."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from rag_dialog.errors import RagDialogError
+from rag_dialog.knowledge.readers.common import some
+
+NAMES = {
+    "question": "question, standard question, question text, faq, query, q, "
+    "问题, 标准问, 标准问题, 标准问法, 常见问题, 问题标题, 问题描述, 用户问题, "
+    "提问, 问句, 问, 問題, 問",
+    "answer": "answer, standard answer, answer text, response, reply, solution, a, "
+    "答案, 标准答案, 回答, 回复, 答复, 解答, 答案内容, 回复内容, 参考答案, "
+    "解决方案, 答, 回覆, 答覆",
+    "similar": "similar question, similar wording, similar, alternative question, "
+    "alternate question, alternative, variant, paraphrase, "
+    "相似问, 相似问题, 相似问法, 扩展问, 扩展问题, 其他问法, 相似問",
+    "category": "category, topic, section, group, "
+    "分类, 类别, 类目, 问题分类, 问题类型, 一级分类, 所属分类, 主题, 分類, 類別",
+}
+"""Of two columns for one purpose, the one whose name comes first here is preferred."""
+
+_MEANINGS = {
+    spelling: (purpose, rank)
+    for purpose, names in NAMES.items()
+    for rank, name in enumerate(names.replace(" ", "").split(","))
+    for spelling in (name, f"{name}s", re.sub("y$", "ies", name))
+    if spelling not in ("as", "qs")
+}
+_REMARK = re.compile(r"[(\[【].*[)\]】]|[ _-](?:en|zh|cn)$", re.DOTALL)
+_SCRIPT_RUN = re.compile(r"[a-z]+|[^a-z]+")
+_LONGEST_NAME = 200
+
+
+@dataclass(frozen=True)
+class Columns:
+    names: tuple[str, ...]
+    pairs: tuple[tuple[int, int], ...]
+    """A question's column with its answer's. A table in two languages has two pairs."""
+    similar: frozenset[int]
+    category: int | None
+
+
+@lru_cache(maxsize=64)  # the objects of a JSON file repeat their keys
+def find_columns(names: tuple[str, ...]) -> Columns | None:
+    found: dict[str, list[tuple[int, int]]] = {purpose: [] for purpose in NAMES}
+    for column, name in enumerate(names):
+        if meaning := _meaning(name):
+            found[meaning[0]].append((meaning[1], column))
+    questions, answers, similar, categories = ([c for _, c in sorted(f)] for f in found.values())
+    if not questions or not answers:
+        return None
+    if len(questions) == len(answers):
+        pairs = tuple(zip(sorted(questions), sorted(answers), strict=True))
+    else:
+        pairs = ((questions[0], answers[0]),)
+        similar += questions[1:]
+    return Columns(names, pairs, frozenset(similar), next(iter(categories), None))
+
+
+def no_columns(found: Sequence[str]) -> RagDialogError:
+    return RagDialogError(
+        f"it has no question and answer columns (found: {some(found) or 'nothing'}); "
+        f"name one of them any of {NAMES['question']}; and the other any of {NAMES['answer']}"
+    )
+
+
+def _meaning(name: str) -> tuple[str, int] | None:
+    """Reads "Question", "问题（必填）", "相似问2" and "问题 Question", but not "Question ID"."""
+    if not name or len(name) > _LONGEST_NAME:
+        return None
+    bare = _REMARK.sub("", unicodedata.normalize("NFKC", name).casefold().strip()) or name.lower()
+    meanings = [_MEANINGS.get(run) for run in _SCRIPT_RUN.findall(re.sub(r"[\W\d_]", "", bare))]
+    known = [meaning for meaning in meanings if meaning]
+    agreed = len(known) == len(meanings) and len({purpose for purpose, _ in known}) == 1
+    return min(known) if agreed else None

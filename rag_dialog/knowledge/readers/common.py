@@ -1,0 +1,47 @@
+"""What every reader needs: text from bytes, ids, and reports of what was left out."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+
+from rag_dialog.knowledge.sections import PATH_SEPARATOR
+from rag_dialog.textfiles import decode
+
+_MOST_NAMED = 10
+
+
+class Ids:
+    """Ids are made of the document and the headings, so that they outlast edits elsewhere."""
+
+    def __init__(self, document: str) -> None:
+        self._document = document
+        self._seen: Counter[str] = Counter()
+
+    def take(self, headings: Sequence[str]) -> str:
+        base = f"{self._document}#{PATH_SEPARATOR.join(headings)}" if headings else self._document
+        unique = base
+        while self._seen[unique]:
+            self._seen[base] += 1
+            unique = f"{base}#{self._seen[base]}"
+        self._seen[unique] += 1
+        return unique
+
+
+def text_of(content: bytes, encoding: str | None) -> str:
+    return decode(content, encoding).replace("\xa0", " ")  # no-break spaces would hide headings
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def some(things: Sequence[object]) -> str:
+    """A list short enough for a message."""
+    named = ", ".join(one_line(str(thing))[:60] for thing in things[:_MOST_NAMED])
+    rest = len(things) - _MOST_NAMED
+    return f"{named} and {rest} more" if rest > 0 else named
+
+
+def warn(log: logging.Logger, document: str, loss: str, places: Sequence[object]) -> None:
+    if places:
+        log.warning("%s: %s: %s", document, loss, some(places))
