@@ -23,7 +23,7 @@ def display(value: object, layout: str) -> str:
         minutes, seconds = divmod(round(value.total_seconds()), 60)
         return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
     text = _ESCAPED_CONTROL.sub(lambda match: chr(int(match[1], 16)), str(value))
-    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ").strip()
+    return text.replace("\r\n", "\n").replace("\r", "\n").translate({0xA0: " ", 0: None}).strip()
 
 
 def _day(value: date, layout: str) -> str:

@@ -28,7 +28,8 @@ class Ids:
 
 
 def text_of(content: bytes, encoding: str | None) -> str:
-    return decode(content, encoding).replace("\xa0", " ")  # no-break spaces would hide headings
+    # No-break spaces would hide headings, and exports pad with NULs, which databases refuse.
+    return decode(content, encoding).replace("\xa0", " ").replace("\0", "")
 
 
 def one_line(text: str) -> str:

@@ -1,6 +1,7 @@
 """Reads an FAQ from CSV or TSV."""
 
 import csv
+import logging
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ from rag_dialog.knowledge.readers.columns import Columns, no_columns
 from rag_dialog.knowledge.readers.common import text_of
 from rag_dialog.knowledge.readers.faq import Faq, Row, find_header
 from rag_dialog.knowledge.sections import Section
+
+log = logging.getLogger(__name__)
 
 _DELIMITERS = ",;\t|，；"
 _DECLARED = re.compile(r'"?sep=(.)', re.IGNORECASE)
@@ -65,6 +68,8 @@ def _unquote(cell: str) -> str:
 
 
 def _sections(lines: list[_Line], columns: Columns, delimiter: str, document: str) -> list[Section]:
+    if not lines:
+        log.warning("%s: has no rows under its header", document)
     faq = Faq(document)
     # Some programs end every row but the header with a delimiter.
     padded = len(lines) > 1 and not any(line.cells[-1].strip() for line in lines)

@@ -1,0 +1,174 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from reportlab.pdfbase.cidfonts import UnicodeCIDFont
+from reportlab.pdfbase.pdfmetrics import registerFont
+from reportlab.pdfgen.canvas import Canvas
+
+from rag_dialog import RagDialogError
+from rag_dialog.knowledge.readers import READERS, read_sections
+
+LONG = "Hold the small button on the back of the router down with a pen until the green front light"
+
+
+def run(text, looks=""):
+    return f'<w:r><w:rPr>{looks}</w:rPr><w:t xml:space="preserve">{text}</w:t></w:r>'
+
+
+def para(text, style="Normal", looks=""):
+    inside = text if text.startswith("<") else run(text, looks)
+    return f'<w:p><w:pPr><w:pStyle w:val="{style}"/></w:pPr>{inside}</w:p>'
+
+
+def test_word_headings_come_from_names_parents_and_outline_levels(outline, word):
+    styles = (
+        '<w:style w:styleId="2"><w:name w:val="标题 1"/></w:style>'
+        '<w:style w:styleId="Mine"><w:basedOn w:val="Heading2"/></w:style>'
+        '<w:style w:styleId="Deep"><w:pPr><w:outlineLvl w:val="8"/></w:pPr></w:style>'
+    )
+    body = para("T", "Title") + para("A", "2") + para("B", "Mine") + para("One") + para("C", "Deep")
+    assert outline(word(body + para("."), styles), "a.docx") == [
+        ("T > A > B", "One"),
+        ("T > A > B > C", "C"),
+    ]
+
+
+def test_word_lists_keep_their_numbers_and_tables_their_cells(outline, word):
+    row = f"<w:tr><w:tc>{para('Age')}</w:tc><w:tc>{para('Dose')}</w:tc></w:tr>"
+    body = para("A", "Heading1") + para("Ask", "ListNumber") + para("Pay", "ListNumber")
+    assert outline(word(f"{body}<w:tbl>{row * 2}</w:tbl>"), "a.docx") == [
+        ("A", "1. Ask\n2. Pay\n\n| Age | Dose |\n| --- | --- |\n| Age | Dose |")
+    ]
+
+
+def test_word_text_is_read_as_it_looks_with_changes_accepted(outline, word):
+    contents = (
+        '<w:r><w:fldChar w:fldCharType="begin"/><w:instrText>TOC \\o</w:instrText></w:r>'
+        f'{run("A 1")}<w:r><w:fldChar w:fldCharType="end"/></w:r>'
+    )
+    text = (
+        f"<w:hyperlink>{run('See ')}</w:hyperlink><w:del>{run('old ')}</w:del>"
+        f"<w:ins>{run('new ')}</w:ins><w:sdt><w:sdtContent>{run('rules')}</w:sdtContent></w:sdt>"
+        f"<w:r><w:pict><w:txbxContent>{para('Boxed')}</w:txbxContent></w:pict></w:r>"
+    )
+    content = word(para(contents) + para("A", "Heading1") + para(text))
+    assert outline(content, "a.docx") == [("A", "See new rules\n\nBoxed")]
+
+
+def test_bold_lines_stand_in_for_headings_but_a_warning_does_not(outline, word):
+    lines = ["*Fees", "Five.", "*Warning:", "No cash.", "*Hours", "Nine.", "*The end"]
+    body = "".join(para(line.lstrip("*"), looks="<w:b/>" * ("*" in line)) for line in lines)
+    assert outline(word(body), "a.docx") == [
+        ("Fees", "Five.\n\nWarning:\n\nNo cash."),
+        ("Hours", "Nine.\n\nThe end"),
+    ]
+
+
+def test_a_page_gives_its_content_without_chrome_or_escapes(outline):
+    page = (
+        "<nav>Home</nav><header><h1>Shop</h1>Log in</header><script>x()</script>"
+        "<p>2 * a_b &amp; 10<sup>3</sup><p hidden>Draft</p><h2><button>How?</button></h2>"
+        "<ol start=2 class=answer hidden><li>Ask<ul><li>Nicely</ul><li><p>Pay</ol>"
+        "<table><tr><th>A<th>B<tr><td rowspan=2>1<td>2<tr><td>3</table><footer>Legal</footer>"
+    )
+    assert outline(page, "a.html") == [
+        ("Shop", "2 * a_b & 10³"),
+        (
+            "Shop > How?",
+            "2. Ask\n   - Nicely\n3. Pay\n\n| A | B |\n| --- | --- |\n| 1 | 2 |\n| 1 | 3 |",
+        ),
+    ]
+
+
+def test_a_page_saved_by_word_keeps_its_steps_under_its_title(outline):
+    page = (
+        "<meta charset=big5><title>退貨</title><p class=MsoToc1>目錄</p><p><![if !supportLists]>"
+        "<span style='mso-list:Ignore'>1.<span>&nbsp; </span></span><![endif]>填寫\n表格<o:p></o:p>"
+    )
+    assert outline(page.encode("big5"), "a.htm") == [("退貨", "1. 填寫表格")]
+
+
+@pytest.mark.parametrize("depth", [300, 50_000])
+def test_a_page_nested_too_deeply_is_refused(outline, depth):
+    with pytest.raises(RagDialogError, match="nested"):
+        outline("<p>Seen</p>" + "<div>" * depth + "Deep", "a.html")
+
+
+def test_ids_of_unheaded_paragraphs_outlast_edits_elsewhere():
+    before, after = (read_sections(p, "a.html") for p in (b"<p>Two.", b"<p>One.<p>Two."))
+    assert before == after[1:]
+
+
+@pytest.mark.parametrize(("size", "bookmarks"), [(14, ()), (11, ("Reset", "Help"))])
+def test_a_procedure_stays_whole_over_a_page_break(pdf, size, bookmarks):
+    pages = (
+        [("Reset", size), "1. Unplug it.", f"2. {LONG}"],
+        ["blinks.", ("Help", size), "Call us."],
+    )
+    content = pdf(*pages, bookmarks=bookmarks, footer="Page {} of 2")
+    assert [(s.path, s.text, s.pages) for s in read_sections(content, "a.pdf")] == [
+        ("Reset", f"1. Unplug it.\n2. {LONG} blinks.", (1, 2)),
+        ("Help", "Call us.", (2,)),
+    ]
+
+
+def test_a_pdf_with_no_headings_gives_paragraphs_by_page(pdf):
+    sections = read_sections(pdf(["Alpha"], None, ["Beta"], footer="{}"), "a.pdf")
+    assert [(s.text, s.pages) for s in sections] == [("Alpha", (1,)), ("Beta", (3,))]
+
+
+def test_scanned_pages_are_reported(outline, pdf, caplog):
+    assert outline(pdf(["Alpha"], None), "a.pdf") == [("", "Alpha")]
+    assert caplog.messages[0].endswith("OCR: 2")
+
+
+def test_wrapped_chinese_is_joined_without_spaces(outline, tmp_path):
+    registerFont(UnicodeCIDFont("STSong-Light"))
+    canvas = Canvas(str(tmp_path / "a.pdf"), initialFontName="STSong-Light", initialFontSize=12)
+    lines = ["用流动的凉水冲洗伤处" * 4, "二十分钟。"]
+    for row, line in enumerate(lines):
+        canvas.drawString(60, 700 - 16 * row, line)
+    assert outline(canvas.getpdfdata(), "a.pdf") == [("", "".join(lines))]
+
+
+def test_scans_and_passwords_are_named_as_the_cause(outline, pdf):
+    for content, cause in ((pdf(None), "scan"), (pdf(["Alpha"], encrypt="word"), "password")):
+        with pytest.raises(RagDialogError, match=cause):
+            outline(content, "a.pdf")
+
+
+def test_pdfs_can_be_read_from_several_threads(outline, pdf):
+    with ThreadPoolExecutor(4) as pool:
+        results = pool.map(outline, [pdf([f"Fee {n}."]) for n in range(20)], ["a.pdf"] * 20)
+    assert list(results) == [[("", f"Fee {n}.")] for n in range(20)]
+
+
+@pytest.fixture(scope="module")
+def samples(word, xlsx, pdf):
+    return {
+        ".md": b"---\na: [1]\n---\n# A\nOne",
+        ".html": b"<h1>A</h1><ol><li>One</ol><table><tr><td>1<td>2<tr><td>3</table>",
+        ".json": b'[{"id": "a", "text": "One"}, {"q": "Why?", "a": "So."}]',
+        ".csv": b'q,a\nWhy?,"So, yes."',
+        ".docx": word(para("One")),
+        ".xlsx": xlsx([("q", "a"), ("Why?", "So.")]),
+        ".pdf": pdf([("A", 14), "One."], pageCompression=0),
+    }
+
+
+@settings(max_examples=150)
+@given(st.data())
+def test_damaged_or_misnamed_bytes_give_sections_or_a_clear_error(samples, data):
+    suffix = data.draw(st.sampled_from(sorted(samples)))
+    content = bytearray(samples[suffix])
+    at = data.draw(st.integers(0, len(content)))
+    content[at : at + data.draw(st.integers(0, 40))] = data.draw(st.binary(max_size=8))
+    name = "a" + data.draw(st.just(suffix) | st.sampled_from(sorted(READERS)))
+    try:
+        sections = read_sections(bytes(content), name)
+    except RagDialogError as error:
+        assert str(error)[0].islower() and not str(error).endswith(".")
+    else:
+        assert len({section.id for section in sections if section.text}) == len(sections)

@@ -1,0 +1,124 @@
+import csv
+from datetime import date, time
+from io import StringIO
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rag_dialog import RagDialogError
+from rag_dialog.knowledge.readers import read_sections
+from rag_dialog.knowledge.sections import Section
+
+CELLS = st.text('ab水 ,;"\t\n', min_size=1, max_size=20).map(str.strip).filter(bool)
+
+
+def test_a_row_is_matched_by_its_questions_and_gives_its_answer():
+    table = '编号,分类,问题,相似问,答案\n1,售后,怎么退货？,如何退|能退吗,"1. 填表\n2. 寄回"'
+    assert read_sections(table.encode("gb18030"), "a.csv") == [
+        Section(
+            "a.csv#售后 > 怎么退货？",
+            "a.csv",
+            ("售后", "怎么退货？"),
+            "1. 填表\n2. 寄回",
+            questions=("怎么退货？", "如何退", "能退吗"),
+            metadata={"编号": "1"},
+        )
+    ]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "QUESTION;ANSWER\r\nFee?;Five, by card\r\n",
+        "sep=;\nShop FAQ;\n;\nQ;A\n\nFee?;Five, by card\nQ;A\n",
+        "问题 Question\t答案（必填）\nFee?\tFive, by card",
+        'Question ID, Questions, Answers\n7, "Fee?", "Five, by card"\n',
+        "question,answer\nFee?,Five, by card",
+    ],
+)
+def test_tables_as_people_save_them_give_the_same_row(outline, table):
+    assert outline(table, "a.csv") == [("Fee?", "Five, by card")]
+
+
+@given(st.lists(CELLS, min_size=1, max_size=5), st.sampled_from(",;\t"))
+def test_answers_come_back_exactly_under_distinct_ids(answers, delimiter):
+    stream = StringIO()
+    csv.writer(stream, delimiter=delimiter).writerows([("q", "a"), *(("Why?", a) for a in answers)])
+    sections = read_sections(stream.getvalue().encode(), "a.csv")
+    assert list({section.id: section.text for section in sections}.values()) == answers
+
+
+@pytest.mark.parametrize("row", ["Fee?,Five, by card,shop", 'Fee?,"Five,shop\nWhen?,Nine,shop'])
+def test_an_answer_is_never_cut_in_silence(outline, row):
+    with pytest.raises(RagDialogError, match=r"line 2 .* quotation mark"):
+        outline(f"question,answer,category\n{row}", "a.csv")
+
+
+def test_quotation_marks_typed_in_an_answer_stay(outline):
+    assert outline('q\ta\nHow?\t"Away" saves power', "a.tsv") == [("How?", '"Away" saves power')]
+
+
+def test_rows_with_no_answer_are_reported_on_one_line(outline, caplog):
+    assert outline("q,a\nFee?,\nWhy?\nWhen?,Nine", "a.csv") == [("When?", "Nine")]
+    assert caplog.messages == ["a.csv: left out rows with no answer: line 2, line 3"]
+
+
+def test_a_table_of_something_else_names_the_columns_found_and_understood(outline):
+    with pytest.raises(RagDialogError, match=r"found: name, price.*问题.*答案"):
+        outline("name;price\nTea;2", "a.csv")
+
+
+def test_a_table_in_two_languages_gives_a_section_in_each(outline):
+    assert outline("问题,答案,Question,Answer\n几点？,九点,When?,Nine", "a.csv") == [
+        ("几点？", "九点"),
+        ("When?", "Nine"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("value", "layout", "shown"),
+    [
+        (30.0, "General", "30"),
+        (0.1 + 0.2, "General", "0.3"),
+        (0.125, "0.0%", "12.5%"),
+        (0.15, "0%", "15%"),
+        (1234.5, '"¥"#,##0.00', "¥1,234.50"),
+        (-5, "0.00\\ [$€-407]", "-5.00 €"),
+        (123, "000-0000", "000-0123"),
+        (13800138000, "0", "13800138000"),
+        (True, "General", "TRUE"),
+        (time(9, 30), "h:mm", "09:30"),
+        (date(2024, 5, 1), "m/d/yy", "2024-05-01"),
+        ("a_x000D_\nb", "@", "a\nb"),
+    ],
+)
+def test_cells_read_as_a_person_sees_them(outline, xlsx, value, layout, shown):
+    content = xlsx(
+        [("q", "a"), ("What?", value)], lambda s: setattr(s["B2"], "number_format", layout)
+    )
+    assert outline(content, "a.xlsx") == [("What?", shown)]
+
+
+def test_merged_cells_hold_for_every_row_that_they_span(outline, xlsx):
+    rows = [
+        ("Shop FAQ",),
+        ("Category", "Question", "Answer"),
+        ("Shop", "How?", "Ask."),
+        (None, None, "Pay."),
+        (None, "When?", "Nine"),
+    ]
+    content = xlsx(rows, lambda sheet: [sheet.merge_cells(r) for r in ("A1:C1", "A3:A5", "B3:B4")])
+    assert outline(content, "a.xlsx") == [("Shop > How?", "Ask.\nPay."), ("Shop > When?", "Nine")]
+
+
+def test_hidden_sheets_and_other_tables_are_reported_and_a_far_cell_is_harmless(
+    outline, xlsx, caplog
+):
+    def edit(sheet):
+        sheet.parent.copy_worksheet(sheet).sheet_state = "hidden"
+        sheet.parent.create_sheet("Prices").append(("Tea", 2))
+        sheet["XFD1048576"] = "stray"
+
+    assert outline(xlsx([("q", "a"), ("When?", "Nine")], edit), "a.xlsx") == [("When?", "Nine")]
+    assert [message.split(": ")[-1] for message in caplog.messages] == ["Sheet Copy", "Prices"]

@@ -1,0 +1,179 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rag_dialog import RagDialogError
+from rag_dialog.errors import UsageError
+from rag_dialog.knowledge.readers import read_sections
+from rag_dialog.knowledge.sections import Section
+from rag_dialog.textfiles import check_encoding, decode
+
+WORDS = st.text("abc水火", min_size=1, max_size=8)
+
+
+def outline(text, name="a.md"):
+    return [(s.headings, s.text) for s in read_sections(text.encode("utf-8-sig"), name)]
+
+
+def test_a_section_is_the_text_under_one_heading():
+    text = "---\nkey: value\n---\nBefore\n# A\nOne\n### B\n```\n# code\n```\n\nC\n-\nThree\n# D\n"
+    assert outline(text) == [
+        ((), "Before"),
+        (("A",), "One"),
+        (("A", "B"), "```\n# code\n```"),
+        (("A", "C"), "Three"),
+    ]
+
+
+def test_a_rule_at_the_top_is_not_front_matter():
+    assert (("Refunds",), "Within 30 days.\n\n---") in outline(
+        "---\n\n# Refunds\n\nWithin 30 days.\n\n---\n\n# Hours\n\nNine to five."
+    )
+
+
+def test_plain_text_gives_paragraphs_and_keeps_questions_and_procedures_whole():
+    parts = [
+        "Q: Is there a warranty?\nA: Two years.",
+        "Can I pay by card?\n\nYes, by any card.",
+        "Resetting the router\n\nDo this.\n\n1. Unplug it.\n\n2. Wait a minute.",
+        "退货须在三十天内。",
+    ]
+    assert [text for _, text in outline("\n\n".join(parts), "a.txt")] == parts
+
+
+def test_no_break_spaces_are_spaces():
+    assert outline("#\xa0Late\xa0fees\n30\xa0pence") == [(("Late fees",), "30 pence")]
+
+
+def test_repeated_headings_get_distinct_ids():
+    sections = read_sections(b"# A\none\n# A\ntwo", "a.md")
+    assert [section.id for section in sections] == ["a.md#A", "a.md#A#2"]
+
+
+@given(st.lists(st.tuples(st.integers(1, 6), WORDS, WORDS), max_size=12))
+def test_every_body_gets_the_path_of_its_headings(parts):
+    expected, stack = [], []
+    for level, heading, body in parts:
+        stack = [above for above in stack if above[0] < level] + [(level, heading)]
+        expected.append((tuple(name for _, name in stack), body))
+    assert outline("".join(f"{'#' * n} {head}\n{body}\n" for n, head, body in parts)) == expected
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "gb18030"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_files_as_windows_saves_them_give_the_same_sections(handbook, encoding, newline):
+    saved = handbook.read_text("utf-8").replace("\n", newline).encode(encoding)
+    assert read_sections(saved, "a.md") == read_sections(handbook.read_bytes(), "a.md")
+
+
+def test_a_record_keeps_its_id_and_its_title_becomes_headings():
+    line = json.dumps({"id": 7, "title": "A > B", "text": "one\u2028two"}, ensure_ascii=False)
+    assert read_sections(f"\n{line}\n".encode(), "r.jsonl") == [
+        Section("7", "r.jsonl", ("A", "B"), "one\u2028two")
+    ]
+
+
+@pytest.mark.parametrize("bad", ['{"id": "b"}', "[1]", "{", "[" * 5000])
+def test_a_bad_record_is_named_by_its_line(bad):
+    with pytest.raises(RagDialogError, match="line 2"):
+        outline('{"id": "a", "text": "fine"}\n' + bad, "r.jsonl")
+
+
+def test_front_matter_becomes_metadata_as_it_is_written():
+    text = "---\nday: 2024-05-01\nopens: 9:30\ncountry: no\nfloor: 2\ntags: [a]\n---\n# A\nOne"
+    [section] = read_sections(text.encode(), "a.md")
+    assert section.metadata == {
+        "day": "2024-05-01",
+        "opens": "9:30",
+        "country": "no",
+        "floor": 2,
+        "tags": ["a"],
+    }
+
+
+@pytest.mark.parametrize(
+    "yaml", ["a: [", "a: &x [1]\nb: *x", "a: !!python/name:os.sep", "a: " + "[" * 600]
+)
+def test_unusable_front_matter_costs_only_the_metadata(yaml, caplog):
+    assert read_sections(f"---\n{yaml}\n---\n# A\nOne".encode(), "a.md") == [
+        Section("a.md#A", "a.md", ("A",), "One")
+    ]
+    assert "a.md: left out the front matter" in caplog.text
+
+
+def test_a_heading_that_spells_another_id_gets_its_own():
+    assert len({s.id for s in read_sections(b"# A\none\n# A\ntwo\n# A#2\nthree", "a.md")}) == 3
+
+
+@pytest.mark.parametrize("layout", ["{}", "[{}]", '{{"total": 1, "data": [{}]}}'])
+def test_json_holds_records_whose_other_keys_are_metadata(layout):
+    record = json.dumps(
+        {"id": "a", "text": "One", "lang": "en", "metadata": {"year": 2024}}, indent=1
+    )
+    assert read_sections(layout.format(record).encode(), "a.json") == [
+        Section("a", "a.json", (), "One", metadata={"lang": "en", "year": 2024})
+    ]
+
+
+def test_an_object_with_a_question_and_an_answer_is_an_faq_row():
+    [row] = read_sections(
+        b'{"id": 1, "Question": "Fee?", "Answer": 5, "similar": ["Cost?"]}', "a.jsonl"
+    )
+    assert (row.id, row.text, row.questions, row.metadata) == (
+        "a.jsonl#Fee?",
+        "5",
+        ("Fee?", "Cost?"),
+        {"id": 1},
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('{"port": 80}', "neither a record"),
+        ("[1]", "item 1"),
+        ("[\n{,", "line 2"),
+        ('[{"id": 1, "text": "a"}, {"id": 1, "text": "b"}]', "one id"),
+    ],
+)
+def test_other_json_is_refused_with_its_cause(text, cause):
+    with pytest.raises(RagDialogError, match=cause):
+        outline(text, "a.json")
+
+
+@pytest.mark.parametrize(
+    ("text", "legacy"),
+    [
+        *(
+            (text, "cp1252")
+            for text in ("It’s €5.", "Keep at 4°C.", "Les élèves", "q,a\nFee?,Price €10")
+        ),
+        *(
+            (text, "gb18030")
+            for text in ("周一闭馆。", "# 海蜇（水母）蜇伤\n", "问题,答案\n运费？,10元")
+        ),
+        pytest.param("Plain words. " * 20_000 + "The café’s fee.", "cp1252", id="late accent"),
+    ],
+)
+def test_the_four_encodings_give_equal_text(text, legacy):
+    assert {decode(text.encode(name)) for name in ("utf-8", "utf-8-sig", "utf-16", legacy)} == {
+        text
+    }
+
+
+@given(st.text(st.characters(categories=["L", "N", "P", "Zs"])))
+def test_utf8_is_never_taken_for_anything_else(text):
+    assert decode(text.encode()) == decode(text.encode(), "cp1251") == text
+
+
+@pytest.mark.parametrize("saved", ["big5", "utf-8", "utf-8-sig", "utf-16"])
+def test_a_given_encoding_is_for_files_that_are_not_unicode(saved):
+    assert decode("週一休館。".encode(saved), "big5") == "週一休館。"
+
+
+@pytest.mark.parametrize("name", ["klingon", "base64", "rot13", ""])
+def test_only_text_encodings_are_accepted(name):
+    with pytest.raises(UsageError, match="not a text encoding"):
+        check_encoding(name)
