@@ -13,7 +13,7 @@ from statistics import median
 import numpy as np
 
 from rag_dialog import Bot, KnowledgeBase, load_bot
-from rag_dialog.knowledge.passages import cut_document
+from rag_dialog.knowledge.passages import cut_section
 from rag_dialog.language import detect_language
 from rag_dialog.models.encoder import Encoder
 from rag_dialog.models.names import DEFAULT_ENCODER, DEFAULT_RERANKER, ENGLISH_ENCODER
@@ -35,7 +35,7 @@ def embedded_texts(kb: KnowledgeBase) -> dict[str, list[str]]:
     texts: dict[str, list[str]] = {"passages": [], "other_texts": [], "english_texts": []}
     for document in kb._store.documents():
         entries = kb._store.document_entries(document.name)
-        cuts = cut_document([entry.section for entry in entries], kb._encoder)
+        cuts = [cut_section(entry, kb._encoder) for entry in entries]
         passages = dict.fromkeys(text for cut in cuts for text in cut.passages)
         texts["passages"] += passages
         texts["other_texts"] += {text for cut in cuts for text in cut.texts} - passages.keys()
@@ -63,7 +63,7 @@ def guarded_against_bare(conversations: Sequence[Sequence[str]], rerank: bool) -
 
     They take turns by conversation, so that both meet the same noise.
     """
-    bot, retriever = load_bot(rerank=rerank), load_bot(rerank=rerank)._inquiry.retriever
+    bot, bare = load_bot(rerank=rerank), load_bot(rerank=rerank)._inquiry
     seconds = [0.0, 0.0]
     for messages in [["warm up", "热身"], *conversations]:
         started, chat = time.perf_counter(), bot.conversation()
@@ -72,7 +72,8 @@ def guarded_against_bare(conversations: Sequence[Sequence[str]], rerank: bool) -
         middle, history = time.perf_counter(), History()
         for message in messages:
             language = detect_language(message)
-            history = retriever.retrieve(message, language, history, [], 5).history
+            with bare.shelf.reading():
+                history = bare.retriever.retrieve(message, language, history, [], 5).history
         if messages in conversations:
             seconds = [seconds[0] + middle - started, seconds[1] + time.perf_counter() - middle]
     return [each / sum(map(len, conversations)) for each in seconds]

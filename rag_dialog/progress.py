@@ -1,15 +1,18 @@
 """Progress bars, always on stderr."""
 
-from collections.abc import Iterable
-from typing import TypeVar
-
-T = TypeVar("T")
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 
-def track(items: Iterable[T], description: str, total: int, show: bool) -> Iterable[T]:
+@contextmanager
+def counting(description: str, total: int, show: bool) -> Iterator[Callable[[], None]]:
+    """Gives a function to call after each step."""
     if not show or not total:
-        return items
+        yield lambda: None
+        return
     from rich.console import Console
-    from rich.progress import track as bar
+    from rich.progress import Progress
 
-    return bar(items, description, total, console=Console(stderr=True))
+    with Progress(console=Console(stderr=True), redirect_stdout=False) as bar:
+        task = bar.add_task(description, total=total)
+        yield lambda: bar.advance(task)

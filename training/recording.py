@@ -60,13 +60,13 @@ def record(
     corpus: Corpus, by_fold: Sequence[Weights], probes: Probes, reranker: Reranker | None
 ) -> list[Example]:
     """A conversation's history comes from its fold's weights, with the mistakes that they make."""
-    kb = corpus.kb
+    bot, encoder = _bot_for(corpus), corpus.kb._encoder
     examples: list[Example] = []
-    recorders = [_Recorder(kb._store, kb._encoder, reranker, w, probes, False) for w in by_fold]
+    recorders = [_Recorder(bot._shelf, encoder, reranker, w, probes, False) for w in by_fold]
     for conversation in corpus.conversations:
         fold = fold_of(conversation.id)
-        recorder = recorders[fold]
-        chat = _bot_with(corpus, recorder).conversation()
+        bot._inquiry.retriever = recorder = recorders[fold]
+        chat = bot.conversation()
         for turn in conversation.turns:
             recorder.latest = None
             chat.send(turn.message)
@@ -81,15 +81,16 @@ def replay_by_fold(
     corpus: Corpus, by_fold: Sequence[Weights], probes: Probes, reranker: Reranker | None
 ) -> list[TurnResult]:
     """What `rag-dialog eval` does, with each conversation answered by its fold's weights."""
-    kb, results = corpus.kb, []
+    bot, encoder, results = _bot_for(corpus), corpus.kb._encoder, []
     for fold, weights in enumerate(by_fold):
-        retriever = TopicRetriever(kb._store, kb._encoder, reranker, weights, probes, True)
+        bot._inquiry.retriever = TopicRetriever(
+            bot._shelf, encoder, reranker, weights, probes, True
+        )
         own = [each for each in corpus.conversations if fold_of(each.id) == fold]
-        results += replay(_bot_with(corpus, retriever), own, progress=False)
+        results += replay(bot, own, progress=False)
     return results
 
 
-def _bot_with(corpus: Corpus, retriever: TopicRetriever) -> Bot:
-    bot = corpus.bot or Bot(corpus.kb, history="last", threshold=retriever.default_threshold)
-    bot._inquiry.retriever = retriever
-    return bot
+def _bot_for(corpus: Corpus) -> Bot:
+    """Its retriever is to be replaced."""
+    return corpus.bot or Bot(corpus.kb, history="last", threshold=TopicRetriever.default_threshold)

@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from rag_dialog.dialogue.answering import cite
 from rag_dialog.dialogue.reply import Reply, Status
 from rag_dialog.dialogue.state import Explanation
 from rag_dialog.knowledge.sections import PATH_SEPARATOR, Source
@@ -30,6 +31,8 @@ def harmless(text: str) -> str:
 
 
 def place(found: Source | Candidate) -> str:
+    if isinstance(found, Source):
+        return harmless(cite(found, "en"))
     path = PATH_SEPARATOR.join(found.headings)
     return harmless(f"{path} ({found.document})" if path else found.id)
 

@@ -1,31 +1,94 @@
 """Index documents, or bring an index up to date."""
 
+from __future__ import annotations
+
 import sys
 from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
 
-from rag_dialog.cli.options import add_encoder, add_json
+from rag_dialog.cli.options import add_encoder, add_index, add_json
+from rag_dialog.errors import RagDialogError
+
+if TYPE_CHECKING:
+    from rag_dialog.knowledge.base import KnowledgeBase
+    from rag_dialog.knowledge.indexing.plan import SyncReport
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("sources", nargs="+", metavar="SOURCE", help="a file or a folder")
-    parser.add_argument("--index", required=True, metavar="DIR", help="where the index is kept")
+    add_index(parser)
+    parser.add_argument(
+        "--encoding", metavar="NAME", help="of text files that are not Unicode, such as big5"
+    )
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument("--dry-run", action="store_true", help="only show what would change")
+    mode.add_argument("--watch", action="store_true", help="follow the files until Ctrl-C")
     add_encoder(parser)
     add_json(parser)
 
 
 def run(options: Namespace) -> int:
     from rag_dialog.knowledge.base import KnowledgeBase
-    from rag_dialog.knowledge.files import FILE_TYPES, list_files
+    from rag_dialog.knowledge.indexing.files import list_files
+    from rag_dialog.knowledge.indexing.sync import preview
+    from rag_dialog.knowledge.sqlite.store import Store
+    from rag_dialog.textfiles import check_encoding
 
-    list_files(options.sources)  # a wrong path fails before a model loads or a folder is made
+    listing = list_files(options.sources)  # a wrong call fails before a model or a folder is made
+    if options.encoding is not None:
+        check_encoding(options.encoding)
+    if options.dry_run:
+        store = Store.open(options.index) if Store.exists(options.index) else None
+        return _show(preview(listing, store, options.encoding), options)
     with KnowledgeBase.open(options.index, create=True, encoder=options.encoder) as kb:
-        report = kb.sync(*options.sources, progress=True)
+        return _watch(kb, options) if options.watch else _sync(kb, options.sources, options)
+
+
+def _sync(kb: KnowledgeBase, sources: list[str], options: Namespace) -> int:
+    return _show(kb.sync(*sources, encoding=options.encoding, progress=True), options)
+
+
+def _watch(kb: KnowledgeBase, options: Namespace) -> int:
+    """No failure ends it, as the next change may mend the cause."""
+    from rag_dialog.knowledge.indexing.files import list_files
+    from rag_dialog.knowledge.indexing.watching import changes
+
+    print("Following the files. Ctrl-C stops.", file=sys.stderr)
+    for _ in changes(options.sources):
+        present = []
+        for source in options.sources:
+            try:
+                list_files([source])
+                present.append(source)
+            except RagDialogError as error:
+                print(f"rag-dialog: {error} Its documents are kept.", file=sys.stderr)
+        try:
+            if present:
+                _sync(kb, present, options)
+        except RagDialogError as error:
+            print(f"rag-dialog: {error}", file=sys.stderr)
+    return 0
+
+
+def _show(report: SyncReport, options: Namespace) -> int:
+    from rag_dialog.cli.display import harmless
+    from rag_dialog.knowledge.indexing.files import FILE_TYPES
+
     if options.json:
-        print(report.model_dump_json())
+        print(report.model_dump_json(), flush=True)
     else:
-        print("Documents: " + ", ".join(f"{len(names)} {what}" for what, names in report) + ".")
-        if report.skipped:
-            print(f"Only {FILE_TYPES} are read, so not {report.skipped[0]}.", file=sys.stderr)
+        for what in ("added", "changed", "removed") if options.dry_run or options.watch else ():
+            for name in getattr(report, what):
+                print(f"{what:9}{harmless(name)}")
+        counts = ", ".join(f"{len(names)} {what}" for what, names in report if what != "embedded")
+        done = (
+            "A dry run writes nothing."
+            if options.dry_run
+            else f"Passages embedded: {report.embedded}."
+        )
+        print(f"Documents: {counts}. {done}", flush=True)
+        for name in report.skipped[:1]:
+            print(f"Only {FILE_TYPES} are read, so not {harmless(name)}.", file=sys.stderr)
     for name, cause in report.failed.items():
-        print(f"rag-dialog: Cannot read {name}: {cause}.", file=sys.stderr)
+        print(harmless(f"rag-dialog: Cannot read {name}: {cause}."), file=sys.stderr)
     return 1 if report.failed else 0

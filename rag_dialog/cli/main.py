@@ -7,13 +7,16 @@ import sys
 from argparse import ArgumentParser
 from collections.abc import Sequence
 
-from rag_dialog.cli import calibrate, chat, evaluate, index, search
+from rag_dialog.cli import calibrate, chat, evaluate, index, reembed, remove, search, show
 from rag_dialog.errors import RagDialogError, UsageError
 
 _COMMANDS = {
     "chat": chat,
     "index": index,
     "search": search,
+    "show": show,
+    "remove": remove,
+    "reembed": reembed,
     "eval": evaluate,
     "calibrate": calibrate,
 }

@@ -16,6 +16,10 @@ def add_json(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
+def add_index(parser: ArgumentParser) -> None:
+    parser.add_argument("--index", required=True, metavar="DIR", help="where the index is kept")
+
+
 def add_encoder(parser: ArgumentParser) -> None:
     parser.add_argument("--encoder", metavar="MODEL", help="a hub name or a folder")
 
@@ -33,8 +37,12 @@ def add_conversations(parser: ArgumentParser) -> None:
 
 def add_bot_options(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--index", metavar="DIR", help="an index to answer from, or to keep BOT's in"
+        "--index",
+        action="append",
+        metavar="DIR",
+        help="an index to answer from, or to keep BOT's in; it can be repeated",
     )
+    add_where(parser)
     parser.add_argument(
         "--history",
         type=lambda text: int(text) if text.isdecimal() else text,
@@ -54,13 +62,30 @@ def add_contacts(parser: ArgumentParser) -> None:
         "--contact",
         dest="contacts",
         action="append",
-        type=_contact,
+        type=_pair,
         metavar="NAME=TEXT",
         help="a number that the bot's texts name, such as ambulance=112",
     )
 
 
-def _contact(text: str) -> tuple[str, str]:
+def add_where(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--where",
+        action="append",
+        type=_pair,
+        metavar="NAME=TEXT",
+        help="use only the sections with this metadata; of one name's values, any will do",
+    )
+
+
+def read_where(options: Namespace) -> dict[str, list[str]]:
+    where: dict[str, list[str]] = {}
+    for name, value in options.where or ():
+        where.setdefault(name, []).append(value)
+    return where
+
+
+def _pair(text: str) -> tuple[str, str]:
     name, _, value = text.partition("=")
     if not name.strip() or not value.strip():
         raise ArgumentTypeError(f"expected NAME=TEXT, not '{text}'")
@@ -75,4 +100,6 @@ def make_bot(options: Namespace) -> Bot:
     }
     if contacts := getattr(options, "contacts", None):
         given["contacts"] = dict(contacts)
+    if options.where:
+        given["where"] = read_where(options)
     return load_bot(options.bot, index=options.index, progress=True, **given)

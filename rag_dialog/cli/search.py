@@ -4,14 +4,15 @@ import json
 import textwrap
 from argparse import ArgumentParser, Namespace
 
-from rag_dialog.cli.options import add_encoder, add_json
+from rag_dialog.cli.options import add_encoder, add_index, add_json, add_where, read_where
 
 _EXCERPT_CHARACTERS = 200
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("query", metavar="QUERY")
-    parser.add_argument("--index", required=True, metavar="DIR", help="the index to search")
+    add_index(parser)
+    add_where(parser)
     parser.add_argument("--top-k", type=int, default=5, metavar="N", help="how many (default: 5)")
     add_encoder(parser)
     add_json(parser)
@@ -22,7 +23,7 @@ def run(options: Namespace) -> int:
     from rag_dialog.knowledge.base import KnowledgeBase
 
     with KnowledgeBase.open(options.index, encoder=options.encoder) as kb:
-        sources = kb.search(options.query, options.top_k)
+        sources = kb.search(options.query, options.top_k, where=read_where(options))
     if options.json:
         print(json.dumps([source.model_dump() for source in sources], ensure_ascii=False))
         return 0

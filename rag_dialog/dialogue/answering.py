@@ -6,9 +6,16 @@ from dataclasses import dataclass
 
 from rag_dialog.dialogue.settings import Settings
 from rag_dialog.dialogue.state import Answer, Option, Question
-from rag_dialog.dialogue.texts import ABOUT, ASSUMED, CITATION, CLARIFY, ONLY_IN_OTHER_LANGUAGE
+from rag_dialog.dialogue.texts import (
+    ABOUT,
+    ASSUMED,
+    CITATION,
+    CLARIFY,
+    ONLY_IN_OTHER_LANGUAGE,
+    PAGES,
+)
 from rag_dialog.knowledge.entries import Entry
-from rag_dialog.knowledge.sections import PATH_SEPARATOR, Section
+from rag_dialog.knowledge.sections import PATH_SEPARATOR, Section, Source
 from rag_dialog.language import Language
 from rag_dialog.retrieval.findings import Hit
 
@@ -61,7 +68,7 @@ def word_quote(quote: Quote, settings: Settings, language: Language, titled: boo
     )
     for warning in quote.warnings:
         paragraphs += [f"**{warning.section.headings[-1]}**", warning.section.text]
-    places = "; ".join(_place(each.section) for each in quote.quoted)
+    places = "; ".join(cite(each.section, language) for each in quote.quoted)
     return [*paragraphs, f"{CITATION[language]}{places}"]
 
 
@@ -96,5 +103,10 @@ def name_options(rivals: Sequence[Hit]) -> tuple[Option, ...]:
     return ()
 
 
-def _place(section: Section) -> str:
-    return f"{section.path} ({section.document})" if section.headings else section.id
+def cite(section: Section | Source, language: Language) -> str:
+    """A run of pages is given by its first and last."""
+    pages = "–".join(map(str, dict.fromkeys([*section.pages[:1], *section.pages[-1:]])))
+    where = PAGES[language].format(document=section.document, pages=pages)
+    if section.headings:
+        return f"{PATH_SEPARATOR.join(section.headings)} ({where if pages else section.document})"
+    return where if pages else section.id

@@ -7,6 +7,7 @@ from rag_dialog.dialogue.flow import Flow, run
 from rag_dialog.dialogue.reply import Reply
 from rag_dialog.dialogue.sessions import Session, Sessions
 from rag_dialog.dialogue.state import Explanation, Turn
+from rag_dialog.knowledge.shelf import Shelf
 from rag_dialog.language import detect_language
 from rag_dialog.messages import LONGEST_MESSAGE, clean_message
 
@@ -15,8 +16,14 @@ class Conversation:
     """Made by `Bot.conversation`."""
 
     def __init__(
-        self, flow: Flow, sessions: Sessions, session: Session, clock: Callable[[], datetime]
+        self,
+        flow: Flow,
+        shelf: Shelf,
+        sessions: Sessions,
+        session: Session,
+        clock: Callable[[], datetime],
     ) -> None:
+        self._shelf = shelf
         self._flow, self._sessions, self._session, self._clock = flow, sessions, session, clock
 
     @property
@@ -35,7 +42,8 @@ class Conversation:
             now = self._clock()
             state = self._session.state
             state = state.but(language=detect_language(message, state.language), explanation=None)
-            reply, state = run(self._flow.step(state, message, now))
+            with self._shelf.reading(state.where):
+                reply, state = run(self._flow.step(state, message, now))
             kept = message[:LONGEST_MESSAGE]  # an urgent one may be longer
             turn = Turn(time=now, message=kept, status=reply.status, text=reply.text)
             self._sessions.save(self._session, state.with_turn(turn))

@@ -23,7 +23,7 @@ from rag_dialog.dialogue.understanding.subjects import Clause, SubjectReader
 from rag_dialog.knowledge.bm25 import KeywordQuery
 from rag_dialog.knowledge.entries import Entry
 from rag_dialog.knowledge.keywords import terms
-from rag_dialog.knowledge.store import Store
+from rag_dialog.knowledge.shelf import Shelf
 from rag_dialog.messages import LONGEST_MESSAGE
 from rag_dialog.retrieval.findings import Findings, Retriever
 from rag_dialog.retrieval.history import History
@@ -68,9 +68,9 @@ class Part:
 
 class Inquiry:
     def __init__(
-        self, store: Store, retriever: Retriever, outline: Outline, settings: Settings
+        self, shelf: Shelf, retriever: Retriever, outline: Outline, settings: Settings
     ) -> None:
-        self.store, self.retriever, self.outline = store, retriever, outline
+        self.shelf, self.retriever, self.outline = shelf, retriever, outline
         self.subjects = SubjectReader(settings.facets)
         self.pressing: list[str] = []
         """Topics that are answered before any others, the most pressing first."""
@@ -192,10 +192,10 @@ class Inquiry:
 
     def _unexplained(self, clause: Clause, found: Sequence[Entry]) -> float | None:
         """The share of its keywords' weight that these topics lack, of those that the base has."""
-        query = KeywordQuery(self.store, dict.fromkeys(terms(clause.text), 1.0))
-        keys = [entry.key for each in found for entry in self.outline.topic(each)]
+        query = KeywordQuery(self.shelf.view, dict.fromkeys(terms(clause.text), 1.0))
+        entries = [entry for each in found for entry in self.outline.topic(each)]
         weights = query.weights * query.known
-        missing = ~query.strengths(np.array(keys, np.int64)).any(axis=0)
+        missing = ~query.strengths(entries).any(axis=0)
         return float(weights[missing].sum() / weights.sum()) if weights.any() else None
 
 

@@ -2,6 +2,7 @@
 
 import logging
 import tomllib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -13,8 +14,8 @@ from rag_dialog.dialogue.settings import Settings
 from rag_dialog.dialogue.strict import listed
 from rag_dialog.errors import RagDialogError, UsageError
 from rag_dialog.knowledge.base import KnowledgeBase
-from rag_dialog.knowledge.database import FILE_NAME
-from rag_dialog.knowledge.files import list_files
+from rag_dialog.knowledge.indexing.files import list_files
+from rag_dialog.knowledge.sqlite.database import FILE_NAME
 from rag_dialog.textfiles import read_text_file
 
 logger = logging.getLogger(__name__)
@@ -24,31 +25,36 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 
 class _BotFile(Settings, frozen=True):
     knowledge: Annotated[list[Path], BeforeValidator(listed)] = Field(default_factory=list)
-    index: Path | None = None
+    index: Annotated[list[Path], BeforeValidator(listed)] = Field(default_factory=list)
     encoder: str | None = None
+    encoding: str | None = None
 
 
 def load_bot(
     source: str | Path | None = None,
     *,
-    index: str | Path | None = None,
+    index: str | Path | Sequence[str | Path] | None = None,
     progress: bool = False,
     **settings: object,
 ) -> Bot:
     """A bot from a TOML file, or from a document or folder, which is indexed as it changes.
 
     With only `index` it answers from that index, and with neither it is the first-aid bot.
+    Of several indexes, the first keeps the documents.
     `settings` are the keys of a TOML file, and take precedence over it.
     """
     values = _describe(source, index)
     if index is not None:
         values["index"] = index
     described = _BotFile.checked(values | settings | _merge_contacts(values, settings))
-    kb = _open_knowledge(described, progress)
-    return Bot(kb, **{name: getattr(described, name) for name in Settings.model_fields})
+    first = _open_knowledge(described, progress)
+    others = [KnowledgeBase.open(each, encoder=described.encoder) for each in described.index[1:]]
+    return Bot(
+        [first, *others], **{name: getattr(described, name) for name in Settings.model_fields}
+    )
 
 
-def _describe(source: str | Path | None, index: str | Path | None) -> dict[str, object]:
+def _describe(source: str | Path | None, index: object) -> dict[str, object]:
     if source is None:
         return {} if index is not None else _read_bot_file(_bundled_bot())
     path = Path(source).expanduser()
@@ -90,7 +96,7 @@ def _read_bot_file(path: Path) -> dict[str, object]:
     folder = path.resolve().parent
     values: dict[str, object] = dict(described)
     values["knowledge"] = [folder / place.expanduser() for place in described.knowledge]
-    values["index"] = described.index and folder / described.index.expanduser()
+    values["index"] = [folder / place.expanduser() for place in described.index]
     for key, model in (("encoder", described.encoder), ("reranker", described.reranker)):
         if model and (folder / model).is_dir():
             values[key] = str(folder / model)
@@ -99,18 +105,17 @@ def _read_bot_file(path: Path) -> dict[str, object]:
 
 def _open_knowledge(described: _BotFile, progress: bool) -> KnowledgeBase:
     if not described.knowledge:
-        if described.index is None:
+        if not described.index:
             raise UsageError("The bot has nothing to answer from. Set `knowledge` or `index`.")
-        return KnowledgeBase.open(described.index, encoder=described.encoder)
+        return KnowledgeBase.open(described.index[0], encoder=described.encoder)
 
-    roots = list_files(described.knowledge).roots  # a wrong path fails before any model loads
+    roots = list_files(described.knowledge).sources  # a wrong path fails before any model loads
     identity = "\n".join([*map(str, roots), described.encoder or ""])
-    folder = described.index or cache_folder("indexes", roots[0].name, identity)
+    folder = next(iter(described.index), cache_folder("indexes", roots[0].name, identity))
     kb = KnowledgeBase.open(folder, create=True, encoder=described.encoder)
-    report = kb.sync(*roots, progress=progress)
+    report = kb.sync(*roots, encoding=described.encoding, progress=progress)
     failures = [f"Cannot read {name}: {cause}." for name, cause in report.failed.items()]
-    kb._store.catch_up()
-    if not kb._store.statistics()[0]:
+    if not kb._store.sizes():
         raise RagDialogError(" ".join(failures) or f"There is no text in {roots[0]}.")
     for failure in failures:
         logger.warning("%s", failure)

@@ -32,7 +32,6 @@ class MultiTurnNode:
         return state
 
     def step(self, state: State, message: str, now: datetime) -> Steps:
-        self._inquiry.store.catch_up()
         reading = self._inquiry.subjects.read(self._as_age(state, message), state.subject)
         if reading.only_subject:
             return self._steering.change_subject(state, reading.subject)

@@ -9,7 +9,7 @@ from rag_dialog.errors import UsageError
 from rag_dialog.knowledge.entries import Entry
 from rag_dialog.knowledge.passages import MOST_SECTIONS_IN_A_TOPIC
 from rag_dialog.knowledge.sections import PATH_SEPARATOR, Section
-from rag_dialog.knowledge.store import Store
+from rag_dialog.knowledge.shelf import Shelf
 from rag_dialog.language import Language
 
 
@@ -27,12 +27,12 @@ class Variant:
 class Outline:
     def __init__(
         self,
-        store: Store,
+        shelf: Shelf,
         localize: Callable[[Entry, Language], Entry],
         facets: Facets,
         warnings: Mapping[str, str],
     ) -> None:
-        self._store, self._localize = store, localize
+        self._shelf, self._localize = shelf, localize
         self._facets, self._warnings = facets, warnings
         values = (value for facet in facets.values() for value in facet.values.values())
         self._marking = {heading for value in values for heading in value.headings}
@@ -40,7 +40,9 @@ class Outline:
     def check_headings(self) -> None:
         """A misspelt heading would silently give the wrong procedure, or drop its warnings."""
         if wanted := self._marking | {*self._warnings, *self._warnings.values()}:
-            known = {heading for section in self._store.outline() for heading in section.headings}
+            known = {
+                heading for section in self._shelf.view.outline() for heading in section.headings
+            }
             for heading in sorted(wanted - known):
                 raise UsageError(
                     f"`facets` or `warnings` names the heading '{heading}', which no document has."
@@ -49,7 +51,7 @@ class Outline:
 
     def named(self, name: str) -> str:
         """The id of the first section with this id, or with these headings on its path."""
-        sections = self._store.outline()
+        sections = self._shelf.view.outline()
         run = f"{PATH_SEPARATOR}{name}{PATH_SEPARATOR}"
         found = [s for s in sections if s.id == name] or [
             s for s in sections if run in f"{PATH_SEPARATOR}{s.path}{PATH_SEPARATOR}"
@@ -67,12 +69,12 @@ class Outline:
 
     def find(self, section_id: str, language: Language) -> Entry | None:
         """The section, or its translation into `language`."""
-        entry = self._store.find(section_id)
+        entry = self._shelf.view.find(section_id)
         return entry and self._localize(entry, language)
 
     def topic(self, entry: Entry) -> list[Entry]:
-        keys = self._store.topic_around(entry, MOST_SECTIONS_IN_A_TOPIC)
-        return sorted(self._store.entries(keys), key=lambda each: each.position)
+        keys = self._shelf.view.topic_around(entry, MOST_SECTIONS_IN_A_TOPIC)
+        return sorted(self._shelf.view.entries(keys), key=lambda each: each.position)
 
     def label(self, section: Section) -> str:
         """The headings that mark it, if any."""
@@ -88,7 +90,7 @@ class Outline:
         if not self.label(entry.section):
             return Variant(entry)
         path = self._unmarked(entry.section)
-        outline = self._store.outline(entry.section.document)
+        outline = self._shelf.view.outline(entry.section.document)
         fitting = possible = [section for section in outline if self._unmarked(section) == path]
         unknown = None
         for name, facet in self._facets.items():
@@ -106,7 +108,9 @@ class Outline:
         best = max(fitting, key=lambda s: (self._fit(s, subject), s.id == entry.section.id))
         beaten = [s for s in fitting if self._fit(s, subject) < self._fit(best, subject)]
         among = tuple(s for s in possible if self.label(s) and s not in beaten)
-        return Variant(self._store.find(best.id) or entry, among, unknown if among[1:] else None)
+        return Variant(
+            self._shelf.view.find(best.id) or entry, among, unknown if among[1:] else None
+        )
 
     def warnings(self, entry: Entry, subject: Subject) -> list[Entry]:
         """The sections that must be given with it, which stand beside one of its headings."""
@@ -116,9 +120,9 @@ class Outline:
             for depth, heading in enumerate(headings)
             if heading in self._warnings
         ]
-        outline = self._store.outline(entry.section.document) if wanted else []
+        outline = self._shelf.view.outline(entry.section.document) if wanted else []
         beside = (s for s in outline if any(s.headings[: len(path)] == path for path in wanted))
-        found = filter(None, (self._store.find(section.id) for section in beside))
+        found = filter(None, (self._shelf.view.find(section.id) for section in beside))
         return [e for e in found if (fit := self.choose(e, subject)) and fit.entry.key == e.key]
 
     def following(self, entry: Entry, subject: Subject, given: Collection[int]) -> Entry | None:

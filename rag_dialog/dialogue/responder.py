@@ -23,11 +23,11 @@ _LEAST_TERMS = 2  # "Can you help?" beside a real question needs no refusal of i
 
 class Responder:
     def __init__(self, inquiry: Inquiry, settings: Settings) -> None:
-        self._inquiry, self._store, self._outline = inquiry, inquiry.store, inquiry.outline
+        self._inquiry, self._shelf, self._outline = inquiry, inquiry.shelf, inquiry.outline
         self.settings = settings
 
     def gate(self) -> tuple[float, Basis]:
-        return current_threshold(self.settings.threshold, self._store, self._inquiry.retriever)
+        return current_threshold(self.settings.threshold, self._shelf, self._inquiry.retriever)
 
     def say(self, state: State, text: Localized) -> Steps:
         yield Text(self.settings.say(text, state.language))
@@ -81,7 +81,7 @@ class Responder:
         foreign = False
         score = None
         for place, candidate in enumerate(answer.candidates):
-            if (entry := self._store.find(candidate.id)) is None:
+            if (entry := self._shelf.view.find(candidate.id)) is None:
                 continue
             variant = self._outline.choose(entry, subject)
             if variant is None and lenient:

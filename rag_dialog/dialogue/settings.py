@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
@@ -19,6 +19,7 @@ from rag_dialog.dialogue.texts import (
 )
 from rag_dialog.dialogue.urgent.routes import Urgent
 from rag_dialog.errors import UsageError, explain
+from rag_dialog.knowledge.filters import make_filter
 from rag_dialog.language import LANGUAGES, Language
 from rag_dialog.models.names import DEFAULT_RERANKER
 
@@ -29,6 +30,11 @@ def _check_history(value: object) -> object:
     if value in ("topics", "last", "all") or (type(value) is int and value >= 1):
         return value
     raise ValueError(f"expected 'topics', 'last', 'all' or a number of messages, not {value!r}")
+
+
+def _check_where(where: object) -> object:
+    make_filter(where)
+    return where
 
 
 HistoryStrategy = Literal["topics", "last", "all"] | int
@@ -50,6 +56,7 @@ class Settings(Table, frozen=True):
     urgent: Urgent | None = None
     facets: dict[str, Facet] = Field(default_factory=dict)
     warnings: dict[str, str] = Field(default_factory=dict)
+    where: Annotated[dict[str, Any], BeforeValidator(_check_where)] = Field(default_factory=dict)
 
     @model_validator(mode="after")
     def _refuse_unknown_contacts(self) -> Self:

@@ -8,6 +8,8 @@ from pydantic import BaseModel, JsonValue
 from rag_dialog.dialogue.facets import Subject
 from rag_dialog.dialogue.reply import Reply, Status
 from rag_dialog.knowledge.entries import Entry
+from rag_dialog.knowledge.filters import Filter
+from rag_dialog.knowledge.sections import Source
 from rag_dialog.language import Language
 from rag_dialog.retrieval.findings import Candidate, Hit
 from rag_dialog.retrieval.history import History
@@ -40,7 +42,7 @@ class Option(BaseModel, frozen=True):
 
 
 class Answer(BaseModel, frozen=True):
-    """What was found for one part of a message. It holds no text, since a document may change."""
+    """What was found for one part of a message. It holds no section's text, which may change."""
 
     message: str
     subject: Subject
@@ -48,6 +50,8 @@ class Answer(BaseModel, frozen=True):
     candidates: tuple[Candidate, ...] = ()
     """Best first."""
     rivals: tuple[Option, ...] = ()
+    evidence: tuple[Source, ...] = ()
+    """What references gave. It is the answer, whatever the candidates are."""
     route: str | None = None
     presumed: bool = False
     """The subject was carried over from another topic, so the user is told whom it is for."""
@@ -88,6 +92,15 @@ class Thread(BaseModel, frozen=True):
     """Whether a refusal has come since."""
 
 
+class Trail(BaseModel, frozen=True):
+    """The intents of references that the conversation has been about."""
+
+    intents: dict[str, float] = {}
+    """Each with a weight from 0 to 1, which fades as other things are asked."""
+    message: str = ""
+    """The last one that was about anything."""
+
+
 class PluginState(BaseModel, frozen=True):
     format_version: int
     data: JsonValue
@@ -100,9 +113,12 @@ class State(BaseModel, frozen=True):
     language: Language = "en"
     history: History = History()
     subject: Subject = Subject()
+    trail: Trail = Trail()
     thread: Thread | None = None
     question: Question | None = None
     explanation: Explanation | None = None
+    where: Filter = ()
+    """What this conversation may see, within what its bot may."""
     items: dict[str, JsonValue] = {}
     plugins: dict[str, PluginState] = {}
 
@@ -116,7 +132,8 @@ class State(BaseModel, frozen=True):
 
     def restarted(self) -> Self:
         """Without anything that the user has said. Start-up items stay."""
-        return self.but(turns=(), history=History(), subject=Subject(), thread=None, question=None)
+        blank = {"history": History(), "trail": Trail(), "subject": Subject()}
+        return self.but(turns=(), thread=None, question=None, **blank)
 
     def taken_back(self) -> Self:
         """As if the latest answers had not been given, so that their topic draws no later turn."""

@@ -29,7 +29,7 @@ class Steering:
         answer = question.answer
         if choice == "neither":
             return self._refuse(state.taken_back())
-        if (entry := self._inquiry.store.find(question.options[choice].candidate.id)) is None:
+        if (entry := self._inquiry.shelf.view.find(question.options[choice].candidate.id)) is None:
             return self._refuse(state.taken_back())
         subject = answer.subject
         if name := question.facet:
@@ -111,7 +111,7 @@ class Steering:
         hits = [
             Hit(entry, candidate.model_copy(update={"score": min(candidate.score / whole, 1.0)}))
             for candidate in left
-            if (entry := self._inquiry.store.find(candidate.id))
+            if (entry := self._inquiry.shelf.view.find(candidate.id))
         ]
         if not hits:
             return None
@@ -130,7 +130,7 @@ class Steering:
 
     def _turn_to(self, state: State, thread: Thread, answer: Answer) -> Steps:
         """Gives an answer that the user led to, whose section is then surely the topic."""
-        if not answer.rivals and (entry := self._inquiry.store.find(answer.candidates[0].id)):
+        if not answer.rivals and (entry := self._inquiry.shelf.view.find(answer.candidates[0].id)):
             state = state.but(history=thread.history.settling(answer.message, entry))
         return self._responder.respond(state, [answer], thread.history)
 

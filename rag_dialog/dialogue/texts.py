@@ -52,6 +52,7 @@ COURTESIES = {
 }
 CLARIFY = {"en": "Which of these do you mean?", "zh": "你想问的是哪一个？"}
 CITATION = {"en": "Source: ", "zh": "来源："}
+PAGES = {"en": "{document}, p. {pages}", "zh": "{document}，第 {pages} 页"}
 CALL_FOR_HELP = {
     "en": "This may be urgent. Call for help now.",
     "zh": "情况可能很紧急，请立即求助。",

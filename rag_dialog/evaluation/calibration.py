@@ -41,7 +41,7 @@ def calibrate(
     """
     if max_misleading is not None and not 0 <= max_misleading <= 1:
         raise UsageError(f"The ceiling on misleading answers is from 0 to 1, not {max_misleading}.")
-    labelled = read_conversations(conversations, bot.kb._store)
+    labelled = read_conversations(conversations, bot._shelf)
     answerable = {bool(t.gold) for each in labelled for t in each.turns if t.gold is not None}
     if len(answerable) < 2:
         raise UsageError(
@@ -58,7 +58,7 @@ def calibrate(
             f"the fewest is {best.misleading:.3f}. Nothing was saved."
         )
     if save:
-        save_threshold(best.threshold, bot.kb._store, bot._inquiry.retriever)
+        save_threshold(best.threshold, bot._shelf, bot._inquiry.retriever)
     return Calibration(
         threshold=best.threshold,
         previous_threshold=previous_threshold,

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from rag_dialog.errors import UsageError, explain
 from rag_dialog.knowledge.sections import Section
-from rag_dialog.knowledge.store import Store
+from rag_dialog.knowledge.shelf import Shelf
 from rag_dialog.messages import check_message
 from rag_dialog.textfiles import read_text_file
 
@@ -54,10 +54,12 @@ class LabelledConversation:
     turns: list[LabelledTurn]
 
 
-def read_conversations(files: Files, store: Store) -> list[LabelledConversation]:
+def read_conversations(files: Files, shelf: Shelf) -> list[LabelledConversation]:
     paths = [Path(file) for file in ([files] if isinstance(files, str | Path) else files)]
     named: dict[str, list[Section]] = defaultdict(list)
-    for section in store.outline():
+    with shelf.reading() as view:
+        outline = view.outline()
+    for section in outline:
         for name in {section.id, section.path} - {""}:
             named[name].append(section)
     conversations = [

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from rag_dialog.dialogue.bot import Bot
 from rag_dialog.dialogue.reply import Reply, Status
 from rag_dialog.evaluation.datasets import LabelledConversation, LabelledTurn
-from rag_dialog.progress import track
+from rag_dialog.progress import counting
 from rag_dialog.retrieval.findings import Candidate
 
 RANKED = 5
@@ -39,8 +39,12 @@ def replay(
     bot: Bot, conversations: Sequence[LabelledConversation], progress: bool
 ) -> list[TurnResult]:
     """Only the user's messages are sent, and only turns with a label are returned."""
-    shown = track(conversations, "Replaying", len(conversations), progress)
-    return [result for conversation in shown for result in _replay_one(bot, conversation)]
+    results: list[TurnResult] = []
+    with counting("Replaying", len(conversations), progress) as advance:
+        for conversation in conversations:
+            results += _replay_one(bot, conversation)
+            advance()
+    return results
 
 
 def _replay_one(bot: Bot, conversation: LabelledConversation) -> Iterator[TurnResult]:

@@ -41,7 +41,7 @@ class Report(BaseModel, frozen=True):
 
 def evaluate(bot: Bot, conversations: Files, *, progress: bool = False) -> Report:
     """Replays the labelled conversations in one or more JSON Lines files."""
-    turns = replay(bot, read_conversations(conversations, bot.kb._store), progress)
+    turns = replay(bot, read_conversations(conversations, bot._shelf), progress)
     return summarize(turns, *bot._responder.gate())
 
 

@@ -1,40 +1,40 @@
 """The knowledge base: an index of documents, and the encoder that it was built with."""
 
-import json
 from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Self
 
-import numpy as np
+from pydantic import JsonValue
 
-from rag_dialog.errors import RagDialogError, UsageError
+from rag_dialog.errors import UsageError
 from rag_dialog.knowledge.bm25 import KeywordQuery
-from rag_dialog.knowledge.database import FILE_NAME, Database
-from rag_dialog.knowledge.files import list_files
+from rag_dialog.knowledge.filters import Where, make_filter
+from rag_dialog.knowledge.indexing.files import list_files
+from rag_dialog.knowledge.indexing.plan import SyncReport
+from rag_dialog.knowledge.indexing.records import delete_record, upsert_record
+from rag_dialog.knowledge.indexing.removal import remove_sources
+from rag_dialog.knowledge.indexing.sync import preview, sync_files
 from rag_dialog.knowledge.keywords import terms
 from rag_dialog.knowledge.sections import Source
-from rag_dialog.knowledge.store import Store
-from rag_dialog.knowledge.sync import SyncReport, sync_files
+from rag_dialog.knowledge.signatures import describe_encoder, load_encoder
+from rag_dialog.knowledge.sqlite.store import Store
 from rag_dialog.language import LANGUAGES
 from rag_dialog.messages import check_message
 from rag_dialog.models.encoder import Encoder
-from rag_dialog.models.names import DEFAULT_ENCODER, full_name, is_folder
-
-# An encoder is recognised by what it makes of this text, since a folder's contents can change.
-_PROBE = "The library closes at six. 图书馆六点关门。"
-_LEAST_PROBE_COSINE = 0.97
+from rag_dialog.models.names import DEFAULT_ENCODER, full_name
+from rag_dialog.textfiles import check_encoding
 
 _KEYWORD_SHARE = 0.4
 _LEAST_CANDIDATES = 30
 
 
 class KnowledgeBase:
-    """Made by `KnowledgeBase.open`. Threads may share one."""
+    """Made by `KnowledgeBase.open`. Threads may share one. See docs/knowledge.md."""
 
-    def __init__(self, database: Database, encoder: Encoder, dimensions: int) -> None:
-        self._database = database
-        self._encoder = encoder
-        self._store = Store(database, dimensions)
+    def __init__(self, store: Store, encoder: Encoder) -> None:
+        self._store, self._encoder = store, encoder
+        self._checked = False
 
     @classmethod
     def open(
@@ -46,83 +46,83 @@ class KnowledgeBase:
         encoder that built it, and a new one the default.
         """
         wanted = None if encoder is None else full_name(encoder, "encoder")
-        folder = Path(location).expanduser()
-        if "://" in str(location):
-            raise UsageError("An index is a folder; database URLs are not supported.")
-        if not (folder / FILE_NAME).exists():
-            if not create:
-                raise UsageError(f"There is no index in {folder}. `rag-dialog index` builds one.")
-            _model = Encoder(wanted or DEFAULT_ENCODER)  # if this fails, nothing is left behind
-            _make_folder(folder)
-        database = Database(folder)
-        if create and database.is_blank():
-            model = Encoder(wanted or DEFAULT_ENCODER)
-            probe = model.embed_passages([_PROBE])[0]
-            database.create({"encoder": model.name, "probe": json.dumps(probe.tolist())})
-        database.check_format()
-        return cls(database, *_load_encoder(database, wanted))
+        if create and not Store.exists(location):
+            model = Encoder(wanted or DEFAULT_ENCODER)  # if this fails, nothing is left behind
+            Store.create(location, describe_encoder(model))
+        store = Store.open(location)
+        return cls(store, load_encoder(store, wanted))
 
-    def sync(self, *paths: str | Path, progress: bool = False) -> SyncReport:
-        """Adds, updates and removes what lies under these files and folders, and nothing else."""
+    def sync(
+        self,
+        *paths: str | Path,
+        encoding: str | None = None,
+        dry_run: bool = False,
+        progress: bool = False,
+    ) -> SyncReport:
+        """Adds, updates and removes what lies under these files and folders, and nothing else.
+
+        `encoding` is that of the text files that are not Unicode, and is remembered for each.
+        """
         listing = list_files(paths)
-        self._database.check_integrity()
-        return sync_files(listing, self._store, self._encoder, progress)
+        if encoding is not None:
+            check_encoding(encoding)
+        if dry_run:
+            return preview(listing, self._store, encoding)
+        if not self._checked:  # it reads the whole file, so only once
+            self._store.database.check_integrity()
+            self._checked = True
+        return sync_files(listing, self._store, self._encoder, encoding, progress)
 
-    def search(self, query: str, k: int = 5) -> list[Source]:
-        """The `k` best sections by meaning and keywords, with no history, reranker or gate."""
+    def remove(self, *sources: str | Path) -> list[str]:
+        """Removes the documents from these files or folders, and returns their names."""
+        return remove_sources(self._store, *sources)
+
+    def upsert(
+        self,
+        id: str,
+        *,
+        text: str,
+        title: str | None = None,
+        ttl: float | None = None,
+        metadata: Mapping[str, JsonValue] | None = None,
+    ) -> None:
+        """Adds or replaces a record that no `sync` touches. It expires after `ttl` seconds."""
+        upsert_record(
+            self._store, self._encoder, id=id, text=text, title=title, ttl=ttl, metadata=metadata
+        )
+
+    def delete(self, id: str) -> bool:
+        """Removes a record that `upsert` added, and says whether there was one."""
+        return delete_record(self._store, id)
+
+    def search(self, query: str, k: int = 5, *, where: Where | None = None) -> list[Source]:
+        """The `k` best sections by meaning and keywords, with no history, reranker or gate.
+
+        With `where`, they are the best of those whose metadata has these values.
+        """
         query = check_message(query, "query")
         if not isinstance(k, int) or k < 1:
             raise UsageError(f"k must be a whole number from 1 up, not {k!r}.")
-        store, depth = self._store, max(k, _LEAST_CANDIDATES)
-        store.catch_up()
-        vector = self._encoder.embed_query(query)
-        keywords = KeywordQuery(store, Counter(terms(query)))
-        near = [key for language in LANGUAGES for key in store.nearest(vector, depth, language)]
-        entries = store.entries(dict.fromkeys(near + keywords.best(depth)))
-        keys = np.array([entry.key for entry in entries], dtype=np.int64)
+        vector, depth = self._encoder.embed_query(query), max(k, _LEAST_CANDIDATES)
+        with self._store.reading(make_filter(where)) as view:
+            keywords = KeywordQuery(view, Counter(terms(query)))
+            near = [key for language in LANGUAGES for key in view.nearest(vector, depth, language)]
+            entries = view.entries(dict.fromkeys(near + keywords.best(depth)))
         # BM25 alone all but ignores a word that a long section has once.
-        matches = (keywords.scores(keys) + keywords.coverage(keys)) / 2
-        sources = [
-            entry.section.as_source(
-                float((1 - _KEYWORD_SHARE) * (entry.text_vectors @ vector).max())
-                + float(_KEYWORD_SHARE * match)
-            )
+        matches = (keywords.scores(entries) + keywords.coverage(entries)) / 2
+        scores = {
+            entry: float((1 - _KEYWORD_SHARE) * (entry.text_vectors @ vector).max())
+            + float(_KEYWORD_SHARE * match)
             for entry, match in zip(entries, matches, strict=True)
-        ]
-        return sorted(sources, key=lambda source: -source.score)[:k]
+        }
+        best = sorted(entries, key=lambda entry: -scores[entry])[:k]
+        return [entry.section.as_source(scores[entry]) for entry in best]
 
     def close(self) -> None:
-        self._database.close()
+        self._store.close()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
         self.close()
-
-
-def _make_folder(folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise UsageError(f"Cannot make an index folder at {folder}: {error.strerror}.") from error
-
-
-def _load_encoder(database: Database, wanted: str | None) -> tuple[Encoder, int]:
-    settings = dict(database.rows("SELECT * FROM settings"))
-    try:
-        built_with, stored = settings["encoder"], np.array(json.loads(settings["probe"]))
-    except (KeyError, ValueError) as error:
-        raise database.damaged("it does not say which encoder built it") from error
-    name = wanted or built_with
-    # A folder may be a copy of the same model, so there the probe decides.
-    if name == built_with or is_folder(name) or is_folder(built_with):
-        encoder = Encoder(name)
-        probe = encoder.embed_passages([_PROBE])[0]
-        if probe.shape == stored.shape and probe @ stored >= _LEAST_PROBE_COSINE:
-            return encoder, len(probe)
-    other = "which has changed since" if name == built_with else f"not with {name}"
-    raise RagDialogError(
-        f"The index in {database.folder} was built with the encoder {built_with}, {other}. "
-        "Use the encoder that built it, or index the documents into a new folder."
-    )

@@ -1,58 +1,55 @@
-"""Okapi BM25 over the postings that a store returns."""
+"""Okapi BM25 over the term counts that a view returns."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from rag_dialog.knowledge.entries import Keys
-from rag_dialog.knowledge.store import Store
+from rag_dialog.knowledge.entries import Entry
+from rag_dialog.knowledge.keywords import length_penalty, number_terms
+from rag_dialog.knowledge.view import View
 from rag_dialog.models.backend import Floats
-
-K1 = 1.2
-B = 0.75
 
 
 class KeywordQuery:
-    """Weighted terms, scored against every section that holds one of them."""
+    """Weighted terms."""
 
-    def __init__(self, store: Store, weights: Mapping[str, float]) -> None:
-        total, mean_length = store.statistics()
-        postings = [store.postings(term) for term in weights]
-        frequencies = np.array([len(rows) for rows in postings], dtype=np.int64)
+    def __init__(self, view: View, weights: Mapping[str, float]) -> None:
+        self._view = view
+        total, self._mean_length = view.statistics()
         self.terms = list(weights)
+        self._numbers = number_terms(self.terms)
+        frequencies = view.frequencies(self._numbers)
         self.known = frequencies > 0
         idf = np.log1p((total - frequencies + 0.5).clip(0.5) / (frequencies + 0.5))
         self.weights = idf * list(weights.values()) / math.log1p((total + 0.5) / 0.5)
         """Each term's IDF, scaled so that a term in no section has 1 in a base of any size."""
-        self._keys, counts, lengths = np.concatenate([np.empty((0, 3), np.int64), *postings]).T
-        self._term_of = np.repeat(np.arange(len(postings)), frequencies)
-        self._strengths = counts / (counts + K1 * (1 - B + B * lengths / max(mean_length, 1)))
 
     def best(self, k: int) -> list[int]:
         """The keys of the `k` best sections, best first."""
-        keys, rows = np.unique(self._keys, return_inverse=True)
-        scores = np.bincount(rows, self._strengths * self.weights[self._term_of])
-        best: list[int] = keys[np.argsort(-scores, kind="stable")[:k]].tolist()
-        return best
+        return list(self._view.matching(self._numbers, self.weights.tolist(), k))
 
-    def strengths(self, keys: Keys) -> Floats:
-        """Saturated term frequencies from 0 to 1, a row for each key and a column for each term."""
-        table = np.zeros((len(keys), len(self.terms)), np.float32)
-        if len(keys):
-            order = np.argsort(keys)
-            rows = order[np.searchsorted(keys[order], self._keys).clip(max=len(keys) - 1)]
-            wanted = keys[rows] == self._keys
-            table[rows[wanted], self._term_of[wanted]] = self._strengths[wanted]
-        return table
+    def strengths(self, entries: Sequence[Entry]) -> Floats:
+        """Saturated term frequencies from 0 to 1: a row for each entry, a column for each term."""
+        counts = np.zeros((len(entries), len(self.terms)), np.float32)
+        if counts.size:
+            held = np.concatenate([entry.term_numbers for entry in entries])
+            order = np.argsort(self._numbers)
+            columns = order[self._numbers[order].searchsorted(held).clip(max=len(order) - 1)]
+            rows = np.repeat(np.arange(len(entries)), [len(entry.terms) for entry in entries])
+            wanted = self._numbers[columns] == held
+            times = np.concatenate([entry.term_counts for entry in entries])
+            counts[rows[wanted], columns[wanted]] = times[wanted]
+        lengths = np.array([entry.length for entry in entries], np.float32)
+        return counts / (counts + length_penalty(lengths, self._mean_length)[:, np.newaxis])
 
-    def scores(self, keys: Keys) -> Floats:
+    def scores(self, entries: Sequence[Entry]) -> Floats:
         """BM25 as a share of the most that the query could score."""
-        return self._share(self.strengths(keys))
+        return self._share(self.strengths(entries))
 
-    def coverage(self, keys: Keys) -> Floats:
-        """The share of the query's weight that each section has at all."""
-        return self._share(np.sign(self.strengths(keys)))
+    def coverage(self, entries: Sequence[Entry]) -> Floats:
+        """The share of the query's weight that each entry has at all."""
+        return self._share(np.sign(self.strengths(entries)))
 
     def _share(self, table: Floats) -> Floats:
         return np.asarray((table * self.weights).sum(axis=1) / max(self.weights.sum(), 1e-9), "f4")

@@ -1,36 +1,67 @@
 """A section as the index holds it."""
 
+import json
 from dataclasses import dataclass
 from functools import cached_property
+from hashlib import blake2b
+from pathlib import PurePosixPath
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rag_dialog.knowledge.keywords import terms
+from rag_dialog.knowledge.keywords import TermCounts, TermNumbers, terms
 from rag_dialog.knowledge.sections import PATH_SEPARATOR, Section
 from rag_dialog.language import Language
 from rag_dialog.models.backend import Floats
 from rag_dialog.models.parity import unit
 
 Keys = NDArray[np.int64]
-"""A store's own numbers for its sections. They change when a document is indexed again."""
+"""A store's own numbers for its sections. A section that changes or moves gets a new one."""
 
 HEADING_VECTORS = 2
 
 
 @dataclass(frozen=True, eq=False)
-class Entry:
+class Placed:
+    """A section with its place in its document. An entry depends on nothing else."""
+
     section: Section
     position: int
-    """Its place among the sections of its document."""
-    topic: str
-    """What it has in common with the sections on the same subject, and with no others."""
-    title: str
-    """The topic's name, for people."""
+    depth: int
+    """How many of its headings name its topic."""
+
+    @property
+    def lead(self) -> str:
+        """Text under no heading is about its file's name. An untitled record has none."""
+        section = self.section
+        whole_file = not section.headings and section.id.startswith(section.document)
+        return section.path or (PurePosixPath(section.document).stem if whole_file else "")
+
+    @cached_property
+    def title(self) -> str:
+        """The topic's name, for people."""
+        return self.section.headings[self.depth - 1] if self.depth else self.lead
+
+    @cached_property
+    def topic(self) -> str:
+        """What it has in common with the sections on the same subject, and with no others."""
+        above = self.section.headings[: self.depth] if self.lead else (self.section.id,)
+        return "\n".join((self.section.document, *above))
+
+    def fingerprint(self) -> bytes:
+        s = self.section
+        parts = s.id, s.document, s.headings, s.text, s.pages, s.questions, s.metadata
+        written = json.dumps([*parts, self.position, self.depth])
+        return blake2b(written.encode(), digest_size=16).digest()
+
+
+@dataclass(frozen=True, eq=False)
+class Entry(Placed):
     language: Language
     passages: tuple[str, ...]
+    terms: TermCounts
     vectors: Floats
-    """Of the title, the headings below the title, each passage, and then each sentence."""
+    """Of the title, the headings below the title, each passage, and each question and sentence."""
     english_vectors: Floats | None
     """Of the title and each passage, by the English encoder, if that read the section."""
     key: int = 0
@@ -43,6 +74,19 @@ class Entry:
     @property
     def passage_vectors(self) -> Floats:
         return self.text_vectors[: len(self.passages)]
+
+    @cached_property
+    def term_numbers(self) -> TermNumbers:
+        return np.ascontiguousarray(self.terms["term"])
+
+    @cached_property
+    def term_counts(self) -> Floats:
+        return self.terms["count"].astype(np.float32)
+
+    @cached_property
+    def length(self) -> float:
+        """In terms."""
+        return float(self.term_counts.sum())
 
     @cached_property
     def centre(self) -> Floats:

@@ -2,10 +2,25 @@
 
 import re
 import threading
+from collections import Counter
+from collections.abc import Iterable
+from functools import lru_cache
+from hashlib import blake2b
 
+import numpy as np
 import Stemmer
+from numpy.typing import NDArray
 
 from rag_dialog.language import HAN, normalize
+from rag_dialog.models.backend import Floats
+
+TermNumbers = NDArray[np.uint64]
+"""A term's number is a hash of it, so that processes need no vocabulary in common."""
+
+TERM_COUNT = np.dtype([("term", "<u8"), ("count", "<u2")])
+TermCounts = NDArray[np.void]
+
+_K1, _B = 1.2, 0.75  # of BM25
 
 _TOKEN = re.compile(rf"([{HAN}]+)|([^\W_{HAN}]+)")
 
@@ -35,6 +50,25 @@ def terms(text: str) -> list[str]:
             with _stemmer_lock:
                 found.append(_stemmer.stemWord(word))
     return found
+
+
+def number_terms(found: Iterable[str]) -> TermNumbers:
+    return np.array([_number(term) for term in found], np.uint64)
+
+
+def count_terms(text: str) -> TermCounts:
+    counts = Counter(terms(text)).items()
+    return np.array([(_number(term), min(count, 2**16 - 1)) for term, count in counts], TERM_COUNT)
+
+
+def length_penalty(lengths: Floats, mean_length: float) -> Floats:
+    """BM25 rates a term that a section has n times at n / (n + this)."""
+    return np.asarray(_K1 * (1 - _B) + _K1 * _B / max(mean_length, 1) * lengths, np.float32)
+
+
+@lru_cache(maxsize=2**16)
+def _number(term: str) -> int:
+    return int.from_bytes(blake2b(term.encode(), digest_size=8).digest(), "little")
 
 
 def _chinese_terms(run: str) -> list[str]:

@@ -1,9 +1,9 @@
 """Chooses the few dozen sections that a turn looks at closely."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from rag_dialog.knowledge.entries import Entry
-from rag_dialog.knowledge.store import Store
+from rag_dialog.knowledge.view import View
 from rag_dialog.language import LANGUAGES, Language
 from rag_dialog.models.parity import unit
 from rag_dialog.retrieval.query import Query
@@ -18,29 +18,29 @@ _SECTIONS_OF_A_TOPIC = 12
 
 
 def gather_candidates(
-    query: Query, store: Store, localize: Callable[[Entry, Language], Entry], at_least: int
+    query: Query, view: View, localize: Callable[[Entry, Language], Entry], at_least: int
 ) -> list[Entry]:
     """The best hits of each search, the rest of their topics, and the conversation's topics."""
     vector, context = query.vectors
     depth = max(_BY_MEANING, at_least)
-    own = store.nearest(vector, depth, query.language)
-    searches = [own, query.keywords.best(_BY_KEYWORDS)]
+    own = view.nearest(vector, depth, query.language)
+    searches: list[Iterable[int]] = [own, query.keywords.best(_BY_KEYWORDS)]
     for language in LANGUAGES:
         if language != query.language:
             wanted = max(_IN_OTHER_LANGUAGE, depth - len(own))
-            searches.append(store.nearest(vector, wanted, language))
+            searches.append(view.nearest(vector, wanted, language))
     if query.recalled:
         blend = unit(vector + context)
-        searches.append(store.nearest(blend, _BY_CONTEXT, query.recalled[0].focus[0][0].language))
+        searches.append(view.nearest(blend, _BY_CONTEXT, query.recalled[0].focus[0][0].language))
         searches.append(query.context_keywords.best(_BY_CONTEXT))
 
-    hits = [[localize(entry, query.language) for entry in store.entries(keys)] for keys in searches]
+    hits = [[localize(entry, query.language) for entry in view.entries(keys)] for keys in searches]
     remembered = [turn.focus[0][0] for turn in query.recalled]
     latest = [entry for turn in query.recalled[:1] for entry, _ in turn.focus]
     anchors = _one_a_topic(remembered, _TOPICS_OF_HISTORY) + _one_a_topic(latest, _TOPICS_OF_HITS)
     anchors += [entry for found in hits for entry in _one_a_topic(found[:3], _TOPICS_OF_HITS)]
-    around = [key for entry in anchors for key in store.topic_around(entry, _SECTIONS_OF_A_TOPIC)]
-    siblings = store.entries(dict.fromkeys(around))
+    around = [key for entry in anchors for key in view.topic_around(entry, _SECTIONS_OF_A_TOPIC)]
+    siblings = view.entries(dict.fromkeys(around))
     everything = [*(entry for found in hits for entry in found), *latest, *remembered, *siblings]
     return list({entry.section.id: entry for entry in everything}.values())
 

@@ -8,12 +8,13 @@ translated as a whole.
 """
 
 from collections import Counter
-from functools import lru_cache
+from functools import lru_cache, partial
 from statistics import median
 
 from rag_dialog.knowledge.entries import Entry
 from rag_dialog.knowledge.passages import MOST_SECTIONS_IN_A_TOPIC
-from rag_dialog.knowledge.store import Store
+from rag_dialog.knowledge.shelf import Shelf
+from rag_dialog.knowledge.view import View
 from rag_dialog.language import Language
 from rag_dialog.retrieval.scales import Scale
 from rag_dialog.retrieval.twins import TwinFiles
@@ -24,27 +25,28 @@ _MEDIAN_COSINE_IF_TRANSLATED = 0.77
 _SAMPLE = 15
 _CANDIDATES = 6
 _CACHED = 2048
+_CACHED_VIEWS = 4
 
 
 class Counterparts:
-    def __init__(self, store: Store, scale: Scale) -> None:
-        self._store, self._scale = store, scale
-        self._version = store.version
-        self._counterpart = lru_cache(_CACHED)(self._find_counterpart)
-        self._partner = lru_cache(_CACHED)(self._find_partner)
-        self._least_cosine = lru_cache(self._find_least_cosine)
-        self._twins = TwinFiles(store, scale)
+    def __init__(self, shelf: Shelf, scale: Scale) -> None:
+        self._shelf = shelf
+        self._pairs = lru_cache(_CACHED_VIEWS)(partial(_Pairs, scale=scale))
 
     def localize(self, entry: Entry, language: Language) -> Entry:
         """The section that says the same in `language`, or `entry` itself if there is none."""
         if entry.language == language:
             return entry
-        if self._version != self._store.version:
-            self._version = self._store.version
-            for cache in (self._counterpart, self._partner, self._least_cosine):
-                cache.cache_clear()
-            self._twins = TwinFiles(self._store, self._scale)
-        return self._counterpart(entry, language)
+        return self._pairs(self._shelf.view).counterpart(entry, language)
+
+
+class _Pairs:
+    def __init__(self, view: View, scale: Scale) -> None:
+        self._view, self._scale = view, scale
+        self.counterpart = lru_cache(_CACHED)(self._find_counterpart)
+        self._partner = lru_cache(_CACHED)(self._find_partner)
+        self._least_cosine = lru_cache(self._find_least_cosine)
+        self._twins = TwinFiles(view, scale)
 
     def _find_counterpart(self, entry: Entry, language: Language) -> Entry:
         return self._twins.find(entry, language) or self._by_meaning(entry, language)
@@ -63,7 +65,7 @@ class Counterparts:
         return entry
 
     def _find_least_cosine(self, source: Language, target: Language) -> float:
-        sample = self._store.entries(self._store.sample(source, _SAMPLE))
+        sample = self._view.entries(self._view.sample(source, _SAMPLE))
         usual = median([self._partner(entry, target)[0] for entry in sample] or [0.0])
         translated = usual >= _MEDIAN_COSINE_IF_TRANSLATED
         return _LEAST_COSINE_IF_TRANSLATED if translated else _LEAST_COSINE
@@ -76,12 +78,12 @@ class Counterparts:
         return float(self._scale(other.centre @ entry.centre)), other
 
     def _nearest(self, entry: Entry, language: Language) -> Entry:
-        keys = self._store.nearest(entry.centre, _CANDIDATES, language)
-        return _closest(entry, self._store.entries(keys))
+        keys = self._view.nearest(entry.centre, _CANDIDATES, language)
+        return _closest(entry, self._view.entries(keys))
 
     def _topic(self, entry: Entry, language: Language) -> list[Entry]:
-        keys = self._store.topic_around(entry, MOST_SECTIONS_IN_A_TOPIC)
-        return [other for other in self._store.entries(keys) if other.language == language]
+        keys = self._view.topic_around(entry, MOST_SECTIONS_IN_A_TOPIC)
+        return [other for other in self._view.entries(keys) if other.language == language]
 
 
 def _closest(entry: Entry, others: list[Entry]) -> Entry:

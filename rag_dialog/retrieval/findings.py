@@ -78,5 +78,5 @@ class Retriever(Protocol):
     ) -> Findings:
         """The `k` best sections for a message, which follows the `earlier` ones.
 
-        A `quick` search does without the reranker.
+        It runs within a reading of its shelf. A `quick` search does without the reranker.
         """

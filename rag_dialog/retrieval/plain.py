@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from rag_dialog.knowledge.store import Store
+from rag_dialog.knowledge.shelf import Shelf
 from rag_dialog.language import LANGUAGES, Language
 from rag_dialog.models.encoder import Encoder
 from rag_dialog.retrieval.findings import Findings, Hit
@@ -13,9 +13,9 @@ class PlainRetriever:
     default_threshold = 0.5
     fitted = False
 
-    def __init__(self, store: Store, encoder: Encoder, messages: int | None) -> None:
+    def __init__(self, shelf: Shelf, encoder: Encoder, messages: int | None) -> None:
         """`messages` is how many are joined, the newest included. None means all."""
-        self._store, self._encoder, self._messages = store, encoder, messages
+        self._shelf, self._encoder, self._messages = shelf, encoder, messages
         self.identity = {"encoder": encoder.name, "history": str(messages or "all")}
 
     def retrieve(
@@ -27,11 +27,10 @@ class PlainRetriever:
         k: int,
         quick: bool = False,
     ) -> Findings:
-        store = self._store
-        store.catch_up()
+        view = self._shelf.view
         vector = self._encoder.embed_query(" ".join([*earlier, message][-(self._messages or 0) :]))
-        keys = [key for each in LANGUAGES for key in store.nearest(vector, k, each)]
-        cosines = {e: float((e.text_vectors @ vector).max()) for e in store.entries(keys)}
+        keys = [key for each in LANGUAGES for key in view.nearest(vector, k, each)]
+        cosines = {e: float((e.text_vectors @ vector).max()) for e in view.entries(keys)}
         ranked = sorted(cosines, key=lambda entry: -cosines[entry])[:k]
         hits = [Hit.of(entry, cosines[entry], cosines[entry]) for entry in ranked]
         return Findings(hits, hits[0].candidate.score if hits else 0.0, history)

@@ -11,7 +11,7 @@ import numpy as np
 from rag_dialog.knowledge.bm25 import KeywordQuery
 from rag_dialog.knowledge.entries import Entry
 from rag_dialog.knowledge.keywords import terms
-from rag_dialog.knowledge.store import Store
+from rag_dialog.knowledge.view import View
 from rag_dialog.language import Language
 from rag_dialog.models.backend import Floats
 from rag_dialog.models.encoder import Encoder
@@ -55,13 +55,13 @@ def make_query(
     message: str,
     language: Language,
     history: History,
-    store: Store,
+    view: View,
     encoder: Encoder,
     localize: Callable[[Entry, Language], Entry],
 ) -> Query:
     recalled = []
     for memory in reversed(history.memories):
-        found = [(store.find(focus.section), focus.probability) for focus in memory.focus]
+        found = [(view.find(focus.section), focus.probability) for focus in memory.focus]
         if focus := [(localize(entry, language), share) for entry, share in found if entry]:
             words = _terms(memory.message)
             recalled.append(Recollection(memory.message, words, memory.weight, focus))
@@ -75,8 +75,8 @@ def make_query(
         language,
         recalled,
         embed(message, recalled, encoder),
-        KeywordQuery(store, dict.fromkeys(_terms(message), 1.0)),
-        KeywordQuery(store, dict(Counter(context_terms).most_common(_CONTEXT_TERMS))),
+        KeywordQuery(view, dict.fromkeys(_terms(message), 1.0)),
+        KeywordQuery(view, dict(Counter(context_terms).most_common(_CONTEXT_TERMS))),
     )
 
 

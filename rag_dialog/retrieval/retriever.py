@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rag_dialog.knowledge.store import Store
+from rag_dialog.knowledge.shelf import Shelf
 from rag_dialog.language import Language
 from rag_dialog.models.encoder import Encoder
 from rag_dialog.models.reranker import Reranker
@@ -35,21 +35,21 @@ class TopicRetriever:
 
     def __init__(
         self,
-        store: Store,
+        shelf: Shelf,
         encoder: Encoder,
         reranker: Reranker | None,
         weights: Weights,
         probes: Probes,
         clarify: bool,
     ) -> None:
-        self._store, self._encoder, self._reranker = store, encoder, reranker
+        self._shelf, self._encoder, self._reranker = shelf, encoder, reranker
         self._weights, self._clarify = weights, clarify
         self._cosines = find_scale(encoder, weights.encoder.name, weights.encoder.anchors)
         self._logits = Scale()
         if reranker:
             self._logits = find_scale(reranker, weights.reranker.name, weights.reranker.anchors)
         self._aspects = AspectReader(probes, use_vectors=self._cosines.native)
-        self._localize = Counterparts(store, self._cosines).localize
+        self._localize = Counterparts(shelf, self._cosines).localize
         self.fitted = self._cosines.native and self._logits.native
         self.identity = {
             "encoder": encoder.name,
@@ -67,9 +67,9 @@ class TopicRetriever:
         k: int,
         quick: bool = False,
     ) -> Findings:
-        self._store.catch_up()
-        query = make_query(message, language, history, self._store, self._encoder, self._localize)
-        entries = gather_candidates(query, self._store, self._localize, k)
+        view = self._shelf.view
+        query = make_query(message, language, history, view, self._encoder, self._localize)
+        entries = gather_candidates(query, view, self._localize, k)
         if not entries:
             return Findings([], 0.0, history)
         judgement = (self.weigh_quickly if quick else self.weigh)(query, Pool(entries))
@@ -106,7 +106,7 @@ class TopicRetriever:
             words
             | meaning_signals(query, pool, self._cosines, english)
             | continuity_signals(query, pool, self._cosines, words["title_named"])
-            | kind_signals(query, pool, self._aspects, self._store.statistics()[0])
+            | kind_signals(query, pool, self._aspects, self._shelf.view.statistics()[0])
         )
 
 

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 import numpy as np
 
 from rag_dialog.knowledge.entries import Entry
-from rag_dialog.knowledge.store import Store
+from rag_dialog.knowledge.view import View
 from rag_dialog.language import Language
 from rag_dialog.retrieval.scales import Scale
 
@@ -18,20 +18,20 @@ _COMPARED_SECTIONS = 50
 
 
 class TwinFiles:
-    """It holds for one version of the store."""
+    """It holds for one view."""
 
-    def __init__(self, store: Store, scale: Scale) -> None:
-        self._store, self._scale = store, scale
+    def __init__(self, view: View, scale: Scale) -> None:
+        self._view, self._scale = view, scale
         self._aligned_keys = lru_cache(1024)(self._align)
 
     def find(self, entry: Entry, language: Language) -> Entry | None:
         keys = self._aligned_keys(entry.section.document)[entry.position : entry.position + 1]
-        return next((e for e in self._store.entries(keys) if e.language == language), None)
+        return next((e for e in self._view.entries(keys) if e.language == language), None)
 
     @cached_property
     def _twins(self) -> dict[str, str]:
         named = defaultdict(list)
-        for path in sorted(PurePosixPath(each.name) for each in self._store.documents()):
+        for path in sorted(map(PurePosixPath, self._view.document_names())):
             named[path.name].append(path)
         pairs = [paths for paths in named.values() if len(paths) == 2]
         shared = Counter((a.parent, b.parent) for a, b in pairs)
@@ -42,9 +42,9 @@ class TwinFiles:
         """The keys of its twin's sections, if they answer to its own one by one."""
         if document not in self._twins:
             return []
-        own, other = (self._store.document_keys(name) for name in (document, self._twins[document]))
+        own, other = (self._view.document_keys(name) for name in (document, self._twins[document]))
         ours, theirs = (
-            np.array([entry.centre for entry in self._store.entries(keys[:_COMPARED_SECTIONS])])
+            np.array([entry.centre for entry in self._view.entries(keys[:_COMPARED_SECTIONS])])
             for keys in (own, other)
         )
         if not own or len(own) != len(other) or ours.shape != theirs.shape:

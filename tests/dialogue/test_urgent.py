@@ -64,7 +64,7 @@ def test_a_route_leads_to_a_section_and_outlasts_it(guarded, talk, handbook, wri
     message = "I'm stranded, my tyre burst"
     [reply] = talk(guarded, message)
     assert (reply.status, reply.sources[0].headings) == ("answered", ["Bicycles", "Punctures"])
-    guarded.kb._store.remove(handbook.name)
+    guarded.kb.remove(handbook.name)
     [reply] = talk(guarded, message)
     assert (reply.text, reply.sources) == ("Ring 5555 now.", [])
 

@@ -7,13 +7,10 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from rag_dialog import KnowledgeBase, RagDialogError, UsageError
 from rag_dialog.knowledge.bm25 import KeywordQuery
 from rag_dialog.knowledge.keywords import terms
-from rag_dialog.knowledge.vectors import VectorIndex
 
 
 def texts(kb):
@@ -58,7 +55,6 @@ def test_sync_reports_and_applies_changes_under_its_paths_only(empty_kb, write, 
     second = kb.sync(docs)
     assert (second.changed, second.removed) == (["docs/edit.md"], ["docs/drop.txt"])
     assert texts(kb) == ["Elsewhere.", "First keep.md", "Second"]
-    assert not len(kb._store.postings("drop"))
 
 
 def test_a_moved_folder_is_not_indexed_twice(empty_kb, write, tmp_path):
@@ -120,7 +116,7 @@ def test_another_encoder_is_refused_by_both_names(kb, index):
         ("PRAGMA user_version = 99", "format 99"),
         ("UPDATE sections SET vectors = x'00'", "damaged"),
         ("UPDATE sections SET headings = '['", "damaged"),
-        ("DROP TABLE postings", "damaged"),
+        ("DROP TABLE changes", "damaged"),
         ("DELETE FROM settings", "damaged"),
     ],
 )
@@ -133,7 +129,6 @@ def test_an_index_that_cannot_be_read_says_why(kb, index, statement, message):
 
 def test_bm25_matches_the_textbook_formula(kb):
     store = kb._store
-    store.catch_up()
     entries = store.document_entries("handbook.md")
     counts = [Counter(terms(f"{entry.section.path}\n{entry.section.text}")) for entry in entries]
     mean = np.mean([count.total() for count in counts])
@@ -145,18 +140,6 @@ def test_bm25_matches_the_textbook_formula(kb):
         return idf * count[term] * 2.2 / (count[term] + 1.2 * (0.25 + 0.75 * count.total() / mean))
 
     expected = np.array([sum(textbook(count, term) for term in query) for count in counts])
-    scores = KeywordQuery(store, Counter(query)).scores(np.array([e.key for e in entries]))
+    with store.reading() as view:
+        scores = KeywordQuery(view, Counter(query)).scores(entries)
     assert scores / scores.max() == pytest.approx(expected / expected.max(), abs=1e-5)
-
-
-@given(st.integers(0, 2**32 - 1), st.sets(st.integers(0, 19)), st.integers(1, 25))
-def test_faiss_matches_brute_force_after_removals(seed, removed, k):
-    random = np.random.default_rng(seed)
-    sections = {key: random.normal(size=(random.integers(1, 30), 8)) for key in range(20)}
-    index = VectorIndex(8)
-    for key, vectors in sections.items():
-        index.add(key, vectors.astype("f4"))
-    index.remove(list(removed))
-    query = random.normal(size=8).astype("f4")
-    expected = sorted(sections.keys() - removed, key=lambda key: -(sections[key] @ query).max())
-    assert index.nearest(query, k) == expected[:k]

@@ -4,6 +4,7 @@ import pytest
 
 from rag_dialog import Bot, KnowledgeBase
 from rag_dialog.evaluation import calibrate
+from rag_dialog.knowledge.shelf import Shelf
 from rag_dialog.models.encoder import Encoder
 from rag_dialog.retrieval.counterparts import Counterparts
 from rag_dialog.retrieval.scales import Scale, find_scale
@@ -56,11 +57,8 @@ def test_sections_pair_with_their_translations_and_no_others(empty_kb, root, tmp
         for name in names:
             copy = tmp_path / f"{name}.{language}.md"
             empty_kb.sync(shutil.copy(root / f"knowledge/first-aid/{language}/{name}.md", copy))
-    store = empty_kb._store
-    store.catch_up()
-    localize = Counterparts(store, Scale()).localize
     for name in chinese:
-        found = [localize(entry, "en") for entry in store.document_entries(f"{name}.zh.md")]
+        found = localized(empty_kb, [f"{name}.zh.md"], "en")
         assert found
         expected = f"{name}.en.md" if name in english else f"{name}.zh.md"
         assert [(e.section.document, e.position) for e in found] == [
@@ -69,12 +67,17 @@ def test_sections_pair_with_their_translations_and_no_others(empty_kb, root, tmp
 
 
 def test_the_bundled_guide_is_paired_throughout(first_aid):
-    store = first_aid.kb._store
-    store.catch_up()
-    localize = Counterparts(store, Scale()).localize
-    entries = [entry for each in store.documents() for entry in store.document_entries(each.name)]
-    assert {localize(entry, "zh").language for entry in entries} == {"zh"}
-    assert {localize(entry, "en").language for entry in entries} == {"en"}
+    names = [document.name for document in first_aid.kb._store.documents()]
+    for language in ("en", "zh"):
+        assert {entry.language for entry in localized(first_aid.kb, names, language)} == {language}
+
+
+def localized(kb, documents, language):
+    shelf = Shelf([kb._store])
+    localize = Counterparts(shelf, Scale()).localize
+    with shelf.reading() as view:
+        keys = [key for name in documents for key in view.document_keys(name)]
+        return [localize(entry, language) for entry in view.entries(keys)]
 
 
 def test_files_that_only_share_a_name_are_not_taken_for_translations(empty_kb, write):

@@ -56,7 +56,6 @@ class UrgentFirst:
             clauses = self._inquiry.subjects.read(abridged(message), state.subject).clauses
             latest = state.thread.latest_route if state.thread else None
             if alarms := self._watch.alarms(clauses, latest):
-                self._inquiry.store.catch_up()
                 alone = len(alarms) == 1 and len(message) <= LONGEST_MESSAGE
                 other = self._give_way(state, clauses, alarms[0]) if alone else None
                 return other or self._raise(state, clauses, alarms)

@@ -14,7 +14,6 @@ Signals = dict[str, Floats]
 class Pool:
     def __init__(self, entries: Sequence[Entry]) -> None:
         self.entries = entries
-        self.keys = np.array([entry.key for entry in entries], np.int64)
         self.centres = np.array([entry.centre for entry in entries])
         self._topics: dict[str, int] = {}
         numbers = [self._topics.setdefault(entry.topic, len(self._topics)) for entry in entries]

@@ -11,7 +11,7 @@ _TINY = 1e-9
 def word_signals(query: Query, pool: Pool) -> Signals:
     weights = query.keywords.weights.astype(np.float32)
     total = max(float(weights.sum()), _TINY)
-    strengths = query.keywords.strengths(pool.keys)
+    strengths = query.keywords.strengths(pool.entries)
     # Not `@`, which on tables this narrow now and then warns of invalid values that are not there.
     bm25 = (strengths * weights).sum(axis=1)
     topic_bm25 = pool.topic_best(bm25)
@@ -20,7 +20,7 @@ def word_signals(query: Query, pool: Pool) -> Signals:
     unknown = float(weights[~query.keywords.known].sum())
     said = frozenset(query.keywords.terms)
     titles = (entry.title_terms for entry in pool.entries)
-    context = query.context_keywords.scores(pool.keys)
+    context = query.context_keywords.scores(pool.entries)
     context_rank = context / np.float32(max(context.max(), _TINY))
     return {
         "keywords": bm25 / total,

@@ -1,0 +1,88 @@
+"""Show what an index holds, or how a document was split."""
+
+from __future__ import annotations
+
+import json
+import textwrap
+from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
+
+from rag_dialog.cli.options import add_index, add_json
+
+if TYPE_CHECKING:
+    from rag_dialog.knowledge.entries import Entry
+    from rag_dialog.knowledge.sqlite.store import Store
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "document", nargs="?", metavar="DOCUMENT", help="a file, a folder or a listed name"
+    )
+    add_index(parser)
+    add_json(parser)
+
+
+def run(options: Namespace) -> int:
+    from rag_dialog.knowledge.indexing.removal import find_documents
+    from rag_dialog.knowledge.sqlite.store import Store
+
+    store = Store.open(options.index)
+    with store.database.transaction(write=False):
+        if options.document is None:
+            _show_index(store, options.json)
+            return 0
+        names = find_documents(store, options.document)
+        entries = (store.entry(key) for name in names for key in store.document_keys(name))
+        if options.json:
+            print(json.dumps([_describe(entry) for entry in entries], ensure_ascii=False))
+        else:
+            for entry in entries:
+                _show_section(entry)
+    return 0
+
+
+def _show_index(store: Store, as_json: bool) -> None:
+    from rag_dialog.cli.display import make_console, show_table
+    from rag_dialog.retrieval.thresholds import list_calibrations
+
+    paths = {document.name: document.path for document in store.documents()}
+    sizes = dict.fromkeys(paths, (0, 0)) | store.sizes()
+    sections, passages = (sum(size[i] for size in sizes.values()) for i in (0, 1))
+    calibrations = list_calibrations(store.settings())
+    documents = [
+        {"name": name, "sections": size[0], "passages": size[1], "path": paths.get(name, "")}
+        for name, size in sizes.items()
+    ]
+    if as_json:
+        summary = {"encoder": store.encoder_name, "calibrations": calibrations}
+        counts = {"sections": sections, "passages": passages, "documents": documents}
+        print(json.dumps(summary | counts, ensure_ascii=False))
+        return
+    print(f"Encoder: {store.encoder_name}")
+    for calibration in calibrations:
+        print("Calibration: " + ", ".join(f"{k} {v}" for k, v in calibration.items() if v != ""))
+    if not calibrations:
+        print("Calibration: none, so the default threshold applies")
+    print(f"Documents: {len(documents):,}. Sections: {sections:,}. Passages: {passages:,}.\n")
+    if documents:
+        rows = [[str(value) for value in document.values()] for document in documents]
+        show_table(make_console(), [list(documents[0]), *rows])
+
+
+def _describe(entry: Entry) -> dict[str, object]:
+    source = entry.section.as_source(0).model_dump(exclude={"score"})
+    return source | {"topic": entry.title, "language": entry.language, "passages": entry.passages}
+
+
+def _show_section(entry: Entry) -> None:
+    from rag_dialog.cli.display import harmless, place
+
+    section = entry.section
+    print(place(section.as_source(0)))
+    facts = f"id: {section.id} | topic: {entry.title} | language: {entry.language}"
+    metadata = json.dumps(section.metadata, ensure_ascii=False)
+    print(harmless(f"  {facts} | metadata: {metadata}" if section.metadata else f"  {facts}"))
+    for number, passage in enumerate(entry.passages, start=1):
+        body = harmless(passage.removeprefix(f"{entry.lead}\n"))
+        print(f"  {number:>2}. {textwrap.indent(body, ' ' * 6).lstrip()}")
+    print()

@@ -1,0 +1,1 @@
+"""Dynamic references: functions whose text answers a message that matches their intent."""

@@ -1,0 +1,71 @@
+"""Turns sections into entries, and embeds only the text that has no vector yet."""
+
+from collections.abc import Mapping, Sequence
+from hashlib import blake2b
+from typing import Protocol
+
+import numpy as np
+
+from rag_dialog.knowledge.entries import Entry, Placed
+from rag_dialog.knowledge.keywords import count_terms
+from rag_dialog.knowledge.passages import cut_section
+from rag_dialog.language import detect_language
+from rag_dialog.models.backend import Floats
+from rag_dialog.models.encoder import Encoder
+
+_MAIN, _ENGLISH = b"main", b"english"
+_TEXTS_AT_A_TIME = 64  # the most that a kill can lose
+
+
+class KnownVectors(Protocol):
+    """Vectors by the digest of their text. A dict will do."""
+
+    def get(self, digest: bytes, /) -> Floats | None: ...
+
+    def update(self, vectors: Mapping[bytes, Floats], /) -> None: ...
+
+
+class Embedder:
+    def __init__(self, encoder: Encoder, known: KnownVectors) -> None:
+        self._encoder, self._known = encoder, known
+        self.embedded = 0
+        """The number of passages that the encoder has had to read."""
+
+    def learn(self, old: Entry) -> None:
+        """Keeps an entry's vectors for wherever its texts turn up again."""
+        cut = cut_section(old, self._encoder)
+        if (old.passages, len(old.vectors)) == (cut.passages, len(cut.texts)):
+            self._remember(cut.texts, old.vectors, _MAIN)
+            if old.english_vectors is not None:
+                self._remember(cut.english_texts, old.english_vectors, _ENGLISH)
+
+    def embed(self, placed: Placed) -> Entry:
+        section, cut = placed.section, cut_section(placed, self._encoder)
+        language = detect_language(f"{section.path} {section.text}")
+        self.embedded += sum(self._known.get(_digest(text, _MAIN)) is None for text in cut.passages)
+        vectors, english = self._vectors(cut.texts, self._encoder, _MAIN), None
+        if language == "en" and self._encoder.english:
+            english = self._vectors(cut.english_texts, self._encoder.english, _ENGLISH)
+        wordings = [each for each in section.questions if each not in section.headings]
+        terms = count_terms("\n".join([placed.lead, *wordings, section.text]))
+        return Entry(
+            section, placed.position, placed.depth, language, cut.passages, terms, vectors, english
+        )
+
+    def _vectors(self, texts: Sequence[str], encoder: Encoder, role: bytes) -> Floats:
+        found = {text: self._known.get(_digest(text, role)) for text in texts}
+        vectors = {text: vector for text, vector in found.items() if vector is not None}
+        new = [text for text in found if text not in vectors]
+        for start in range(0, len(new), _TEXTS_AT_A_TIME):
+            batch = new[start : start + _TEXTS_AT_A_TIME]
+            table = encoder.embed_passages(batch)
+            self._remember(batch, table, role)
+            vectors.update(zip(batch, table, strict=True))
+        return np.stack([vectors[text] for text in texts])
+
+    def _remember(self, texts: Sequence[str], vectors: Floats, role: bytes) -> None:
+        self._known.update({_digest(t, role): v for t, v in zip(texts, vectors, strict=True)})
+
+
+def _digest(text: str, role: bytes) -> bytes:
+    return blake2b(text.encode(), digest_size=16, person=role).digest()

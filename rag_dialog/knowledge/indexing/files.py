@@ -1,0 +1,105 @@
+"""Finds the documents under the paths that a user gives, in folders and in zip archives."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from rag_dialog.errors import RagDialogError, UsageError
+from rag_dialog.knowledge.archives import is_ignored, unpack
+from rag_dialog.knowledge.readers import READERS
+from rag_dialog.knowledge.sqlite.database import FILE_NAME
+
+LARGEST_FILE_BYTES = 200 * 2**20
+_ARCHIVE = ".zip"
+FILE_TYPES = ", ".join([*READERS, _ARCHIVE])
+
+
+class Found(NamedTuple):
+    """A file, or a member of an archive."""
+
+    path: Path
+    name: str
+    """Its path from its source's parent."""
+    source: Path
+    file: Path
+    """The archive that it is in, or else itself."""
+
+
+@dataclass
+class Listing:
+    sources: list[Path]
+    files: dict[Path, Found] = field(default_factory=dict)
+    """Those of a type that can be read, archives included."""
+    skipped: list[str] = field(default_factory=list)
+    closed: dict[Path, str] = field(default_factory=dict)
+    """Folders that could not be listed, with the cause. What they held is not known to be gone."""
+
+
+def list_files(paths: Sequence[str | Path]) -> Listing:
+    """Refuses a path that is missing or holds no document, so that a slip empties no index."""
+    if not paths:
+        raise UsageError("Give at least one file or folder to index.")
+    if not all(isinstance(path, str | os.PathLike) for path in paths):
+        raise UsageError("Give each file or folder as a path of its own: sync('a', 'b').")
+    listing = Listing([Path(path).expanduser().resolve() for path in paths])
+    for given, source in zip(paths, listing.sources, strict=True):
+        if not str(given) or not source.exists():
+            raise UsageError(f"There is no file or folder '{given}'.")
+        any_found = False
+        for file in _walk(source, listing) if source.is_dir() else [source]:
+            name = printable(file.relative_to(source.parent).as_posix())
+            if is_readable(name):
+                listing.files.setdefault(file, Found(file, name, source, file))
+                any_found = True
+            else:
+                listing.skipped.append(name)
+        if not any_found:
+            cause = listing.closed.get(source, f"the types that can be read are {FILE_TYPES}")
+            raise UsageError(f"'{given}' holds no documents: {cause}.")
+    return listing
+
+
+def is_readable(name: str) -> bool:
+    return PurePosixPath(name).suffix.lower() in (*READERS, _ARCHIVE)
+
+
+def contents(file: Found, encoding: str | None) -> Iterator[tuple[Found, Callable[[], bytes]]]:
+    """The file, or each of its members, with a function that gives its bytes."""
+    if file.path.suffix.lower() != _ARCHIVE:
+        yield file, partial(_read_file, file.path)
+        return
+    members = list(unpack(_read_file(file.path), encoding))
+    if not any(is_readable(name) for name, _ in members):
+        raise RagDialogError(f"it holds no documents; the types that can be read are {FILE_TYPES}")
+    for name, read in members:
+        yield file._replace(path=file.path / name, name=f"{file.name}/{name}"), read
+
+
+def printable(name: str) -> str:
+    return name.encode(errors="replace").decode()
+
+
+def _read_file(path: Path) -> bytes:
+    if printable(str(path)) != str(path):
+        raise RagDialogError("its name is not valid Unicode; rename it")
+    try:
+        if path.stat().st_size > LARGEST_FILE_BYTES:
+            raise RagDialogError(f"it is over the limit of {LARGEST_FILE_BYTES >> 20} MB; split it")
+        if not path.is_file():
+            raise RagDialogError("it is not a regular file")
+        return path.read_bytes()
+    except OSError as error:
+        raise RagDialogError(error.strerror) from error
+
+
+def _walk(source: Path, listing: Listing) -> Iterator[Path]:
+    def note(error: OSError) -> None:
+        listing.closed[Path(error.filename)] = str(error.strerror)
+
+    for folder, folders, names in os.walk(source, onerror=note):
+        folders[:] = sorted(name for name in folders if not is_ignored(name))
+        files = (name for name in sorted(names) if not name.startswith(FILE_NAME))
+        yield from (Path(folder, name) for name in files if not is_ignored(name))

@@ -1,0 +1,54 @@
+"""Holds the sections that were read on disk, so that memory holds only one file's text."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from rag_dialog.errors import RagDialogError
+from rag_dialog.knowledge.entries import Placed
+from rag_dialog.knowledge.sqlite.rows import PLACED_COLUMNS, placed_row, read_placed
+
+_SCHEMA = f"""
+CREATE TABLE ids (id TEXT PRIMARY KEY, document TEXT) WITHOUT ROWID;
+CREATE TABLE sections ({PLACED_COLUMNS});
+CREATE INDEX sections_by_document ON sections (document);
+"""
+
+
+class Spool:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+
+    def claim(self, section_id: str, document: str) -> None:
+        try:
+            self._connection.execute("INSERT INTO ids VALUES (?, ?)", (section_id, document))
+        except sqlite3.IntegrityError:
+            query = "SELECT document FROM ids WHERE id = ?"
+            [(other,)] = self._connection.execute(query, (section_id,))
+            raise duplicate(section_id, other, document) from None
+
+    def add(self, placed: Placed) -> None:
+        row = placed_row(placed)
+        self._connection.execute(f"INSERT INTO sections VALUES ({', '.join('?' * len(row))})", row)
+
+    def sections(self, document: str) -> Iterator[Placed]:
+        query = "SELECT * FROM sections WHERE document = ? ORDER BY rowid"
+        return map(read_placed, self._connection.execute(query, (document,)))
+
+
+@contextmanager
+def spooling() -> Iterator[Spool]:
+    """In a temporary database, which the system removes even after a kill."""
+    try:
+        with closing(sqlite3.connect("")) as connection:
+            connection.executescript(_SCHEMA)
+            yield Spool(connection)
+    except sqlite3.Error as error:
+        raise RagDialogError(f"Cannot write a temporary file: {error}.") from error
+
+
+def duplicate(section_id: str, *documents: str) -> RagDialogError:
+    return RagDialogError(
+        f"Two records have the id '{section_id}', in {' and '.join(dict.fromkeys(documents))}. "
+        "Give each its own id. The index was not changed."
+    )

@@ -1,0 +1,125 @@
+"""Compares the files on disk with the documents of an index, by their digests."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path, PurePosixPath
+
+from rag_dialog.errors import RagDialogError
+from rag_dialog.knowledge.indexing.files import Found, Listing, contents, is_readable, printable
+from rag_dialog.knowledge.sqlite.writes import Document
+
+
+@dataclass
+class Survey:
+    present: dict[Path, Document] = field(default_factory=dict)
+    """Each file that could be opened, as the index should know it."""
+    stale: set[Path] = field(default_factory=set)
+    """Those of them that must be read."""
+    stale_files: set[Path] = field(default_factory=set)
+    """The same, with an archive in place of its members."""
+    gone: list[Document] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
+    failed: dict[str, str] = field(default_factory=dict)
+
+
+def survey_files(listing: Listing, stored: Sequence[Document], encoding: str | None) -> Survey:
+    survey = Survey(skipped=list(listing.skipped))
+    survey.failed = {printable(str(folder)): cause for folder, cause in listing.closed.items()}
+    digests, unopened = _take_digests(listing, encoding, survey)
+    moves = _find_moves(digests, stored)
+    paths = {document: _present_path(document, moves) for document in stored}
+    # A renamed source gives its documents new names, so that citations stay true.
+    known = {
+        path: document
+        for document, path in paths.items()
+        if (source := Path(document.source)).name == moves.get(source, source).name
+    }
+
+    taken = {document.name for document in stored}
+    for found, digest in digests.items():
+        old = known.get(found.path)
+        name = old.name if old else next(n for n in _spellings(found.name) if n not in taken)
+        taken.add(name)
+        chosen = encoding or (old.encoding if old else None)
+        survey.present[found.path] = Document(
+            name, str(found.path), str(found.source), digest, chosen
+        )
+        if old is None or (old.digest, old.encoding) != (digest, chosen):
+            survey.stale.add(found.path)
+            survey.stale_files.add(found.file)
+
+    names, sources = {each.name for each in survey.present.values()}, set(listing.sources)
+    for document in (each for each in stored if each.name not in names):
+        path = paths[document]
+        above = {path, *path.parents}
+        # A hidden file that was once given by name is not listed, and yet is there.
+        unlisted = path not in survey.present and path.is_file()
+        if above & sources and not above & unopened and not unlisted:
+            survey.gone.append(document)
+    return survey
+
+
+def digest_of(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _take_digests(
+    listing: Listing, encoding: str | None, survey: Survey
+) -> tuple[dict[Found, str], set[Path]]:
+    """Also gives the files, archives and folders that could not be opened."""
+    digests, unopened = {}, set(listing.closed)
+
+    def fail(found: Found, error: RagDialogError) -> None:
+        survey.failed[found.name] = str(error)
+        unopened.add(found.path)
+
+    for file in listing.files.values():
+        try:
+            for found, read in contents(file, encoding):
+                try:
+                    if is_readable(found.name):
+                        digests[found] = digest_of(read())
+                    else:
+                        survey.skipped.append(found.name)
+                except RagDialogError as error:
+                    fail(found, error)
+        except RagDialogError as error:
+            fail(file, error)
+    return digests, unopened
+
+
+def _find_moves(digests: Mapping[Found, str], stored: Sequence[Document]) -> dict[Path, Path]:
+    """A source has moved if it is gone, and at least half of its files are in a new one unchanged.
+
+    One shared file is not enough: a source can also be missing because its disk is unplugged.
+    """
+    sizes = Counter(Path(document.source) for document in stored)
+    if not (vanished := {source for source in sizes if not source.exists()}):
+        return {}
+    indexed = {Path(document.path) for document in stored}
+    newcomers = defaultdict(list)
+    for found, digest in digests.items():
+        if found.path not in indexed:
+            newcomers[found.path.relative_to(found.source), digest].append(found.source)
+    votes = Counter(
+        (old, new)
+        for document in stored
+        if (old := Path(document.source)) in vanished
+        for new in newcomers[Path(document.path).relative_to(old), document.digest]
+    )
+    return {old: new for (old, new), n in reversed(votes.most_common()) if 2 * n >= sizes[old]}
+
+
+def _present_path(document: Document, moves: Mapping[Path, Path]) -> Path:
+    path, source = Path(document.path), Path(document.source)
+    return moves[source] / path.relative_to(source) if source in moves else path
+
+
+def _spellings(name: str) -> Iterator[str]:
+    """A new file is numbered if its name is taken."""
+    path = PurePosixPath(name)
+    yield name
+    yield from (str(path.with_stem(f"{path.stem} ({number})")) for number in count(2))

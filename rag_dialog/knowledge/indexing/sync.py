@@ -1,0 +1,83 @@
+"""Brings an index into line with files on disk."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from rag_dialog.knowledge.entries import Entry
+from rag_dialog.knowledge.indexing.embedding import Embedder
+from rag_dialog.knowledge.indexing.files import Listing
+from rag_dialog.knowledge.indexing.pending import pending_vectors
+from rag_dialog.knowledge.indexing.plan import Change, Plan, SyncReport, make_plan
+from rag_dialog.knowledge.indexing.spool import Spool, spooling
+from rag_dialog.knowledge.sqlite.store import Store
+from rag_dialog.models.encoder import Encoder
+from rag_dialog.progress import counting
+
+_MOST_SECTIONS_IN_MEMORY = 2000
+
+
+def preview(listing: Listing, store: Store | None, encoding: str | None) -> SyncReport:
+    """What `sync_files` would do. It needs no encoder, and no index."""
+    with spooling() as spool:
+        return make_plan(listing, store, encoding, spool).report
+
+
+def sync_files(
+    listing: Listing, store: Store, encoder: Encoder, encoding: str | None, progress: bool
+) -> SyncReport:
+    """Everything is read and checked before anything is written."""
+    with store.indexing(), spooling() as spool:
+        plan = make_plan(listing, store, encoding, spool)
+        if plan.relocated:
+            with store.writing() as writes:
+                for document in plan.relocated:
+                    writes.save_document(document)
+        if plan.transactions:
+            plan.report.embedded = _carry_out(plan, spool, store, encoder, progress)
+        store.save_derived(finished=True)
+    return plan.report
+
+
+def _carry_out(plan: Plan, spool: Spool, store: Store, encoder: Encoder, progress: bool) -> int:
+    changes = [change for transaction in plan.transactions for change in transaction]
+    total = sum(change.new_sections for change in changes)
+    with (
+        pending_vectors(store.folder, store.signature) as pending,
+        counting("Indexing", total, progress) as advance,
+    ):
+        embedder = Embedder(encoder, pending)
+        for key in (key for change in changes for key in change.dropped if total):
+            embedder.learn(store.entry(key))
+        pending.keep()
+        for transaction in plan.transactions:
+            _commit(transaction, _embed(transaction, spool, embedder, advance), store)
+            pending.trim()
+            store.save_derived()
+    return embedder.embedded
+
+
+def _embed(
+    changes: Sequence[Change], spool: Spool, embedder: Embedder, advance: Callable[[], None]
+) -> Iterable[Entry]:
+    """All the embedding is done when this returns, so that the transaction is brief."""
+
+    def entries() -> Iterator[Entry]:
+        return (embedder.embed(each) for change in changes for each in spool.sections(change.name))
+
+    few, kept = sum(change.new_sections for change in changes) <= _MOST_SECTIONS_IN_MEMORY, []
+    for entry in entries():
+        advance()
+        if few:
+            kept.append(entry)
+    return kept if few else entries()
+
+
+def _commit(changes: Sequence[Change], entries: Iterable[Entry], store: Store) -> None:
+    with store.writing() as writes:
+        for change in changes:
+            if change.document:
+                writes.drop(change.dropped)
+                writes.save_document(change.document)
+            else:
+                writes.remove_document(change.name)
+        for entry in entries:
+            writes.add(entry)

@@ -1,0 +1,44 @@
+"""Turns SQLite's errors into messages that say what to do."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from rag_dialog.errors import RagDialogError
+
+WRITE_WAIT_SECONDS = 60
+
+_NO_ROOM = " Check the free disk space, and try again: finished work is kept."
+_ADVICE = {
+    sqlite3.SQLITE_FULL: _NO_ROOM,
+    sqlite3.SQLITE_IOERR: _NO_ROOM,
+    sqlite3.SQLITE_BUSY: f" Another process has been writing to it for {WRITE_WAIT_SECONDS} s.",
+}
+
+
+def damaged(file: Path, cause: object) -> RagDialogError:
+    return RagDialogError(
+        f"The index in {file.parent} is damaged ({cause}). "
+        f"Delete {file} and index the documents again."
+    )
+
+
+def is_damage(error: sqlite3.Error) -> bool:
+    return _code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+
+
+@contextmanager
+def explained(file: Path) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        if is_damage(error):
+            raise damaged(file, error) from error
+        raise RagDialogError(
+            f"Cannot use the index in {file.parent}: {error}.{_ADVICE.get(_code(error), '')}"
+        ) from error
+
+
+def _code(error: sqlite3.Error) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
