@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from rag_dialog.dialogue.bot import Bot
+    from rag_dialog.dialogue.context import Context
     from rag_dialog.dialogue.conversation import Conversation
     from rag_dialog.dialogue.loading import load_bot
+    from rag_dialog.dialogue.references.reference import Reference
     from rag_dialog.dialogue.reply import Reply, Status
     from rag_dialog.errors import RagDialogError, UsageError
     from rag_dialog.knowledge.base import KnowledgeBase
@@ -14,9 +16,11 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Bot",
+    "Context",
     "Conversation",
     "KnowledgeBase",
     "RagDialogError",
+    "Reference",
     "Reply",
     "Source",
     "Status",
@@ -27,9 +31,11 @@ __all__ = [
 # Each is imported on first use, so that importing the package loads neither FAISS nor a model.
 _MODULES = {
     "Bot": "dialogue.bot",
+    "Context": "dialogue.context",
     "Conversation": "dialogue.conversation",
     "KnowledgeBase": "knowledge.base",
     "RagDialogError": "errors",
+    "Reference": "dialogue.references.reference",
     "Reply": "dialogue.reply",
     "Source": "knowledge.sections",
     "Status": "dialogue.reply",

@@ -48,8 +48,8 @@ def fit_stage(
             confidences.append((evidence, bool(example.gold[best]), weight))
     return Stage(
         ranking=ranker,
-        answerable=_fit_odds(summaries, answerable, _ANSWERABLE_FREEDOM),
-        right=_fit_odds(confidences, right, _RIGHT_FREEDOM),
+        answerable=fit_odds(summaries, answerable, _ANSWERABLE_FREEDOM),
+        right=fit_odds(confidences, right, _RIGHT_FREEDOM),
     )
 
 
@@ -76,7 +76,7 @@ def fit_ranking(examples: Sequence[Example], terms: list[str]) -> Formula:
     return _formula(terms, fitted / spread)
 
 
-def _fit_odds(
+def fit_odds(
     rows: Sequence[tuple[dict[str, float], bool, float]], terms: list[str], freedom: float
 ) -> Formula:
     """Logistic regression on (evidence, outcome, weight)."""

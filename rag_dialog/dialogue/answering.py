@@ -49,7 +49,7 @@ def numbered_steps(section: Section) -> dict[int, str]:
 
 def word_quote(quote: Quote, settings: Settings, language: Language, titled: bool) -> list[str]:
     """Its paragraphs: any call for help, the section and its warnings whole, and the citation."""
-    paragraphs = []
+    paragraphs = [source.text for source in quote.answer.evidence]
     if settings.urgent and quote.answer.route:
         route = settings.urgent.routes[quote.answer.route]
         own = route.call or settings.urgent.call, route.text

@@ -14,6 +14,8 @@ from rag_dialog.dialogue.flow import run
 from rag_dialog.dialogue.inquiry import Inquiry
 from rag_dialog.dialogue.node import MultiTurnNode
 from rag_dialog.dialogue.outline import Outline
+from rag_dialog.dialogue.references.consulting import References
+from rag_dialog.dialogue.references.reference import Reference, check_references
 from rag_dialog.dialogue.responder import Responder
 from rag_dialog.dialogue.sessions import Sessions
 from rag_dialog.dialogue.settings import HistoryStrategy, LanguagePolicy, Settings
@@ -61,8 +63,9 @@ class Bot:
         facets: Mapping[str, object] | None = None,
         warnings: Mapping[str, str] | None = None,
         where: Where | None = None,
+        references: Sequence[Reference] = (),
     ) -> None:
-        bases = _check_bases(kb)
+        bases, references = _check_bases(kb), check_references(references)
         settings = Settings.checked(
             {
                 "not_found": not_found,
@@ -91,7 +94,9 @@ class Bot:
         outline = Outline(shelf, localize, settings.facets, settings.warnings)
         self._inquiry = Inquiry(shelf, _make_retriever(shelf, encoder, settings), outline, settings)
         self._responder = Responder(self._inquiry, settings)
-        node = MultiTurnNode(self._inquiry, self._responder, MoveMatcher(encoder, scale))
+        self._references = References(references, encoder, scale)
+        moves = MoveMatcher(encoder, scale)
+        node = MultiTurnNode(self._inquiry, self._references, self._responder, moves)
         watch = Watches(settings.urgent, encoder, scale) if settings.urgent else None
         with shelf.reading() as view:
             if settings.where and not view.statistics()[0]:

@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, Field
 
 from rag_dialog.cache import cache_folder
 from rag_dialog.dialogue.bot import Bot
+from rag_dialog.dialogue.references.reference import Reference
 from rag_dialog.dialogue.settings import Settings
 from rag_dialog.dialogue.strict import listed
 from rag_dialog.errors import RagDialogError, UsageError
@@ -34,6 +35,7 @@ def load_bot(
     source: str | Path | None = None,
     *,
     index: str | Path | Sequence[str | Path] | None = None,
+    references: Sequence[Reference] = (),
     progress: bool = False,
     **settings: object,
 ) -> Bot:
@@ -49,9 +51,8 @@ def load_bot(
     described = _BotFile.checked(values | settings | _merge_contacts(values, settings))
     first = _open_knowledge(described, progress)
     others = [KnowledgeBase.open(each, encoder=described.encoder) for each in described.index[1:]]
-    return Bot(
-        [first, *others], **{name: getattr(described, name) for name in Settings.model_fields}
-    )
+    chosen = {name: getattr(described, name) for name in Settings.model_fields}
+    return Bot([first, *others], references=references, **chosen)
 
 
 def _describe(source: str | Path | None, index: object) -> dict[str, object]:

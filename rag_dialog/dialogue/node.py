@@ -5,6 +5,7 @@ from datetime import datetime
 
 from rag_dialog.dialogue.flow import Steps
 from rag_dialog.dialogue.inquiry import Inquiry
+from rag_dialog.dialogue.references.consulting import References
 from rag_dialog.dialogue.reply import End, EndReason, Text
 from rag_dialog.dialogue.responder import Responder
 from rag_dialog.dialogue.state import State
@@ -21,10 +22,12 @@ _PLAINLY_A_QUESTION = 0.75
 
 
 class MultiTurnNode:
-    def __init__(self, inquiry: Inquiry, responder: Responder, moves: MoveMatcher) -> None:
+    def __init__(
+        self, inquiry: Inquiry, references: References, responder: Responder, moves: MoveMatcher
+    ) -> None:
         self._inquiry, self._responder, self._settings = inquiry, responder, responder.settings
         self._steering = Steering(inquiry, responder)
-        self._moves = moves
+        self._references, self._moves = references, moves
 
     def start(self, state: State, now: datetime) -> Steps:
         if self._settings.opening is not None:
@@ -33,7 +36,7 @@ class MultiTurnNode:
 
     def step(self, state: State, message: str, now: datetime) -> Steps:
         reading = self._inquiry.subjects.read(self._as_age(state, message), state.subject)
-        if reading.only_subject:
+        if reading.only_subject and not state.consulted:
             return self._steering.change_subject(state, reading.subject)
         if chosen := self._steering.settle_question(state, message):
             return chosen
@@ -52,12 +55,15 @@ class MultiTurnNode:
 
     def _answer(self, state: State, message: str, reading: Reading, now: datetime) -> Steps:
         answers, history = self._inquiry.look_up(state, reading.clauses)
-        score = max(answer.score for answer in answers)
+        answers = self._references.match(state, answers)
+        score = max(each for answer in answers for each in (answer.score, *answer.intents.values()))
         move = self._moves.match(message) if score < _PLAINLY_A_QUESTION else None
         just_answered = state.thread is not None and not state.thread.interrupted
         if move and (just_answered or move.kind in ("person", "restart")):
             return self._make(move, state, now)
-        if score < self._responder.gate()[0]:
+        threshold, _ = self._responder.gate()
+        state, answers = self._references.consult(state, answers, message, threshold)
+        if score < threshold:
             if (
                 reading.corrects
                 and not is_question(message)

@@ -9,10 +9,10 @@ from rag_dialog.dialogue.flow import Steps
 from rag_dialog.dialogue.inquiry import Inquiry
 from rag_dialog.dialogue.reply import Outcome, Reason, Status, Text
 from rag_dialog.dialogue.settings import Settings
-from rag_dialog.dialogue.state import Answer, Explanation, Option, Question, State, Thread
+from rag_dialog.dialogue.state import Answer, Explanation, Option, Question, State, Thread, Trail
 from rag_dialog.dialogue.texts import Localized
 from rag_dialog.knowledge.keywords import terms
-from rag_dialog.knowledge.sections import Section, Source
+from rag_dialog.knowledge.sections import Section
 from rag_dialog.language import Language
 from rag_dialog.retrieval.findings import Candidate
 from rag_dialog.retrieval.history import History
@@ -63,6 +63,8 @@ class Responder:
         yield Text("\n\n".join(paragraphs))
         return state.but(
             subject=leading[0].answer.subject,
+            # "How long?" after an emergency is never about a reference from before it.
+            trail=Trail() if any(quote.answer.route for quote in passed) else state.trail,
             question=question,
             thread=_continue(state.thread, leading, told, before),
             explanation=_explain(leading, gate, asked=not told),
@@ -74,6 +76,8 @@ class Responder:
 
     def _resolve(self, answer: Answer, language: Language, lenient: bool) -> Quote:
         """Puts the subject's variant in place of each candidate, and drops those that are unfit."""
+        if answer.evidence:
+            return Quote(answer)
         lenient = lenient or answer.route is not None
         same_language = self.settings.other_language == "refuse" and not lenient
         subject = answer.subject.model_copy(update={"exact": ()} if answer.presumed else {})
@@ -127,9 +131,9 @@ class Responder:
         for quote in told:
             scores = (candidate.score for candidate in quote.answer.candidates)
             scored += zip(quote.entries, scores, strict=True)
-        sources: dict[int, Source] = {}
+        sources = {source.id: source for quote in told for source in quote.answer.evidence}
         for entry, own in scored:
-            sources.setdefault(entry.key, entry.section.as_source(own))
+            sources.setdefault(entry.section.id, entry.section.as_source(own))
         return Outcome(
             Status.ANSWERED if sources else Status.SCRIPTED,
             score,
@@ -140,7 +144,8 @@ class Responder:
 
 
 def _passes(quote: Quote, threshold: float) -> bool:
-    return bool(quote.answer.route or (quote.entries and quote.answer.score >= threshold))
+    answer = quote.answer
+    return bool(answer.route or answer.evidence or (quote.entries and answer.score >= threshold))
 
 
 def _has_terms(answer: Answer) -> bool:
@@ -195,4 +200,5 @@ def _explain(
         threshold_basis=gate[1],
         ambiguous=asked or bool(answers[0].rivals),
         candidates=list(distinct.values()),
+        intents=answers[0].intents,
     )

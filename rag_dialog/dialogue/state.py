@@ -34,6 +34,8 @@ class Explanation(BaseModel, frozen=True):
     ambiguous: bool
     """Whether topics were so close that passing the gate means asking which is meant."""
     candidates: list[Candidate]
+    intents: dict[str, float] = {}
+    """The scores of the likeliest references."""
 
 
 class Option(BaseModel, frozen=True):
@@ -50,6 +52,8 @@ class Answer(BaseModel, frozen=True):
     candidates: tuple[Candidate, ...] = ()
     """Best first."""
     rivals: tuple[Option, ...] = ()
+    intents: dict[str, float] = {}
+    """Of references, with the chance that the message asks for each. The likeliest comes first."""
     evidence: tuple[Source, ...] = ()
     """What references gave. It is the answer, whatever the candidates are."""
     route: str | None = None
@@ -130,6 +134,11 @@ class State(BaseModel, frozen=True):
         """The urgent route that opened the current topic, if one did."""
         return self.thread.route if self.thread else None
 
+    @property
+    def consulted(self) -> bool:
+        """Whether a reference gave the latest answer."""
+        return bool(self.thread and self.thread.answers[0].evidence)
+
     def restarted(self) -> Self:
         """Without anything that the user has said. Start-up items stay."""
         blank = {"history": History(), "trail": Trail(), "subject": Subject()}
@@ -139,7 +148,7 @@ class State(BaseModel, frozen=True):
         """As if the latest answers had not been given, so that their topic draws no later turn."""
         if self.thread is None or self.thread.interrupted:
             return self
-        return self.but(history=self.thread.history, thread=None, question=None)
+        return self.but(history=self.thread.history, trail=Trail(), thread=None, question=None)
 
     def with_turn(self, turn: Turn) -> Self:
         return self.but(turns=(*self.turns, turn)[-KEPT_TURNS:])

@@ -6,7 +6,7 @@ from rag_dialog.dialogue.flow import Steps
 from rag_dialog.dialogue.inquiry import Inquiry
 from rag_dialog.dialogue.reply import Status
 from rag_dialog.dialogue.responder import Responder
-from rag_dialog.dialogue.state import Answer, State, Thread
+from rag_dialog.dialogue.state import Answer, State, Thread, Trail
 from rag_dialog.dialogue.texts import NOTHING_MORE, NOTHING_YET, REPHRASE
 from rag_dialog.dialogue.understanding.choices import understand_choice
 from rag_dialog.knowledge.entries import Entry
@@ -90,7 +90,7 @@ class Steering:
         """Gives the runner-up if it is now likely enough, and else asks."""
         thread = state.thread
         if thread and not thread.interrupted and not state.question:
-            answer = thread.answers[0]
+            answer, state = thread.answers[0].but(evidence=()), state.but(trail=Trail())
             if answer.route:  # a false alarm, so search as for any other message
                 clauses = self._inquiry.subjects.read(answer.message, answer.subject).clauses
                 found = self._inquiry.search(state, clauses, thread.history)
@@ -145,6 +145,6 @@ class Steering:
         return answer.pointing_at(entry, step=answer.step)
 
     def _entry(self, state: State, answer: Answer) -> Entry | None:
-        if not answer.candidates:
+        if answer.evidence or not answer.candidates:
             return None
         return self._outline.find(answer.candidates[0].id, state.language)

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rag_dialog.knowledge.keywords import terms
-from rag_dialog.knowledge.passages import cut_document
+from rag_dialog.knowledge.passages import cut_section, place_sections
 from rag_dialog.knowledge.sections import Section
 from rag_dialog.knowledge.splitting import split_text
 
@@ -18,7 +18,8 @@ def test_splitting_loses_nothing_and_respects_the_limit(text, limit):
 @pytest.mark.parametrize("heading", ["Care", "很长的标题" * 60])
 @pytest.mark.parametrize("text", ["没有标点的长段落" * 150, "A plain sentence. " * 150, "x" * 3000])
 def test_passages_fit_the_window_and_carry_the_heading_path(encoder, heading, text):
-    [cut] = cut_document([Section("id", "a.md", ("Plants", heading), text)], encoder)
+    [placed] = place_sections([Section("id", "a.md", ("Plants", heading), text)])
+    cut = cut_section(placed, encoder)
     assert all(encoder.count(piece) <= encoder.capacity for piece in cut.texts)
     assert all(passage.startswith("Plants >") for passage in cut.passages)
     bodies = "".join(passage.split("\n", 1)[1] for passage in cut.passages)
@@ -26,13 +27,13 @@ def test_passages_fit_the_window_and_carry_the_heading_path(encoder, heading, te
 
 
 @pytest.mark.parametrize("chapters", [3, 12])
-def test_a_handbook_under_one_title_has_a_topic_for_each_chapter(encoder, chapters):
+def test_a_handbook_under_one_title_has_a_topic_for_each_chapter(chapters):
     sections = [
         Section(f"{chapter}{part}", "a.md", ("Handbook", f"Chapter {chapter}", part), "Text.")
         for chapter in range(chapters)
         for part in "ab"
     ]
-    assert len({cut.topic for cut in cut_document(sections, encoder)}) == chapters
+    assert len({placed.topic for placed in place_sections(sections)}) == chapters
 
 
 def test_keywords_are_chinese_words_and_english_stems():

@@ -36,8 +36,8 @@ class Intents:
         self._terms = [frozenset(terms(text)) for text in self.texts]
         self._languages = [detect_language(text) for text in self.texts]
 
-    def measure(self, static: Answer, trail: Trail) -> tuple[list[int], Signals]:
-        """The places of the likeliest intents, and their signals.
+    def measure(self, static: Answer, trail: Trail) -> tuple[list[str], Signals]:
+        """The likeliest intents, and their signals.
 
         `static` is what the documents have for the message.
         """
@@ -63,7 +63,7 @@ class Intents:
             english = np.where(same, cosines, similarity)
         best = static.candidates[0] if static.candidates else None
         followed = np.array([trail.intents.get(self.names[p], 0) for p in places], np.float32)
-        return places, {
+        return [self.names[place] for place in places], {
             "similarity": similarity,
             "english": english,
             "words": np.array([_share(self._terms[place], said) for place in places], np.float32),
@@ -77,9 +77,9 @@ class Intents:
             "standalone": each(self._reader.standalone(message, vector)),
             "length": each(np.log1p(len(said))),
             "static": each(static.score),
-            "static_similarity": each(best and best.similarity),
-            "static_keywords": each(best and best.keywords),
-            "static_history": each(best and best.history),
+            "static_similarity": each(best.similarity if best else 0),
+            "static_keywords": each(best.keywords if best else 0),
+            "static_history": each(best.history if best else 0),
             "no_static": each(best is None),
             "chinese": each(language == "zh"),
         }

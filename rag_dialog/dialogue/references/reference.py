@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
+from typing import Any
 
 from rag_dialog.dialogue.context import Context
 from rag_dialog.errors import UsageError
@@ -40,7 +41,9 @@ class Reference:
 
 
 def check_references(references: object) -> Sequence[Reference]:
-    given = references if isinstance(references, list | tuple) else [references]
+    if references is None:
+        return []
+    given: Sequence[Any] = references if isinstance(references, list | tuple) else [references]
     for each in given:
         if not isinstance(each, Reference):
             raise UsageError(f"`references` is a list of Reference(intent, function): {each!r}")

@@ -150,7 +150,7 @@ class _Walker:
             return inside  # a frame around ordinary text
         grid: list[list[str]] = [[]]
         for row in rows:
-            above, texts = grid[-1], []
+            above, texts = grid[-1], list[str]()
             for cell, blocks in row:
                 text = " ".join(block.text for block in blocks)
                 if setting(cell, "tcPr", "vMerge") not in (None, "restart"):

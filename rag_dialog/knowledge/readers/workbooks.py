@@ -80,7 +80,7 @@ def _rows(sheet: Any) -> Iterator[Row]:
 def _fill_down(grid: _Grid, ranges: Any) -> dict[int, set[int]]:
     """Repeats each merged cell in the rows that it spans, and says where it did."""
     numbers = sorted(grid)
-    merged = defaultdict(set)
+    merged: dict[int, set[int]] = defaultdict(set)
     for span in ranges:
         column = span.min_col - 1
         text = grid.get(span.min_row, {}).get(column)
