@@ -1,10 +1,7 @@
 """Refits the shipped weights and probes, and writes them into the package."""
 
-import re
 from argparse import ArgumentParser
 from pathlib import Path
-
-from pydantic import BaseModel
 
 from rag_dialog.models.encoder import Encoder
 from rag_dialog.retrieval.weights import FOLDER, PROBES_FILE, WEIGHTS_FILE
@@ -12,15 +9,7 @@ from training.corpora import load_corpora
 from training.probes import fit_probes
 from training.recording import RememberingReranker
 from training.rounds import fit, gather_examples, starting_weights
-
-
-def _save(fitted: BaseModel, name: str) -> None:
-    """One term or cue a line."""
-    text = fitted.model_dump_json(indent=1)
-    text = re.sub(r"\[([-\d.,\s]+)\]", lambda found: f"[{' '.join(found[1].split())}]", text)
-    (FOLDER / name).write_text(text + "\n", encoding="utf-8")
-    print(f"Wrote {FOLDER / name}")
-
+from training.saving import save
 
 parser = ArgumentParser(prog="python -m training", description=__doc__)
 parser.add_argument("data", type=Path, help="the folder with first-aid/, doc2bot/ and mtrag/")
@@ -28,5 +17,5 @@ corpora = load_corpora(parser.parse_args().data)
 encoder, reranker = Encoder(), RememberingReranker()
 probes, start = fit_probes(encoder), starting_weights(encoder, reranker)
 weights = fit(gather_examples(corpora, start, probes, reranker), start)
-_save(probes, PROBES_FILE)
-_save(weights, WEIGHTS_FILE)
+save(probes, FOLDER / PROBES_FILE)
+save(weights, FOLDER / WEIGHTS_FILE)

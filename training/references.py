@@ -1,4 +1,4 @@
-"""Refits the formula that matches references, and prints its cross-validated figures."""
+"""Refits the formulas that match references, and prints their cross-validated figures."""
 
 import json
 import random
@@ -10,7 +10,15 @@ from pathlib import Path
 
 from rag_dialog import Bot, KnowledgeBase
 from rag_dialog.dialogue.references.intents import Intents
-from rag_dialog.dialogue.references.matching import FORMULA_FILE, Chances, choose, follow, score
+from rag_dialog.dialogue.references.matching import (
+    FORMULAS_FILE,
+    Chances,
+    Formulas,
+    choose,
+    follow,
+    score,
+    with_asked,
+)
 from rag_dialog.dialogue.state import Answer, State, Trail
 from rag_dialog.dialogue.understanding.courtesy import recognise_courtesy
 from rag_dialog.language import detect_language
@@ -18,20 +26,21 @@ from rag_dialog.models.encoder import Encoder
 from rag_dialog.retrieval.retriever import TopicRetriever
 from rag_dialog.retrieval.scales import Scale
 from rag_dialog.retrieval.signals.pool import Signals
-from rag_dialog.retrieval.weights import Formula
+from rag_dialog.retrieval.weights import Probe
+from training.probes import fit_probe
 from training.regression import fit_odds
+from training.saving import save
 
 FOLDER = Path(__file__).resolve().parents[1] / "knowledge/evaluation/references"
 FOLDS = 4
-TERMS = [
-    *("similarity", "english", "words", "foreign", "behind", "english_behind", "blend"),
-    *("followed", "other_followed", "likeness", "standalone", "length", "chinese"),
-    *("static", "static_similarity", "static_keywords", "static_history", "no_static"),
-    *(f"followed * {other}" for other in ("standalone", "length", "static", "similarity")),
-    *("followed * likeness", "followed * behind", "similarity * chinese"),
+ASKED = [
+    *("similarity", "english", "words", "foreign", "behind", "english_behind"),
+    *("length", "standalone", "chinese", "static_lead", "more_general", "live"),
 ]
-_ROUNDS = 3
+CONTINUED = ["asked", "rival", "standalone", "length", "likeness", "static", "static_keywords"]
 _FREEDOM = 0.3
+_FOLLOWING = 3.0
+"""The weight of a follow-up. These conversations change the subject far more than people do."""
 
 
 @dataclass(frozen=True)
@@ -101,51 +110,89 @@ def with_fewer_intents(cases: Sequence[Case]) -> list[Case]:
     """Questions for an intent that the bot lacks are the hardest near misses."""
     draw = random.Random(0)
     return [
-        replace(case, intents=draw.sample(case.intents, len(case.intents) // 2), as_written=False)
+        replace(case, intents=draw.sample(case.intents, size), as_written=False)
         for case in cases
         if len(case.intents) > 1
+        for size in (1, len(case.intents) // 2)
     ]
 
 
 def replay(
-    case: Case, intents: Intents, formula: Formula | None
+    case: Case, intents: Intents, formulas: Formulas | None
 ) -> Iterator[tuple[Turn, list[str], Signals, Chances]]:
-    """Without a formula, the labels stand in for the chances."""
+    """Without formulas, the labels stand in for the chances."""
     for turns in case.conversations:
         trail = Trail()
         for turn in turns:
             names, signals = intents.measure(turn.static, trail)
             labelled = {name: float(name in turn.wanted) for name in names}
-            chances = score(names, signals, formula) if formula else labelled
+            chances = score(names, signals, formulas) if formulas else labelled
             yield turn, names, signals, chances
             trail = follow(trail, chances, turn.static)
 
 
-def fit(cases: Sequence[Case], encoder: Encoder) -> Formula:
-    """By rounds, so that it learns from histories with its own mistakes in them."""
-    measured = [(case, Intents(case.intents, encoder, Scale())) for case in cases]
-    formula: Formula = {}
-    for _ in range(_ROUNDS):
-        rows = [
-            ({s: float(values[i]) for s, values in signals.items()}, name in turn.wanted, 1.0)
-            for case, intents in measured
-            for turn, names, signals, _ in replay(case, intents, formula)
-            for i, name in enumerate(names)
-        ]
-        formula = fit_odds(rows, TERMS, _FREEDOM)
-    return formula
+def fit(cases: Sequence[Case], encoder: Encoder) -> Formulas:
+    """The formulas learn from probes that have not seen the messages which they read."""
+    folds = {case.fold for case in cases}
+    probes = {n: _fit_live([case for case in cases if case.fold != n], encoder) for n in folds}
+    seen = [
+        (turn, names, signals)
+        for case in cases
+        for intents in [Intents(case.intents, encoder, Scale(), probes[case.fold])]
+        for turn, names, signals, _ in replay(case, intents, None)
+    ]
+    own = [
+        (_row(signals, i), name in turn.wanted, 1.0)
+        for turn, names, signals in seen
+        for i, name in enumerate(names)
+        if not (turn.kind == "follow-up" and name in turn.wanted)
+    ]
+    asked = fit_odds(own, ASKED, _FREEDOM)
+    later = [
+        (
+            _row(with_asked(signals, asked), i),
+            name in turn.wanted,
+            _FOLLOWING if name in turn.wanted else 1.0,
+        )
+        for turn, names, signals in seen
+        for i, name in enumerate(names)
+        if signals["followed"][i] == 1
+    ]
+    continued = fit_odds(later, CONTINUED, _FREEDOM)
+    return Formulas(live=_fit_live(cases, encoder), asked=asked, continued=continued)
+
+
+def _fit_live(cases: Sequence[Case], encoder: Encoder) -> Probe:
+    turns = (t for case in cases if case.as_written for turns in case.conversations for t in turns)
+    examples = [
+        (turn.static.message, "live" if turn.wanted else "general")
+        for turn in turns
+        if not turn.kind.endswith("follow-up")
+    ]
+    return fit_probe(examples, encoder, 1.5)
+
+
+def _row(signals: Signals, place: int) -> dict[str, float]:
+    return {name: float(values[place]) for name, values in signals.items()}
 
 
 def cross_validate(cases: Sequence[Case], encoder: Encoder) -> dict[str, list[bool]]:
     """By kind of turn, whether exactly the wanted functions would be called."""
     right = defaultdict(list)
     for fold in range(FOLDS):
-        formula = fit([case for case in cases if case.fold != fold], encoder)
+        formulas = fit([case for case in cases if case.fold != fold], encoder)
         for case in (each for each in cases if each.fold == fold and each.as_written):
-            intents = Intents(case.intents, encoder, Scale())
-            for turn, _, _, chances in replay(case, intents, formula):
+            intents = Intents(case.intents, encoder, Scale(), formulas.live)
+            on_track = False
+            for turn, _, _, chances in replay(case, intents, formulas):
                 chosen = choose(chances, turn.static, TopicRetriever.default_threshold)
-                right[turn.kind].append(set(chosen) == turn.wanted)
+                kind = (
+                    "follow-up, after a miss"
+                    if turn.kind == "follow-up" and not on_track
+                    else turn.kind
+                )
+                on_track = set(chosen) == turn.wanted
+                right[kind].append(on_track)
     return right
 
 
@@ -153,9 +200,8 @@ def main() -> None:
     encoder, cases = Encoder(), list(record_cases(sorted(FOLDER.glob("*.jsonl"))))
     cases += with_fewer_intents(cases)
     for kind, right in sorted(cross_validate(cases, encoder).items()):
-        print(f"{kind:18}{sum(right) / len(right):.3f} of {len(right)}")
-    FORMULA_FILE.write_text(json.dumps(fit(cases, encoder), indent=1) + "\n", encoding="utf-8")
-    print(f"Wrote {FORMULA_FILE}")
+        print(f"{kind:25}{sum(right) / len(right):.3f} of {len(right)}")
+    save(fit(cases, encoder), FORMULAS_FILE)
 
 
 if __name__ == "__main__":

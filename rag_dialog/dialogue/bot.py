@@ -94,9 +94,9 @@ class Bot:
         outline = Outline(shelf, localize, settings.facets, settings.warnings)
         self._inquiry = Inquiry(shelf, _make_retriever(shelf, encoder, settings), outline, settings)
         self._responder = Responder(self._inquiry, settings)
-        self._references = References(references, encoder, scale)
         moves = MoveMatcher(encoder, scale)
-        node = MultiTurnNode(self._inquiry, self._references, self._responder, moves)
+        consulted = References(references, encoder, scale)
+        node = MultiTurnNode(self._inquiry, consulted, self._responder, moves)
         watch = Watches(settings.urgent, encoder, scale) if settings.urgent else None
         with shelf.reading() as view:
             if settings.where and not view.statistics()[0]:

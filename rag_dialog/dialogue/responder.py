@@ -128,7 +128,7 @@ class Responder:
             return Outcome(Status.CLARIFY, score, options=options)
         scored = [(q.entries[0], q.answer.candidates[0].score) for q in told if q.entries]
         scored += [(entry, q.answer.candidates[0].score) for q in told for entry in q.warnings]
-        for quote in told:
+        for quote in (each for each in told if each.entries):
             scores = (candidate.score for candidate in quote.answer.candidates)
             scored += zip(quote.entries, scores, strict=True)
         sources = {source.id: source for quote in told for source in quote.answer.evidence}

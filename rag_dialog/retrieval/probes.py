@@ -30,7 +30,7 @@ def softmax(logits: Floats) -> Floats:
     return odds / np.float32(odds.sum())
 
 
-class _Classifier:
+class Classifier:
     def __init__(self, probe: Probe, use_vectors: bool) -> None:
         self._probe = probe
         self._dimensions = np.array(probe.dimensions, np.float32) if use_vectors else None
@@ -45,10 +45,10 @@ class AspectReader:
     def __init__(self, probes: Probes, use_vectors: bool) -> None:
         """Another encoder's dimensions mean other things, so with it only the words are read."""
         self.aspects = probes.heading_aspect.labels
-        self.asked = _Classifier(probes.message_aspect, use_vectors)
+        self.asked = Classifier(probes.message_aspect, use_vectors)
         self.offered = lru_cache(_CACHED_ENTRIES)(self._offered)
-        self._heading = _Classifier(probes.heading_aspect, use_vectors)
-        self._form = _Classifier(probes.message_form, use_vectors)
+        self._heading = Classifier(probes.heading_aspect, use_vectors)
+        self._form = Classifier(probes.message_form, use_vectors)
         self._standalone = probes.message_form.labels.index("standalone")
 
     def standalone(self, message: str, vector: Floats) -> float:

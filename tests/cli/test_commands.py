@@ -1,23 +1,10 @@
-import io
 import json
 import sys
 
 import pexpect
 import pytest
 
-from rag_dialog.cli.main import main
-
 HEAVY = {"torch", "sentence_transformers", "transformers", "sklearn", "scipy"}
-
-
-@pytest.fixture
-def run(capsys, monkeypatch, encoder, reranker):
-    def run(*arguments, stdin=""):
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))
-        code = main([str(argument) for argument in arguments])
-        return code, *capsys.readouterr()
-
-    return run
 
 
 def imported(result):

@@ -1,12 +1,13 @@
 """Matches a turn against a bot's references, and gathers what their functions say."""
 
+import inspect
 from collections.abc import Sequence
 from itertools import islice
 
 from rag_dialog.dialogue.context import Context
 from rag_dialog.dialogue.references.calls import Caller
 from rag_dialog.dialogue.references.intents import Intents
-from rag_dialog.dialogue.references.matching import Chances, choose, follow, score, shipped_formula
+from rag_dialog.dialogue.references.matching import Chances, choose, follow, score, shipped_formulas
 from rag_dialog.dialogue.references.reference import Reference
 from rag_dialog.dialogue.state import Answer, State
 from rag_dialog.knowledge.sections import Source
@@ -24,10 +25,16 @@ class References:
 
     def __init__(self, references: Sequence[Reference], encoder: Encoder, scale: Scale) -> None:
         self._callers: dict[str, list[Caller]] = {}
+        shared: dict[object, Caller] = {}  # one function may serve several intents
         for reference in references:
-            self._callers.setdefault(reference.intent, []).append(Caller(reference))
-        self._intents = Intents(list(self._callers), encoder, scale) if references else None
-        self.formula = shipped_formula()
+            function = reference.function
+            key = function if inspect.ismethod(function) else id(function)
+            caller = shared.setdefault(key, Caller(reference))
+            if caller not in (callers := self._callers.setdefault(reference.intent, [])):
+                callers.append(caller)
+        self._intents = None
+        if references:
+            self._intents = Intents(list(self._callers), encoder, scale, shipped_formulas().live)
 
     def match(self, state: State, answers: Sequence[Answer]) -> list[Answer]:
         """The answers, each with its likeliest intents. No function is called."""
@@ -36,7 +43,7 @@ class References:
         matched = []
         for answer in answers:
             own = answer.but(message=_own_words(answer, answers))
-            chances = score(*self._intents.measure(own, state.trail), self.formula)
+            chances = score(*self._intents.measure(own, state.trail), shipped_formulas())
             matched.append(answer.but(intents=chances))
         return matched
 
@@ -44,29 +51,29 @@ class References:
         self, state: State, answers: Sequence[Answer], message: str, threshold: float
     ) -> tuple[State, list[Answer]]:
         """Calls each function that matches, once, and gives its text to the answer as evidence."""
-        texts: dict[str, list[str]] = {}
+        texts: dict[Caller, str] = {}
         consulted = []
         for answer in answers:
-            chosen = choose(answer.intents, answer, threshold)
-            new = [intent for intent in chosen if intent not in texts]
-            for intent in new:
-                state, texts[intent] = self._call(intent, state, message)
-            evidence = [s for each in new for s in _sources(each, texts[each], answer.intents)]
+            chosen, evidence = choose(answer.intents, answer, threshold), []
+            for intent in chosen:
+                new = [caller for caller in self._callers[intent] if caller not in texts]
+                for caller in new:
+                    state, texts[caller] = _call(caller, state, message)
+                evidence += _sources(intent, [texts[c] for c in new if texts[c]], answer.intents)
             if answer.intents:
                 state = state.but(trail=follow(state.trail, answer.intents, answer))
-            if evidence or not any(texts[intent] for intent in chosen):  # else it was just given
+            just_given = any(texts[each] for intent in chosen for each in self._callers[intent])
+            if evidence or not just_given:
                 consulted.append(_with_evidence(answer, evidence, threshold))
         return state, consulted
 
-    def _call(self, intent: str, state: State, message: str) -> tuple[State, list[str]]:
-        """What a function writes to `ctx` is kept only if it returns in time."""
-        texts = []
-        for caller in self._callers[intent]:
-            ctx = Context(state.items, message, state.language)
-            if (text := caller.call(ctx)) is not None:
-                state = state.but(items=dict(ctx._items))
-                texts += [text] if text.strip() else []
-        return state, texts
+
+def _call(caller: Caller, state: State, message: str) -> tuple[State, str]:
+    """What a function writes to `ctx` is kept only if it returns in time."""
+    ctx = Context(state.items, message, state.language)
+    if (text := caller.call(ctx)) is None:
+        return state, ""
+    return state.but(items=dict(ctx._items)), text if text.strip() else ""
 
 
 def _own_words(answer: Answer, answers: Sequence[Answer]) -> str:

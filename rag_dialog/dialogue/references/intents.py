@@ -1,40 +1,45 @@
 """Finds the intents that a message may mean, and measures each against it and its history."""
 
-import re
 from collections.abc import Sequence
 from functools import cached_property
 
 import faiss
 import numpy as np
 
+from rag_dialog.dialogue.references.wording import as_said
 from rag_dialog.dialogue.state import Answer, Trail
 from rag_dialog.dialogue.understanding.clauses import split_sentences
+from rag_dialog.dialogue.urgent.alarms import count_words
 from rag_dialog.knowledge.keywords import terms
 from rag_dialog.language import detect_language
 from rag_dialog.models.backend import Floats
 from rag_dialog.models.encoder import Encoder
 from rag_dialog.models.parity import unit
-from rag_dialog.retrieval.probes import AspectReader
+from rag_dialog.retrieval.probes import AspectReader, Classifier
 from rag_dialog.retrieval.scales import Scale
 from rag_dialog.retrieval.signals.pool import Signals
-from rag_dialog.retrieval.weights import shipped_probes
+from rag_dialog.retrieval.weights import Probe, shipped_probes
 
 _CANDIDATES = 8
 _SENTENCES = 4
+_LONG = 15  # words
 
 
 class Intents:
-    def __init__(self, intents: Sequence[str], encoder: Encoder, scale: Scale) -> None:
+    def __init__(self, intents: Sequence[str], encoder: Encoder, scale: Scale, live: Probe) -> None:
+        """`live` tells a request for a present or personal fact from a general question."""
         self.names = list(dict.fromkeys(intents))
         self._places = {name: place for place, name in enumerate(self.names)}
         self._encoder, self._scale = encoder, scale
         self._reader = AspectReader(shipped_probes(), use_vectors=scale.native)
-        self.texts = [re.sub(r"_+", " ", name).strip() or name for name in self.names]
-        self._vectors = np.stack([encoder.embed_query(text) for text in self.texts])
+        self._texts = [as_said(name) for name in self.names]
+        self._vectors = np.stack([encoder.embed_query(text) for text in self._texts])
         self._index = faiss.IndexFlatIP(self._vectors.shape[1])
         self._index.add(self._vectors)
-        self._terms = [frozenset(terms(text)) for text in self.texts]
-        self._languages = [detect_language(text) for text in self.texts]
+        self._live = Classifier(live, use_vectors=scale.native)
+        self._liveness = np.array([*map(self._liveness_of, self._texts, self._vectors)], np.float32)
+        self._terms = [frozenset(terms(text)) for text in self._texts]
+        self._languages = [detect_language(text) for text in self._texts]
 
     def measure(self, static: Answer, trail: Trail) -> tuple[list[str], Signals]:
         """The likeliest intents, and their signals.
@@ -45,8 +50,9 @@ class Intents:
         vector = embed(message)
         before = embed(trail.message) if trail.message else np.zeros_like(vector)
         blend = unit(vector + before)
-        sentences = [message, *map(str.strip, split_sentences(message)[-_SENTENCES:])]
-        parts = np.stack([embed(each) for each in dict.fromkeys(sentences)])
+        ends = map(str.strip, split_sentences(message)[-_SENTENCES:])
+        sentences = list(dict.fromkeys([message, *ends]))
+        parts = np.stack([embed(each) for each in sentences])
         found = self._index.search(np.vstack([parts, blend]), min(_CANDIDATES, len(self.names)))[1]
         remembered = [self._places[name] for name in trail.intents if name in self._places]
         places = list(dict.fromkeys([*found.ravel().tolist(), *remembered]))
@@ -61,6 +67,7 @@ class Intents:
         if language == "en" and same.any() and self._encoder.english:
             cosines = self._english[places] @ self._encoder.english.embed_recent(message)
             english = np.where(same, cosines, similarity)
+        liveness = max(map(self._liveness_of, sentences, parts))
         best = static.candidates[0] if static.candidates else None
         followed = np.array([trail.intents.get(self.names[p], 0) for p in places], np.float32)
         return [self.names[place] for place in places], {
@@ -70,24 +77,26 @@ class Intents:
             "foreign": (~same).astype(np.float32),
             "behind": similarity.max() - similarity,
             "english_behind": english.max() - english,
-            "blend": self._scale(own @ blend),
+            # "Why do rates move?" is no request for today's rate. A general intent loses nothing.
+            "more_general": (self._liveness[places] - liveness).clip(0),
+            "live": each(liveness),
             "followed": followed,
-            "other_followed": followed.max() - followed,
             "likeness": each(float(self._scale(vector @ before)) if trail.message else 0),
             "standalone": each(self._reader.standalone(message, vector)),
-            "length": each(np.log1p(len(said))),
+            "length": each(np.log1p(min(count_words(message), _LONG))),
             "static": each(static.score),
-            "static_similarity": each(best.similarity if best else 0),
+            "static_lead": np.maximum((best.similarity if best else 0) - similarity, 0),
             "static_keywords": each(best.keywords if best else 0),
-            "static_history": each(best.history if best else 0),
-            "no_static": each(best is None),
             "chinese": each(language == "zh"),
         }
+
+    def _liveness_of(self, text: str, vector: Floats) -> float:
+        return float(self._live(text, vector)[1])
 
     @cached_property
     def _english(self) -> Floats:
         assert self._encoder.english
-        return np.stack([self._encoder.english.embed_query(text) for text in self.texts])
+        return np.stack([self._encoder.english.embed_query(text) for text in self._texts])
 
 
 def _share(wanted: frozenset[str], said: set[str]) -> float:
