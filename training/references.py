@@ -1,14 +1,8 @@
 """Refits the formulas that match references, and prints their cross-validated figures."""
 
-import json
-import random
-import tempfile
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
 
-from rag_dialog import Bot, KnowledgeBase
 from rag_dialog.dialogue.references.intents import Intents
 from rag_dialog.dialogue.references.matching import (
     FORMULAS_FILE,
@@ -19,102 +13,29 @@ from rag_dialog.dialogue.references.matching import (
     score,
     with_asked,
 )
-from rag_dialog.dialogue.state import Answer, State, Trail
-from rag_dialog.dialogue.understanding.courtesy import recognise_courtesy
-from rag_dialog.language import detect_language
+from rag_dialog.dialogue.state import Trail
 from rag_dialog.models.encoder import Encoder
 from rag_dialog.retrieval.retriever import TopicRetriever
 from rag_dialog.retrieval.scales import Scale
 from rag_dialog.retrieval.signals.pool import Signals
 from rag_dialog.retrieval.weights import Probe
 from training.probes import fit_probe
+from training.reference_cases import FOLDS, Case, Turn, record_cases
 from training.regression import fit_odds
 from training.saving import save
 
-FOLDER = Path(__file__).resolve().parents[1] / "knowledge/evaluation/references"
-FOLDS = 4
 ASKED = [
     *("similarity", "english", "words", "foreign", "behind", "english_behind"),
     *("length", "standalone", "chinese", "static_lead", "more_general", "live"),
+    "static_topic",
 ]
-CONTINUED = ["asked", "rival", "standalone", "length", "likeness", "static", "static_keywords"]
+CONTINUED = [
+    *("asked", "rival", "standalone", "connected", "length", "likeness"),
+    *("static", "static_keywords * standalone"),
+]
 _FREEDOM = 0.3
 _FOLLOWING = 3.0
 """The weight of a follow-up. These conversations change the subject far more than people do."""
-
-
-@dataclass(frozen=True)
-class Turn:
-    static: Answer
-    wanted: frozenset[str]
-    kind: str
-
-
-@dataclass(frozen=True)
-class Case:
-    """A bot's conversations, with what one base had for each message."""
-
-    fold: int
-    intents: list[str]
-    conversations: list[list[Turn]]
-    as_written: bool
-
-
-def record_cases(files: Sequence[Path]) -> Iterator[Case]:
-    """Each bot with its own records, with another bot's, and with none."""
-    for file in files:
-        bots = [json.loads(line) for line in file.read_text("utf-8").splitlines()]
-        for place, bot in enumerate(bots):
-            bases: list[list[dict[str, str]]] = [bot["records"], bots[place - FOLDS]["records"], []]
-            for records in bases:
-                said = [[turn[0] for turn in turns] for turns in bot["conversations"]]
-                conversations = [
-                    [
-                        Turn(answer, frozenset(bot["intents"][i] for i in wanted), kind)
-                        for answer, (_, wanted, kind) in zip(answers, turns, strict=True)
-                        if answer
-                    ]
-                    for answers, turns in zip(
-                        _search(records, said), bot["conversations"], strict=True
-                    )
-                ]
-                yield Case(place % FOLDS, bot["intents"], conversations, records is bot["records"])
-
-
-def _search(
-    records: Sequence[dict[str, str]], conversations: Sequence[Sequence[str]]
-) -> list[list[Answer | None]]:
-    """A courtesy is never searched for, and has None."""
-    found: list[list[Answer | None]] = []
-    with tempfile.TemporaryDirectory() as folder, KnowledgeBase.open(folder, create=True) as kb:
-        for number, record in enumerate(records):
-            kb.upsert(str(number), title=record["title"], text=record["text"])
-        inquiry = Bot(kb)._inquiry
-        with inquiry.shelf.reading():
-            for messages in conversations:
-                state = State()
-                found.append([])
-                for message in messages:
-                    if recognise_courtesy(message):
-                        found[-1].append(None)
-                        continue
-                    state = state.but(language=detect_language(message, state.language))
-                    clauses = inquiry.subjects.read(message, state.subject).clauses
-                    part = inquiry.search(state, clauses, state.history)
-                    found[-1].append(inquiry.as_answer(state, part))
-                    state = state.but(history=part.findings.history)
-    return found
-
-
-def with_fewer_intents(cases: Sequence[Case]) -> list[Case]:
-    """Questions for an intent that the bot lacks are the hardest near misses."""
-    draw = random.Random(0)
-    return [
-        replace(case, intents=draw.sample(case.intents, size), as_written=False)
-        for case in cases
-        if len(case.intents) > 1
-        for size in (1, len(case.intents) // 2)
-    ]
 
 
 def replay(
@@ -163,7 +84,8 @@ def fit(cases: Sequence[Case], encoder: Encoder) -> Formulas:
 
 
 def _fit_live(cases: Sequence[Case], encoder: Encoder) -> Probe:
-    turns = (t for case in cases if case.as_written for turns in case.conversations for t in turns)
+    own = (case for case in cases if case.as_written and case.base == "own")
+    turns = (turn for case in own for turns in case.conversations for turn in turns)
     examples = [
         (turn.static.message, "live" if turn.wanted else "general")
         for turn in turns
@@ -181,7 +103,9 @@ def cross_validate(cases: Sequence[Case], encoder: Encoder) -> dict[str, list[bo
     right = defaultdict(list)
     for fold in range(FOLDS):
         formulas = fit([case for case in cases if case.fold != fold], encoder)
-        for case in (each for each in cases if each.fold == fold and each.as_written):
+        for case in cases:
+            if case.fold != fold or not case.as_written or case.base not in ("own", "guide"):
+                continue
             intents = Intents(case.intents, encoder, Scale(), formulas.live)
             on_track = False
             for turn, _, _, chances in replay(case, intents, formulas):
@@ -192,15 +116,14 @@ def cross_validate(cases: Sequence[Case], encoder: Encoder) -> dict[str, list[bo
                     else turn.kind
                 )
                 on_track = set(chosen) == turn.wanted
-                right[kind].append(on_track)
+                right[f"{case.base}: {kind}"].append(on_track)
     return right
 
 
 def main() -> None:
-    encoder, cases = Encoder(), list(record_cases(sorted(FOLDER.glob("*.jsonl"))))
-    cases += with_fewer_intents(cases)
+    encoder, cases = Encoder(), record_cases()
     for kind, right in sorted(cross_validate(cases, encoder).items()):
-        print(f"{kind:25}{sum(right) / len(right):.3f} of {len(right)}")
+        print(f"{kind:32}{sum(right) / len(right):.3f} of {len(right)}")
     save(fit(cases, encoder), FORMULAS_FILE)
 
 

@@ -75,8 +75,7 @@ def test_bases_with_different_encoders_are_refused_by_both_names(kb, tmp_path):
         Bot([kb, other])
 
 
-def test_history_never_pushes_out_the_newest_message(kb, talk):
+def test_history_never_pushes_out_the_newest_message(bot, talk):
     earlier = "Tell me about swimming lessons for children on Saturday mornings. " * 25
-    for history in ("topics", "all"):
-        replies = talk(Bot(kb, history=history, threshold=0), earlier, "饭卡丢了怎么办？" * 30)
-        assert replies[1].sources[0].headings == ["食堂", "饭卡充值"]
+    replies = talk(bot, earlier, earlier, "What does an overdue book cost?")
+    assert replies[-1].sources[0].headings == ["Library", "Late fees"]

@@ -6,7 +6,7 @@ from functools import cached_property
 import faiss
 import numpy as np
 
-from rag_dialog.dialogue.references.wording import as_said
+from rag_dialog.dialogue.references.wording import as_said, is_connected
 from rag_dialog.dialogue.state import Answer, Trail
 from rag_dialog.dialogue.understanding.clauses import split_sentences
 from rag_dialog.dialogue.urgent.alarms import count_words
@@ -83,10 +83,12 @@ class Intents:
             "followed": followed,
             "likeness": each(float(self._scale(vector @ before)) if trail.message else 0),
             "standalone": each(self._reader.standalone(message, vector)),
+            "connected": each(is_connected(message)),
             "length": each(np.log1p(min(count_words(message), _LONG))),
             "static": each(static.score),
             "static_lead": np.maximum((best.similarity if best else 0) - similarity, 0),
             "static_keywords": each(best.keywords if best else 0),
+            "static_topic": each(static.score * (best.history or 0) if best else 0),
             "chinese": each(language == "zh"),
         }
 

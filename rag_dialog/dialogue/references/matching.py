@@ -49,7 +49,8 @@ def with_asked(signals: Signals, formula: Formula) -> Signals:
     """Adds how surely the message asks for each intent, and for any other."""
     asked = _chance(apply(formula, signals))
     second, first = np.sort(np.r_[0, asked])[-2:]
-    return signals | {"asked": asked, "rival": np.where(asked == first, second, first)}
+    rival: Floats = np.where(asked == first, second, first)
+    return signals | {"asked": asked, "rival": rival}
 
 
 def choose(chances: Chances, static: Answer, threshold: float) -> list[str]:

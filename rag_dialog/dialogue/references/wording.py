@@ -1,4 +1,4 @@
-"""Brings an intent closer to the words that a user would say."""
+"""What the wording of an intent or a message says, apart from its subject."""
 
 import re
 
@@ -11,6 +11,7 @@ _FRAME = re.compile(
     r"|(?:用户|客户|顾客)?(?:想要?)?(?:询问|查询|咨询|知道|了解|查看))",
     re.IGNORECASE,
 )
+_CONNECTIVE = re.compile(r"^\W*(?:(?:and|but|or|(?:what|how) about)\b|那)|呢\W*$", re.IGNORECASE)
 _FIRST_PERSON = {"their": "my", "they": "I", "自己的": "我的"}
 
 
@@ -19,3 +20,8 @@ def as_said(intent: str) -> str:
     words = " ".join(intent.replace("_", " ").split()) or intent
     matter = _FRAME.sub("", words) or words
     return re.sub(r"\b(?:their|they)\b|自己的", lambda found: _FIRST_PERSON[found[0]], matter)
+
+
+def is_connected(message: str) -> bool:
+    """Whether it is joined to the last one, as "and for children?" is and "late fees?" is not."""
+    return bool(_CONNECTIVE.search(message))
