@@ -49,7 +49,7 @@ def with_asked(signals: Signals, formula: Formula) -> Signals:
     """Adds how surely the message asks for each intent, and for any other."""
     asked = _chance(apply(formula, signals))
     second, first = np.sort(np.r_[0, asked])[-2:]
-    rival: Floats = np.where(asked == first, second, first)
+    rival = np.where(asked == first, float(second), float(first)).astype(np.float32)
     return signals | {"asked": asked, "rival": rival}
 
 
