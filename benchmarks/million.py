@@ -1,5 +1,6 @@
 """Hybrid search in a million passages with synthetic vectors, against a flat FAISS index."""
 
+import os
 import resource
 import sys
 import tempfile
@@ -18,10 +19,12 @@ import numpy as np
 from benchmarks.synthetic import DIMENSIONS, SECTIONS_IN_A_TOPIC, Corpus, section_id
 from rag_dialog import KnowledgeBase
 from rag_dialog.knowledge.entries import HEADING_VECTORS
+from rag_dialog.knowledge.sqlite.database import FILE_NAME
 from rag_dialog.knowledge.sqlite.store import Store
 from rag_dialog.models.backend import Floats
 
 QUESTIONS, K, CANDIDATES = 200, 10, 30
+PASSES = "from disk", "warm"
 
 T = TypeVar("T")
 
@@ -57,22 +60,36 @@ def flat(_: Path, topics: int) -> tuple[float, list[set[str]]]:
     return seconds, [{section_id(*divmod(n, SECTIONS_IN_A_TOPIC)) for n in row} for row in best]
 
 
-def hybrid(folder: Path, topics: int) -> tuple[float, list[set[str]], str]:
-    """The seconds of `search` without embedding, its dense side's best sections, and remarks."""
+def hybrid(folder: Path, topics: int) -> tuple[list[float], list[set[str]], str]:
+    """The seconds of `search` without embedding, its dense side's best sections, and remarks.
+
+    The first pass reads its sections from the disk, and the second from the system's file cache.
+    They are too many for the store's own cache.
+    """
+    evict(folder / FILE_NAME)
     asked, started = questions(topics), time.perf_counter()
     with KnowledgeBase.open(folder) as kb:
         kb.search("warm up")
         opened = time.perf_counter()
+        seconds, found = [], []
         with patch.object(kb._encoder, "embed_query", asked.get):
-            for text in asked:
-                kb.search(text, K)
-        seconds, found = (time.perf_counter() - opened) / len(asked), []
+            for _ in PASSES:
+                began = time.perf_counter()
+                for text in asked:
+                    kb.search(text, K)
+                seconds.append((time.perf_counter() - began) / len(asked))
         with kb._store.reading() as view:
             for vector in asked.values():
                 entries = view.entries(view.nearest(vector, CANDIDATES, "en"))
                 cosines = [(entry.text_vectors @ vector).max() for entry in entries]
                 found.append({entries[i].section.id for i in np.argsort(cosines)[-K:]})
     return seconds, found, f"{peak()} (target under 3), first answer in {opened - started:.1f} s"
+
+
+def evict(file: Path) -> None:
+    if sys.platform == "linux":
+        with file.open("rb") as stream:
+            os.posix_fadvise(stream.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 def peak() -> str:
@@ -90,8 +107,9 @@ def main(folder: Path, topics: int) -> None:
     print(apart(build, folder, topics), flush=True)
     theirs, truth = apart(flat, folder, topics)
     ours, found, memory = apart(hybrid, folder, topics)
-    times = f"{1000 * ours:.1f} ms against {1000 * theirs:.1f} ms"
-    print(f"Hybrid search: {times}: {theirs / ours:.1f}x faster (target 5x)")
+    for name, seconds in zip(PASSES, ours, strict=True):
+        times = f"{1000 * seconds:.1f} ms against {1000 * theirs:.1f} ms"
+        print(f"Hybrid search, {name}: {times}: {theirs / seconds:.1f}x faster (target 5x)")
     recall = np.mean([len(a & b) / K for a, b in zip(found, truth, strict=True)])
     print(f"Dense recall@{K}: {recall:.3f} (target 0.95)")
     print(f"Peak memory: {memory}")
