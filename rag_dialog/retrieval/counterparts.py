@@ -54,8 +54,13 @@ class _Pairs:
     def _by_meaning(self, entry: Entry, language: Language) -> Entry:
         least = self._least_cosine(entry.language, language)
         siblings = self._topic(entry, entry.language)
-        pairs = {sibling.key: self._partner(sibling, language) for sibling in siblings}
-        partners = {key: other for key, (cosine, other) in pairs.items() if cosine >= least}
+        partners = {}
+        for tried, sibling in enumerate(siblings, start=1):
+            cosine, partner = self._partner(sibling, language, least)
+            if cosine:
+                partners[sibling.key] = partner
+            elif 2 * (tried - len(partners)) > len(siblings):
+                return entry
         for topic, votes in Counter(other.topic for other in partners.values()).most_common(1):
             if 2 * votes >= len(siblings):
                 agreed = {key: other for key, other in partners.items() if other.topic == topic}
@@ -66,16 +71,22 @@ class _Pairs:
 
     def _find_least_cosine(self, source: Language, target: Language) -> float:
         sample = self._view.entries(self._view.sample(source, _SAMPLE))
-        usual = median([self._partner(entry, target)[0] for entry in sample] or [0.0])
+        cosines = [self._partner(e, target, _LEAST_COSINE_IF_TRANSLATED)[0] for e in sample]
+        usual = median(cosines or [0.0])
         translated = usual >= _MEDIAN_COSINE_IF_TRANSLATED
         return _LEAST_COSINE_IF_TRANSLATED if translated else _LEAST_COSINE
 
-    def _find_partner(self, entry: Entry, language: Language) -> tuple[float, Entry]:
-        """Its nearest section in `language` with their cosine, which is 0 unless it is mutual."""
+    def _find_partner(self, entry: Entry, language: Language, least: float) -> tuple[float, Entry]:
+        """Its nearest section in `language`, with their cosine: 0 unless it is close and mutual."""
         other = self._nearest(entry, language)
-        if other is entry or self._nearest(other, entry.language).key != entry.key:
+        cosine = float(self._scale(other.centre @ entry.centre))
+        if (
+            other is entry
+            or cosine < least
+            or self._nearest(other, entry.language).key != entry.key
+        ):
             return 0.0, entry
-        return float(self._scale(other.centre @ entry.centre)), other
+        return cosine, other
 
     def _nearest(self, entry: Entry, language: Language) -> Entry:
         keys = self._view.nearest(entry.centre, _CANDIDATES, language)
