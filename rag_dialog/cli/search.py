@@ -1,6 +1,7 @@
 """Show the sections of an index that best match a query."""
 
 import json
+import sys
 import textwrap
 from argparse import ArgumentParser, Namespace
 
@@ -24,6 +25,8 @@ def run(options: Namespace) -> int:
 
     with KnowledgeBase.open(options.index, encoder=options.encoder) as kb:
         sources = kb.search(options.query, options.top_k, where=read_where(options))
+    if options.where and not sources:
+        print("No section has that metadata. Letter case counts; see `show`.", file=sys.stderr)
     if options.json:
         print(json.dumps([source.model_dump() for source in sources], ensure_ascii=False))
         return 0

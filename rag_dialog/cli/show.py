@@ -71,7 +71,8 @@ def _show_index(store: Store, as_json: bool) -> None:
 
 def _describe(entry: Entry) -> dict[str, object]:
     source = entry.section.as_source(0).model_dump(exclude={"score"})
-    return source | {"topic": entry.title, "language": entry.language, "passages": entry.passages}
+    facts = {"topic": entry.title, "language": entry.language, "questions": entry.section.questions}
+    return source | facts | {"passages": entry.passages}
 
 
 def _show_section(entry: Entry) -> None:
@@ -82,6 +83,8 @@ def _show_section(entry: Entry) -> None:
     facts = f"id: {section.id} | topic: {entry.title} | language: {entry.language}"
     metadata = json.dumps(section.metadata, ensure_ascii=False)
     print(harmless(f"  {facts} | metadata: {metadata}" if section.metadata else f"  {facts}"))
+    for question in section.questions[1:]:
+        print(f"  also asked as: {harmless(question)}")
     for number, passage in enumerate(entry.passages, start=1):
         body = harmless(passage.removeprefix(f"{entry.lead}\n"))
         print(f"  {number:>2}. {textwrap.indent(body, ' ' * 6).lstrip()}")

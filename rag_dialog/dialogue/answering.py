@@ -15,11 +15,14 @@ from rag_dialog.dialogue.texts import (
     PAGES,
 )
 from rag_dialog.knowledge.entries import Entry
+from rag_dialog.knowledge.keywords import terms
 from rag_dialog.knowledge.sections import PATH_SEPARATOR, Section, Source
 from rag_dialog.language import Language
 from rag_dialog.retrieval.findings import Hit
 
 _STEP = re.compile(r"^(\d+)[.)）、].*(?:\n[ \t]+\S.*)*", re.MULTILINE)
+_YES_OR_NO = re.compile(r"(?i:yes|no)\b|不?(?:可以|是|能|行)的?[，。！,.!]")
+_BARE_CHARACTERS = 12
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,8 @@ def word_quote(quote: Quote, settings: Settings, language: Language, titled: boo
         paragraphs.append(ONLY_IN_OTHER_LANGUAGE[language])
     if others := [each.label for each in quote.variants if each.label != quote.label]:
         paragraphs.append(ASSUMED[language].format(given=quote.label, others=" / ".join(others)))
+    if _needs_its_question(entry.section, quote.answer.message) and not paragraphs:
+        paragraphs.append(f"**{entry.section.headings[-1]}**")
     paragraphs.append(
         numbered_steps(entry.section).get(quote.answer.step or -1, entry.section.text)
     )
@@ -70,6 +75,14 @@ def word_quote(quote: Quote, settings: Settings, language: Language, titled: boo
         paragraphs += [f"**{warning.section.headings[-1]}**", warning.section.text]
     places = "; ".join(cite(each.section, language) for each in quote.quoted)
     return [*paragraphs, f"{CITATION[language]}{places}"]
+
+
+def _needs_its_question(section: Section, message: str) -> bool:
+    """A bare "Yes." about dogs must not pass for the answer about cats."""
+    heading = "".join(section.headings[-1:])
+    asks = section.questions or heading.endswith(("?", "？"))
+    bare = len(section.text) <= _BARE_CHARACTERS or _YES_OR_NO.match(section.text)
+    return bool(heading and asks and bare and not set(terms(heading)) <= set(terms(message)))
 
 
 def word_question(question: Question, settings: Settings, language: Language) -> str:

@@ -56,6 +56,9 @@ class Item:
     def clear_info(self) -> None:
         self._items.pop(self._name, None)
 
+    def __bool__(self) -> bool:
+        return bool(self._items.get(self._name))
+
     def __str__(self) -> str:
         return self.as_str()
 

@@ -147,3 +147,12 @@ def test_kept_conversations_and_turns_are_bounded():
     assert [sessions.resume(name, State).state.language for name in "ca"] == ["zh", "en"]
     turn = Turn(time=datetime(2026, 1, 1), message="m", status="answered", text="t")
     assert len(State(turns=(turn,) * KEPT_TURNS).with_turn(turn).turns) == KEPT_TURNS
+
+
+def test_a_bare_yes_to_another_question_comes_with_that_question(bot, write, talk):
+    bot.kb.sync(write("faq.csv", "Question,Answer\nCan I bring my dog?,Yes."))
+    lenient = Bot(bot.kb, threshold=0)
+    assert talk(lenient, "can i bring my dog")[0].text.startswith("Yes.")
+    assert talk(lenient, "Can I bring my cat?")[0].text.startswith(
+        "**Can I bring my dog?**\n\nYes."
+    )

@@ -138,3 +138,17 @@ def test_filters_match_values_lists_and_folders(kb, write, tmp_path, where, expe
     write("docs/subway.md", "---\ntags: old\n---\nc")
     kb.sync(tmp_path / "docs")
     assert "".join(sorted(source.text for source in kb.search("x", where=where))) == expected
+
+
+def test_a_folder_that_shares_a_file_does_not_replace_one_that_is_away(kb, write, tmp_path, caplog):
+    write("leeds/parking.md", "one")
+    kb.sync(write("leeds/terms.md", "terms").parent)
+    (tmp_path / "leeds").rename(tmp_path / "unplugged")
+    assert not kb.sync(write("york/terms.md", "terms").parent).removed
+    assert "leeds/parking.md" in contents(kb) and "documents are kept" in caplog.text
+
+
+def test_a_link_to_a_folder_is_reported_and_not_followed(kb, write, tmp_path, caplog):
+    folder = write("docs/a.md", "one").parent
+    (folder / "above").symlink_to(tmp_path)
+    assert kb.sync(folder).added == ["docs/a.md"] and "above is a link" in caplog.text

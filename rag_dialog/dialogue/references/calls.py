@@ -47,10 +47,10 @@ class Caller:
         text = "" if future.result() is None else future.result()
         if not isinstance(text, str) or len(text) > LONGEST_TEXT:
             logger.error(
-                "The reference '%s' must return a str of up to %d characters, and gave a%s.",
+                "The reference '%s' must return a str of up to %d characters, and gave %s.",
                 intent,
                 LONGEST_TEXT,
-                " longer one" if isinstance(text, str) else f" {type(text).__name__}",
+                "a longer one" if isinstance(text, str) else f"the type {type(text).__name__}",
             )
             return None
         return text.encode(errors="replace").decode()

@@ -36,6 +36,8 @@ class Listing:
     skipped: list[str] = field(default_factory=list)
     closed: dict[Path, str] = field(default_factory=dict)
     """Folders that could not be listed, with the cause. What they held is not known to be gone."""
+    links: list[Path] = field(default_factory=list)
+    """To folders. They are not followed, since one can lead anywhere, or in a circle."""
 
 
 def list_files(paths: Sequence[str | Path]) -> Listing:
@@ -101,5 +103,6 @@ def _walk(source: Path, listing: Listing) -> Iterator[Path]:
 
     for folder, folders, names in os.walk(source, onerror=note):
         folders[:] = sorted(name for name in folders if not is_ignored(name))
+        listing.links += [path for name in folders if (path := Path(folder, name)).is_symlink()]
         files = (name for name in sorted(names) if not name.startswith(FILE_NAME))
         yield from (Path(folder, name) for name in files if not is_ignored(name))

@@ -1,6 +1,7 @@
 """Compares the files on disk with the documents of an index, by their digests."""
 
 import hashlib
+import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,6 +11,8 @@ from pathlib import Path, PurePosixPath
 from rag_dialog.errors import RagDialogError
 from rag_dialog.knowledge.indexing.files import Found, Listing, contents, is_readable, printable
 from rag_dialog.knowledge.sqlite.writes import Document
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -28,6 +31,8 @@ class Survey:
 def survey_files(listing: Listing, stored: Sequence[Document], encoding: str | None) -> Survey:
     survey = Survey(skipped=list(listing.skipped))
     survey.failed = {printable(str(folder)): cause for folder, cause in listing.closed.items()}
+    for link in (each for each in listing.links if each.resolve() not in listing.sources):
+        logger.warning("%s is a link to a folder. Give it as a source to have it read.", link)
     digests, unopened = _take_digests(listing, encoding, survey)
     moves = _find_moves(digests, stored)
     paths = {document: _present_path(document, moves) for document in stored}
@@ -92,9 +97,10 @@ def _take_digests(
 
 
 def _find_moves(digests: Mapping[Found, str], stored: Sequence[Document]) -> dict[Path, Path]:
-    """A source has moved if it is gone, and at least half of its files are in a new one unchanged.
+    """A source has moved if it is gone, and a new one has all of its files unchanged.
 
-    One shared file is not enough: a source can also be missing because its disk is unplugged.
+    Half of them will do if the two have one name. A shared file is not enough, as a source can also
+    be missing because its disk is unplugged.
     """
     sizes = Counter(Path(document.source) for document in stored)
     if not (vanished := {source for source in sizes if not source.exists()}):
@@ -110,7 +116,14 @@ def _find_moves(digests: Mapping[Found, str], stored: Sequence[Document]) -> dic
         if (old := Path(document.source)) in vanished
         for new in newcomers[Path(document.path).relative_to(old), document.digest]
     )
-    return {old: new for (old, new), n in reversed(votes.most_common()) if 2 * n >= sizes[old]}
+    moves = {
+        old: new
+        for (old, new), shared in reversed(votes.most_common())
+        if shared == sizes[old] or (old.name == new.name and 2 * shared >= sizes[old])
+    }
+    for old in {old for old, _ in votes} - moves.keys():
+        logger.warning("%s is gone, and its documents are kept. `remove` takes them out.", old)
+    return moves
 
 
 def _present_path(document: Document, moves: Mapping[Path, Path]) -> Path:

@@ -9,7 +9,7 @@ HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 
 _TAGS = re.compile(
     "head|title|script|style|noscript|template|nav|dialog|iframe|object|svg|canvas|audio|video"
-    "|select|textarea|rt|rp|del|xml"
+    "|select|textarea|rt|rp|del|s|strike|xml"
 )
 _ROLES = {"navigation", "contentinfo", "complementary", "search", "dialog", "doc-toc"}
 _NAMES = re.compile(
@@ -70,7 +70,9 @@ def _is_chrome(element: Any, depth: int, unfolded: set[str]) -> bool:
     if tag == "button":  # the question of a folding FAQ is one
         folds = element.get("aria-expanded") or _FOLDED.search(" ".join(names))
         return not folds and element.getparent().tag not in (*HEADINGS, "dt")
-    if tag in ("header", "footer", "aside") or role == "banner":
+    if tag == "aside":  # one without links is a note or a warning
+        return depth == 0 and element.find(".//a") is not None
+    if tag in ("header", "footer") or role == "banner":
         return depth == 0
     if element.get("hidden") is not None or _HIDDEN.search(element.get("style", "")):
         hints = " ".join((*names, role or "", element.get("hidden", "")))

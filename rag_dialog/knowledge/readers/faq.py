@@ -20,6 +20,9 @@ log = logging.getLogger(__name__)
 MOST_ROWS_ABOVE_HEADER = 50
 
 _BETWEEN_WORDINGS = re.compile(r"[\n|｜;；]|##|(?<=[?？])[,，、/]|(?<=？)")
+_STEP = re.compile(r"^(\d{1,3})[.)）、]", re.MULTILINE)
+_ID_COLUMN = re.compile(r"(?:\b|_)(?:id|no|number)\b|[编序]号|^#$", re.IGNORECASE)
+_LONGEST_LABEL = 40
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +74,10 @@ class Faq:
                 continue  # the header again, above a further block of rows
             similar = _wordings(row, columns)
             above = self._above.pop(asks, None)
-            if above and (asks in row.merged or (similar and not question and not answer)):
+            if above and (
+                asks in row.merged
+                or (not question and (_is_next_step(above, answer) if answer else similar))
+            ):
                 entry = above
             elif question and answer:
                 category = one_line(row.text(columns.category))
@@ -95,6 +101,9 @@ class Faq:
         for loss, places in self._losses.items():
             warn(log, self._document, loss, list(dict.fromkeys(places)))
         ids = Ids(self._document)
+        if self._losses and not self._entries:
+            raise RagDialogError("no row has both a question and an answer")
+        _tell_apart(self._entries)
         return [
             Section(
                 ids.take(entry.headings),
@@ -106,6 +115,30 @@ class Faq:
             )
             for entry in self._entries
         ]
+
+
+def _is_next_step(above: _Entry, answer: str) -> bool:
+    steps, step = _STEP.findall("".join(above.answers[-1:])), _STEP.match(answer)
+    return bool(steps and step and int(step[1]) == int(steps[-1]) + 1)
+
+
+def _tell_apart(entries: list[_Entry]) -> None:
+    """Rows with one question are headed by the cells in which they differ, such as their city."""
+    alike = defaultdict(list)
+    for entry in entries:
+        alike[entry.headings].append(entry)
+    for group in (each for each in alike.values() if each[1:]):
+        names = dict.fromkeys(name for entry in group for name in entry.metadata)
+        telling = [
+            name
+            for name in names
+            if not _ID_COLUMN.search(name) and len({str(e.metadata.get(name)) for e in group}) > 1
+        ]
+        for entry in group:
+            cells = (entry.metadata.get(name) for name in telling)
+            short = (one_line(c) for c in cells if isinstance(c, str) and len(c) <= _LONGEST_LABEL)
+            if label := ", ".join(short):
+                entry.headings = (*entry.headings[:-1], label, entry.headings[-1])
 
 
 def _text(value: JsonValue, place: str) -> str:

@@ -15,6 +15,7 @@ import pypdfium2
 from pypdfium2 import raw
 
 from rag_dialog.errors import RagDialogError
+from rag_dialog.knowledge.readers.outline import SUPERSCRIPTS
 
 CJK = re.compile("[\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff]")
 
@@ -146,10 +147,22 @@ def _line(text: Any, words: list[re.Match[str]], page: int, box: tuple[float, ..
         other = rectangle.right * cos + rectangle.bottom * sin - start
         return min(one, other), max(one, other)
 
+    def spell(word: re.Match[str]) -> str:
+        """With its raised digits as such, lest a thousand read as 103."""
+        if not re.search(r".\d", word[0]):
+            return word[0]
+        heights, across, up = [], ctypes.c_double(), ctypes.c_double()
+        for at in range(*word.span()):
+            raw.FPDFText_GetCharOrigin(text, at, across, up)
+            heights.append(up.value * cos - across.value * sin)
+        raised = (size / 5 < height - heights[0] < size for height in heights)
+        pairs = zip(word[0], raised, strict=True)
+        return "".join(each.translate(SUPERSCRIPTS) if high else each for each, high in pairs)
+
     if any(CJK.search(word[0]) for word in words):
         # Quotation marks in a Western font are often drawn apart from the Chinese between them.
         words = sorted(words, key=lambda word: edges(word.start())[0])
-    parts, tabular = [words[0][0]], False
+    parts, tabular = [spell(words[0])], False
     for before, word in pairwise(words):
         gap = edges(word.start())[0] - edges(before.end() - 1)[1]
         tabular |= gap > 1.8 * size and (
@@ -161,7 +174,7 @@ def _line(text: Any, words: list[re.Match[str]], page: int, box: tuple[float, ..
             text, before.end()
         )
         invented = chinese and gap < size / 2 and not typed
-        parts.append(word[0] if invented else f" {word[0]}")
+        parts.append(spell(word) if invented else f" {spell(word)}")
     return Line(
         "".join(parts),
         page,

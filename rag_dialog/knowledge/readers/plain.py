@@ -10,6 +10,8 @@ UNHEADED_SECTION_CHARACTERS = 2000
 """Text under no heading gives a section for each paragraph, cut to at most this length."""
 
 CONTINUATION = re.compile(r"[ \t]|[-*•]\s|[(（]?\d+[.)）、]|(?i:step \d|a:|answer:)|答[:：]")
+# A blank line, a question's mark, or a numbered Chinese title over an indented paragraph.
+_BREAK = re.compile(r"\n\s*\n|\n(?=[Q问][:：]|[一二三四五六七八九十]+、.{1,30}\n[ \t\u3000])")
 _LEAD_IN = re.compile(r"(?s:.*[:：?？])|.{,60}[^.!。！]")
 
 
@@ -21,7 +23,7 @@ def read(content: bytes, document: str, encoding: str | None) -> list[Section]:
 
 def paragraphs(text: str) -> list[str]:
     groups: list[list[str]] = []
-    for block in re.split(r"\n\s*\n", text) if text else ():
+    for block in _BREAK.split(text) if text else ():
         if groups and belong_together(groups[-1][-1], block):
             groups[-1].append(block)
         else:

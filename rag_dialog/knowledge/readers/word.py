@@ -22,6 +22,16 @@ from rag_dialog.knowledge.readers.word_styles import Element, Numbering, Styles,
 from rag_dialog.knowledge.sections import Section
 
 _MATH = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
+_MATH_FORMS = {
+    "f": " {text}",
+    "num": "{operand}/",
+    "den": "{operand}",
+    "sup": "^{operand}",
+    "sub": "_{operand}",
+    "deg": "[{text}]",
+    "rad": "√{operand}",
+    "d": "({text})",
+}
 _FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"
 _UNSEEN = {_FALLBACK, *(W + tag for tag in ("del", "moveFrom", "pPr", "rPr", "sdtPr", "rt"))}
 _CHARACTERS = {W + "tab": " ", W + "br": "\n", W + "cr": "\n", W + "noBreakHyphen": "-"}
@@ -62,6 +72,16 @@ def _find(parent: Element, *tags: str) -> Iterator[Element]:
             yield from _find(child, *tags)
 
 
+def _math(element: Element) -> str:
+    """An equation on one line. Run together, a half would read as twelve."""
+    if element.tag == _MATH + "t":
+        return element.text or ""
+    text = "".join(_math(child) for child in element if child.tag not in _UNSEEN)
+    operand = text if text.isalnum() or not text else f"({text})"
+    form = _MATH_FORMS.get(str(element.tag).removeprefix(_MATH))
+    return form.format(text=text, operand=operand) if form and text else text
+
+
 def _is_generated(element: Element) -> bool:
     """Whether it is a table of contents, or the prompt in a control that nobody filled in."""
     if element.tag != W + "sdt":
@@ -87,8 +107,10 @@ class _Walker:
         if level:
             self.fields.clear()  # a table of contents that is never closed must not hide the rest
         attached: list[Element] = []
-        runs = _find(paragraph, W + "r", _MATH + "r")
-        texts = [(self._run(run, attached), run) for run in runs]
+        runs = _find(paragraph, W + "r", _MATH + "oMath")
+        texts = [
+            (self._run(r, attached) if r.tag == W + "r" else _math(r).strip(), r) for r in runs
+        ]
         lines = "".join(text for text, _ in texts).replace("\xa0", " ").replace("\xad", "")
         text = "\n".join(filter(None, map(str.strip, lines.split("\n"))))
         if text and not self.styles.is_contents(paragraph):
@@ -110,7 +132,7 @@ class _Walker:
 
     def _run(self, run: Element, attached: list[Element]) -> str:
         parts = []
-        for child in _find(run, *_IN_A_RUN, _MATH + "t", *(f"{W}{k}Reference" for k in _NOTES)):
+        for child in _find(run, *_IN_A_RUN, *(f"{W}{k}Reference" for k in _NOTES)):
             if child.tag in (W + "fldChar", W + "instrText"):
                 self._note_field(child)
             elif self.fields and self.fields[-1]:
@@ -125,7 +147,7 @@ class _Walker:
                     parts.append(_SYMBOLS.get(child.get(W + "char", "").upper(), ""))
             else:
                 parts.append(_CHARACTERS.get(child.tag) or child.text or "")
-        if is_on(setting(run, "rPr", "vanish")):
+        if any(is_on(setting(run, "rPr", look)) for look in ("vanish", "strike", "dstrike")):
             return ""
         raised = setting(run, "rPr", "vertAlign") == "superscript"
         return "".join(parts).translate(SUPERSCRIPTS) if raised else "".join(parts)

@@ -20,7 +20,8 @@ _ADVICE = {
 def damaged(file: Path, cause: object) -> RagDialogError:
     return RagDialogError(
         f"The index in {file.parent} is damaged ({cause}). "
-        f"Delete {file} and index the documents again."
+        f"Delete {file} and index the documents again, or restore a backup: upserted records and "
+        "calibrations are kept nowhere else."
     )
 
 

@@ -1,6 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from docx.oxml.ns import nsdecls
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from reportlab.pdfbase.cidfonts import UnicodeCIDFont
@@ -172,3 +173,21 @@ def test_damaged_or_misnamed_bytes_give_sections_or_a_clear_error(samples, data)
         assert str(error)[0].islower() and not str(error).endswith(".")
     else:
         assert len({section.id for section in sections if section.text}) == len(sections)
+
+
+def test_word_fractions_and_struck_prices_do_not_become_other_numbers(outline, word):
+    one, two = (f"<m:r><m:t>{digit}</m:t></m:r>" for digit in "12")
+    half = f"<m:f><m:num>{one}</m:num><m:den>{two}</m:den></m:f>"
+    math = f"<m:oMath {nsdecls('m')}>{one}{half}</m:oMath>"
+    text = run("Use ") + math + run(" at ") + run("5", "<w:strike/>") + run("3p.")
+    assert outline(word(para(text)), "a.docx") == [("", "Use 1 1/2 at 3p.")]
+
+
+def test_a_raised_digit_in_a_pdf_stays_raised(outline):
+    canvas = Canvas("unused")
+    text = canvas.beginText(72, 700)
+    for words, rise in (("Take 10", 0), ("3", 4), (" units in 24 hours.", 0)):
+        text.setRise(rise)
+        text.textOut(words)
+    canvas.drawText(text)
+    assert outline(canvas.getpdfdata(), "a.pdf") == [("", "Take 10³ units in 24 hours.")]

@@ -122,3 +122,18 @@ def test_hidden_sheets_and_other_tables_are_reported_and_a_far_cell_is_harmless(
 
     assert outline(xlsx([("q", "a"), ("When?", "Nine")], edit), "a.xlsx") == [("When?", "Nine")]
     assert [message.split(": ")[-1] for message in caplog.messages] == ["Sheet Copy", "Prices"]
+
+
+def test_rows_with_one_question_are_headed_by_what_tells_them_apart(outline):
+    table = "ID,Shop,City,Q,A\nF1,Ours,Leeds,Open?,At 9.\nF2,Ours,York,Open?,At 10."
+    assert outline(table, "a.csv") == [("Leeds > Open?", "At 9."), ("York > Open?", "At 10.")]
+
+
+def test_steps_on_further_rows_stay_with_their_answer(outline):
+    table = "Q,A\nReset?,1. Unplug.\n,2. Wait.\n,1. A stray note."
+    assert outline(table, "a.csv") == [("Reset?", "1. Unplug.\n2. Wait.")]
+
+
+def test_a_table_whose_every_row_is_left_out_is_unreadable(outline):
+    with pytest.raises(RagDialogError, match="no row has both"):
+        outline("Question,Answer\n,a\n,b", "a.csv")

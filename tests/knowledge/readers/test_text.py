@@ -177,3 +177,31 @@ def test_a_given_encoding_is_for_files_that_are_not_unicode(saved):
 def test_only_text_encodings_are_accepted(name):
     with pytest.raises(UsageError, match="not a text encoding"):
         check_encoding(name)
+
+
+def test_markdown_comments_are_left_out_except_in_code():
+    code = "`<!-- a -->`\n\n```\n<!-- b -->\n```"
+    text = f"# A\n<!-- margin\n\n# Old\n-->\nFive<!-- was six --> pounds. {code}\n"
+    assert outline(text) == [(("A",), f"Five pounds. {code}")]
+
+
+def test_a_front_matter_title_heads_only_text_with_no_heading():
+    text = "---\ntitle: Refunds\n---\nThirty days.\n# Post\nFree."
+    assert outline(text) == [(("Refunds",), "Thirty days."), (("Post",), "Free.")]
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        ["Q: Open?\nA: At nine.", "Q: Parking?\nA: Yes."],
+        ["一、退货\n\u3000\u3000七天内可退。", "二、运费\n\u3000\u3000满百包邮。"],
+        ["重启：\n一、拔下电源。\n二、等一分钟。"],
+    ],
+)
+def test_text_without_blank_lines_parts_at_questions_and_titles_but_not_steps(parts):
+    assert [text for _, text in outline("\n".join(parts), "a.txt")] == parts
+
+
+def test_a_page_keeps_a_warning_aside_and_drops_a_struck_price():
+    page = "<h1>Cake</h1><p><s>£4</s>£3</p><aside>Has nuts.</aside><aside><a>More</a></aside>"
+    assert outline(page, "a.html") == [(("Cake",), "£3\n\nHas nuts.")]
