@@ -133,7 +133,6 @@ def _line(text: Any, words: list[re.Match[str]], page: int, box: tuple[float, ..
     sample = (middle.start() + middle.end()) // 2
     matrix, x, y = raw.FS_MATRIX(), ctypes.c_double(), ctypes.c_double()
     raw.FPDFText_GetMatrix(text, sample, matrix)
-    raw.FPDFText_GetCharOrigin(text, sample, x, y)
     size = abs(raw.FPDFText_GetFontSize(text, sample)) * math.hypot(matrix.c, matrix.d)
     angle = math.atan2(matrix.b, matrix.a)
     cos, sin = math.cos(angle), math.sin(angle)
@@ -147,15 +146,16 @@ def _line(text: Any, words: list[re.Match[str]], page: int, box: tuple[float, ..
         other = rectangle.right * cos + rectangle.bottom * sin - start
         return min(one, other), max(one, other)
 
+    def baseline(at: int) -> float:
+        raw.FPDFText_GetCharOrigin(text, at, x, y)
+        return x.value * sin - y.value * cos - min(down)
+
     def spell(word: re.Match[str]) -> str:
         """With its raised digits as such, lest a thousand read as 103."""
         if not re.search(r".\d", word[0]):
             return word[0]
-        heights, across, up = [], ctypes.c_double(), ctypes.c_double()
-        for at in range(*word.span()):
-            raw.FPDFText_GetCharOrigin(text, at, across, up)
-            heights.append(up.value * cos - across.value * sin)
-        raised = (size / 5 < height - heights[0] < size for height in heights)
+        first = baseline(word.start())
+        raised = (size / 5 < first - baseline(at) < size for at in range(*word.span()))
         pairs = zip(word[0], raised, strict=True)
         return "".join(each.translate(SUPERSCRIPTS) if high else each for each, high in pairs)
 
@@ -180,7 +180,7 @@ def _line(text: Any, words: list[re.Match[str]], page: int, box: tuple[float, ..
         page,
         left=edges(words[0].start())[0],
         right=edges(words[-1].end() - 1)[1],
-        baseline=x.value * sin - y.value * cos - min(down),
+        baseline=baseline(sample),
         page_width=max(along) - start,
         page_height=max(down) - min(down),
         size=round(size * 2) / 2 or 1,
