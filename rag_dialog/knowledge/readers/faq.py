@@ -13,6 +13,7 @@ from pydantic import JsonValue
 from rag_dialog.errors import RagDialogError
 from rag_dialog.knowledge.readers.columns import Columns, find_columns
 from rag_dialog.knowledge.readers.common import Ids, one_line, warn
+from rag_dialog.knowledge.readers.html import fragment_text
 from rag_dialog.knowledge.sections import Section
 
 log = logging.getLogger(__name__)
@@ -23,6 +24,8 @@ _BETWEEN_WORDINGS = re.compile(r"[\n|｜;；]|##|(?<=[?？])[,，、/]|(?<=？)"
 _STEP = re.compile(r"^(\d{1,3})[.)）、]", re.MULTILINE)
 _ID_COLUMN = re.compile(r"(?:\b|_)(?:id|no|number)\b|[编序]号|^#$", re.IGNORECASE)
 _LONGEST_LABEL = 40
+# Help desks export answers so. One that only mentions a tag is text.
+_HTML = re.compile(r"(?is)<(?:p|div|[ou]l|table|h[1-6])[\s>].*</(?:p|div|[ou]l|table)>")
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +73,8 @@ class Faq:
     def add(self, row: Row, columns: Columns) -> None:
         for asks, answers in columns.pairs:
             question, answer = one_line(row.text(asks)), row.text(answers)
+            if _HTML.fullmatch(answer):
+                answer = fragment_text(answer)
             if (question, answer) == (one_line(columns.names[asks]), columns.names[answers]):
                 continue  # the header again, above a further block of rows
             similar = _wordings(row, columns)

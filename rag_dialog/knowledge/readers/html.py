@@ -17,6 +17,7 @@ from rag_dialog.knowledge.readers.outline import (
     Block,
     build_sections,
     infer_headings,
+    join,
     table,
 )
 from rag_dialog.knowledge.sections import Section
@@ -35,20 +36,34 @@ _CJK_LINE_BREAK = re.compile(r"(?<=[\u3000-\u9fff\uff00-\uffef])\n[ \t]*(?=[\u30
 
 
 def read(content: bytes, document: str, encoding: str | None) -> list[Section]:
-    text = text_of(content, encoding or _declared_encoding(content))
-    # The parser drops whatever follows these, where a browser shows it.
-    text = re.sub(r"(?i)</(?:body|html)\s*>", "", text)
-    parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, huge_tree=True)
-    root = etree.fromstring(text.encode(), parser)
+    root = _parse(text_of(content, encoding or _declared_encoding(content)))
     if root is None:
         return build_sections([], document)
-    if any(error.level == etree.ErrorLevels.FATAL for error in parser.error_log):
-        raise _too_deep()
     title = one_line(root.findtext("head/title") or "")
     blocks = _blocks(content_of(root), 0)
     if title and all(block.level in (None, _QUESTION) for block in blocks):
         return build_sections([Block(title, TITLE), *infer_headings(blocks)], document)
     return build_sections(infer_headings(blocks), document)
+
+
+def fragment_text(markup: str) -> str:
+    """What a piece of a page says. A link keeps its address, as there is no page to cite for it."""
+    content = content_of(_parse(markup))
+    for link in content.iter("a"):
+        address = link.get("href", "").strip()
+        if address.startswith(("http://", "https://")) and address not in "".join(link.itertext()):
+            link.tail = f" ({address}){link.tail or ''}"
+    return join(_blocks(content, 0))
+
+
+def _parse(text: str) -> Any:
+    # The parser drops whatever follows these, where a browser shows it.
+    text = re.sub(r"(?i)</(?:body|html)\s*>", "", text)
+    parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, huge_tree=True)
+    root = etree.fromstring(text.encode(), parser)
+    if root is not None and any(e.level == etree.ErrorLevels.FATAL for e in parser.error_log):
+        raise _too_deep()
+    return root
 
 
 def _declared_encoding(content: bytes) -> str | None:

@@ -8,9 +8,10 @@ from itertools import pairwise
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from mdit_py_plugins.front_matter import front_matter_plugin
+from pydantic import JsonValue
 
 from rag_dialog.knowledge.readers.common import Ids, one_line, text_of
-from rag_dialog.knowledge.readers.metadata import from_yaml
+from rag_dialog.knowledge.readers.metadata import from_toml, from_yaml
 from rag_dialog.knowledge.readers.plain import paragraphs
 from rag_dialog.knowledge.sections import Section
 
@@ -18,20 +19,27 @@ log = logging.getLogger(__name__)
 
 # A file may also begin with a rule.
 _FRONT_MATTER = re.compile(r"""---+ *\n(?:#.*\n)*["']?[\w-]+["']? *:""")
+_TOML_FRONT_MATTER = re.compile(r"\+\+\+ *\n(.*?)^\+\+\+ *$", re.DOTALL | re.MULTILINE)
+# A line with more hashes is a list of tags.
+_UNSPACED_HEADING = re.compile(r"(#{1,6})[\u3000\xa0]*((?:[^\W\d_]|\d+[.、])[^#]*)")
 _VERBATIM = ("front_matter", "fence", "code_block")
 _COMMENT = re.compile(r"(`[^`\n]+`)|<!--(?:(?!<!--).)*?-->", re.DOTALL)
 
 
 def read(content: bytes, document: str, encoding: str | None) -> list[Section]:
     text = text_of(content, encoding)
+    if toml := _TOML_FRONT_MATTER.match(text):
+        text = text[toml.end() :]
     parser = MarkdownIt().disable("inline")
     tokens = (parser.use(front_matter_plugin) if _FRONT_MATTER.match(text) else parser).parse(text)
     if "<!--" in text:
         text = _without_comments(text.split("\n"), tokens)
         tokens = parser.parse(text)
-    metadata = from_yaml(tokens[0].content) if tokens and tokens[0].type == "front_matter" else {}
+    if (spaced := _with_spaced_headings(text.split("\n"), tokens)) != text:
+        text, tokens = spaced, parser.parse(spaced)
+    metadata = from_toml(toml[1]) if toml else _yaml_front_matter(tokens)
     if metadata is None:
-        log.warning("%s: left out the front matter, which is not plain YAML or too long", document)
+        log.warning("%s: left out the front matter, which is faulty or past a limit", document)
     title = (metadata or {}).get("title")
     titled = (one_line(title),) if isinstance(title, str) and title.strip() else ()
     ids = Ids(document)
@@ -41,6 +49,21 @@ def read(content: bytes, document: str, encoding: str | None) -> list[Section]:
         if (body := "\n".join(lines).strip("\n").rstrip())
         for piece in ([body] if headings else paragraphs(body))
     ]
+
+
+def _yaml_front_matter(tokens: list[Token]) -> dict[str, JsonValue] | None:
+    return from_yaml(tokens[0].content) if tokens and tokens[0].type == "front_matter" else {}
+
+
+def _with_spaced_headings(lines: list[str], tokens: list[Token]) -> str:
+    """Many editors take `##Fees` for a heading. Beside well-formed headings, `#fees` is a tag."""
+    least = 2 if any(token.markup.startswith("#") for token in tokens) else 1
+    for token in tokens:
+        for at in range(*token.map) if token.map and token.type == "paragraph_open" else ():
+            heading = _UNSPACED_HEADING.fullmatch(lines[at])
+            if heading and len(heading[1]) >= least:
+                lines[at] = f"{heading[1]} {heading[2]}"
+    return "\n".join(lines)
 
 
 def _without_comments(lines: list[str], tokens: list[Token]) -> str:

@@ -1,6 +1,7 @@
 """Makes a section's metadata, which has to be plain JSON."""
 
 import math
+import tomllib
 from typing import Any
 
 import yaml
@@ -22,6 +23,16 @@ def from_yaml(source: str) -> dict[str, JsonValue] | None:
     except (yaml.YAMLError, ValueError, LookupError, RecursionError):
         return None
     return value if isinstance(value, dict) else None
+
+
+def from_toml(source: str) -> dict[str, JsonValue] | None:
+    """Nothing for TOML that is faulty or too long."""
+    if len(source) > LONGEST_FRONT_MATTER:
+        return None
+    try:
+        return {name: plain(value, 1) for name, value in tomllib.loads(source).items()}
+    except (ValueError, RecursionError):
+        return None
 
 
 def plain(value: object, depth: int = 0) -> JsonValue:

@@ -82,11 +82,11 @@ def build_sections(blocks: Iterable[Block], document: str) -> list[Section]:
     sections = []
     for path, body in _parts(blocks):
         if headings := tuple(filter(None, (one_line(heading.text) for heading in path))):
-            text = headings[-1] if _join(body) in (".", "。") else _join(body)
+            text = headings[-1] if join(body) in (".", "。") else join(body)
             sections.append(Section(ids.take(headings), document, headings, text, _pages(body)))
             continue
         for group in _paragraphs(body):
-            for piece in cut(_join(group)):
+            for piece in cut(join(group)):
                 name = sha256(piece.encode()).hexdigest()[:8]  # a position would shift with edits
                 sections.append(Section(ids.take([name]), document, (), piece, _pages(group)))
     if not sections:
@@ -130,7 +130,7 @@ def _paragraphs(body: list[Block]) -> list[list[Block]]:
     return groups
 
 
-def _join(blocks: list[Block]) -> str:
+def join(blocks: list[Block]) -> str:
     runs = ((item, [b.text for b in run]) for item, run in groupby(blocks, lambda b: b.item))
     return "\n\n".join(dedent("\n".join(run)) if item else "\n\n".join(run) for item, run in runs)
 

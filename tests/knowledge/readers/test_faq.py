@@ -41,6 +41,18 @@ def test_tables_as_people_save_them_give_the_same_row(outline, table):
     assert outline(table, "a.csv") == [("Fee?", "Five, by card")]
 
 
+@pytest.mark.parametrize(
+    ("answer", "text"),
+    [
+        ("<p>Do this &amp; wait:</p><ol><li>Unplug</li></ol>", "Do this & wait:\n\n1. Unplug"),
+        ("<p><a href='https://example.org/a'>Here</a>.</p>", "Here (https://example.org/a)."),
+        ("<p> opens a paragraph and <br> breaks it", "<p> opens a paragraph and <br> breaks it"),
+    ],
+)
+def test_an_answer_exported_as_html_is_read_as_text(outline, answer, text):
+    assert outline(f"question,answer\nHow?,{answer}", "a.csv") == [("How?", text)]
+
+
 @given(st.lists(CELLS, min_size=1, max_size=5), st.sampled_from(",;\t"))
 def test_answers_come_back_exactly_under_distinct_ids(answers, delimiter):
     stream = StringIO()

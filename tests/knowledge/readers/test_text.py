@@ -27,6 +27,33 @@ def test_a_section_is_the_text_under_one_heading():
     ]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "#烫伤\n冲冷水。\n##儿童\n去医院。\n```\n##code\n```",
+        "# 烫伤\n冲冷水。\n##\u3000儿童\n去医院。\n```\n##code\n```",
+    ],
+)
+def test_a_heading_needs_no_space(text):
+    assert outline(text) == [
+        (("烫伤",), "冲冷水。"),
+        (("烫伤", "儿童"), "去医院。\n```\n##code\n```"),
+    ]
+
+
+@pytest.mark.parametrize("text", ["# A\n#tag\nOne", "#tag #other\nOne", "#1 in town\nOne"])
+def test_tags_and_ranks_are_not_headings(text):
+    assert [body for _, body in outline(text)] == [text.removeprefix("# A\n")]
+
+
+def test_toml_front_matter_is_metadata(caplog):
+    [section] = read_sections(b'+++\r\ntitle = "Fees"\r\nday = 2024-05-01\r\n+++\r\nFive.', "a.md")
+    assert (section.headings, section.text) == (("Fees",), "Five.")
+    assert section.metadata == {"title": "Fees", "day": "2024-05-01"}
+    assert outline("+++\ntitle = \n+++\n# A\nOne") == [(("A",), "One")]
+    assert "left out the front matter" in caplog.text
+
+
 def test_a_rule_at_the_top_is_not_front_matter():
     assert (("Refunds",), "Within 30 days.\n\n---") in outline(
         "---\n\n# Refunds\n\nWithin 30 days.\n\n---\n\n# Hours\n\nNine to five."
