@@ -28,7 +28,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    from rag_dialog.knowledge.base import KnowledgeBase
     from rag_dialog.knowledge.indexing.files import list_files
     from rag_dialog.knowledge.indexing.sync import preview
     from rag_dialog.knowledge.sqlite.store import Store
@@ -40,34 +39,52 @@ def run(options: Namespace) -> int:
     if options.dry_run:
         store = Store.open(options.index) if Store.exists(options.index) else None
         return _show(preview(listing, store, options.encoding), options)
-    with KnowledgeBase.open(options.index, create=True, encoder=options.encoder) as kb:
-        return _watch(kb, options) if options.watch else _sync(kb, options.sources, options)
+    if options.watch:
+        return _watch(options)
+    with _open(options) as kb:
+        return _sync(kb, options.sources, options)
+
+
+def _open(options: Namespace) -> KnowledgeBase:
+    from rag_dialog.knowledge.base import KnowledgeBase
+
+    return KnowledgeBase.open(options.index, create=True, encoder=options.encoder)
 
 
 def _sync(kb: KnowledgeBase, sources: list[str], options: Namespace) -> int:
     return _show(kb.sync(*sources, encoding=options.encoding, progress=True), options)
 
 
-def _watch(kb: KnowledgeBase, options: Namespace) -> int:
-    """No failure ends it, as the next change may mend the cause."""
-    from rag_dialog.knowledge.indexing.files import list_files
+def _watch(options: Namespace) -> int:
+    """No failure ends it, as the next change may mend the cause.
+
+    Each sync opens the index anew: SQLite would go on writing to a file that has been deleted.
+    """
     from rag_dialog.knowledge.indexing.watching import changes
 
-    print("Following the files. Ctrl-C stops.", file=sys.stderr)
+    with _open(options) as kb:  # a wrong call ends here, and the name keeps the model loaded
+        print("Following the files. Ctrl-C stops.", file=sys.stderr)
     for _ in changes(options.sources):
-        present = []
-        for source in options.sources:
-            try:
-                list_files([source])
-                present.append(source)
-            except RagDialogError as error:
-                print(f"rag-dialog: {error} Its documents are kept.", file=sys.stderr)
         try:
-            if present:
-                _sync(kb, present, options)
+            if present := _present(options.sources):
+                with _open(options) as kb:
+                    _sync(kb, present, options)
         except RagDialogError as error:
             print(f"rag-dialog: {error}", file=sys.stderr)
     return 0
+
+
+def _present(sources: list[str]) -> list[str]:
+    from rag_dialog.knowledge.indexing.files import list_files
+
+    present = []
+    for source in sources:
+        try:
+            list_files([source])
+            present.append(source)
+        except RagDialogError as error:
+            print(f"rag-dialog: {error} Its documents are kept.", file=sys.stderr)
+    return present
 
 
 def _show(report: SyncReport, options: Namespace) -> int:

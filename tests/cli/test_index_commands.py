@@ -1,4 +1,5 @@
 import json
+import shutil
 import sys
 
 import pexpect
@@ -89,7 +90,7 @@ def test_reembedding_needs_no_files_and_keeps_the_records(ask, run, kb, index, l
     assert ask("search", "internet password")[0]["id"] == "wifi"
 
 
-def test_watching_follows_edits_and_outlasts_a_vanished_folder(ask, docs, index, write):
+def test_watching_follows_edits_and_outlasts_vanished_folders(ask, docs, index, write):
     arguments = ["-m", "rag_dialog", "index", str(docs), "--index", str(index), "--watch"]
     with pexpect.spawn(sys.executable, arguments, encoding="utf-8", timeout=60) as terminal:
         terminal.expect("2 added")
@@ -99,6 +100,9 @@ def test_watching_follows_edits_and_outlasts_a_vanished_folder(ask, docs, index,
         (away / "faq.csv").rename(away / "questions.csv")
         away.rename(docs)
         terminal.expect("1 added, 0 changed, 1 removed")
+        shutil.rmtree(index)
+        (docs / "questions.csv").touch()
+        terminal.expect("2 added")
         terminal.sendintr()
         assert "Traceback" not in terminal.read()
     assert names(ask("show")) == ["docs/handbook.md", "docs/questions.csv"]
