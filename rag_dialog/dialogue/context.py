@@ -56,6 +56,10 @@ class Item:
     def clear_info(self) -> None:
         self._items.pop(self._name, None)
 
+    def __eq__(self, other: object) -> bool:
+        value = other._items.get(other._name) if isinstance(other, Item) else other
+        return self._items.get(self._name) == value
+
     def __bool__(self) -> bool:
         return bool(self._items.get(self._name))
 

@@ -164,5 +164,7 @@ def test_items_are_read_in_the_form_that_is_asked_for():
     ctx = Context({"{age}": "7", "cart": ["tea"], "phone": None}, "", "en")
     assert (ctx["age"].as_num(), ctx["{cart}"].as_json(), ctx["phone"].as_str()) == (7, ["tea"], "")
     assert [ctx[name].state() for name in ("age", "phone", "city")] == [1, 0, -1]
+    assert ctx["age"] == "7"
+    assert ctx["age"] == ctx["{age}"] != ctx["cart"]
     with pytest.raises(UsageError, match="not a number"):
         ctx["cart"].as_num()
