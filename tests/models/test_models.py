@@ -23,7 +23,7 @@ import json, sys, torch
 from sentence_transformers import CrossEncoder, SentenceTransformer
 encoder, reranker, texts = sys.argv[1], sys.argv[2], json.loads(sys.argv[3])
 vectors = SentenceTransformer(encoder).encode(texts, normalize_embeddings=True)
-pairs = [(texts[0], text) for text in texts]
+pairs = [(query, text) for query in texts for text in texts]
 logits = CrossEncoder(reranker).predict(pairs, activation_fn=torch.nn.Identity())
 print(json.dumps([vectors.tolist(), logits.tolist()]))
 """
@@ -48,7 +48,10 @@ def test_default_models_agree_with_pytorch(encoder, reranker, python):
     vectors, logits = json.loads(result.stdout)
     assert encoder.backend.name == reranker.backend.name == "onnx-int8"
     assert (encoder.embed_passages(TEXTS) * vectors).sum(axis=1).mean() >= 0.985
-    assert reranker.score([(TEXTS[0], text) for text in TEXTS]) == pytest.approx(logits, abs=0.8)
+    # The logits span about 15. One of them can move by 1 under int8, and which depends on the CPU.
+    scores = reranker.score([(query, text) for query in TEXTS for text in TEXTS])
+    assert np.abs(scores - logits).mean() < 0.6
+    assert np.corrcoef(scores, logits)[0, 1] > 0.99
 
 
 def test_folder_models_keep_their_settings_or_fall_back(python, tmp_path, monkeypatch):
@@ -74,12 +77,17 @@ def test_a_device_runs_through_sentence_transformers_and_says_so(python, handboo
     assert result.stderr.count("runs through sentence-transformers") == 3
 
 
-def test_a_first_run_without_network_is_one_message_and_leaves_nothing(python, tmp_path, handbook):
+def test_a_first_run_without_network_is_one_message_and_leaves_nothing(
+    python, tmp_path, handbook, write
+):
+    # The hub client still retries, but without its minute of pauses.
+    hurry = write("hurry/sitecustomize.py", "import time\ntime.sleep = lambda seconds: None")
     with socket.socket() as closed:  # bound and not listening, so that connections are refused
         closed.bind(("127.0.0.1", 0))
         result = python(
             *("-m", "rag_dialog", "index", handbook, "--index", "made"),
             HF_ENDPOINT=f"http://127.0.0.1:{closed.getsockname()[1]}",
+            PYTHONPATH=str(hurry.parent),
             HF_HOME=str(tmp_path / "hub"),
             HF_HUB_CACHE=str(tmp_path / "hub"),
             RAG_DIALOG_CACHE=str(tmp_path / "cache"),
