@@ -56,21 +56,23 @@ def _sync(kb: KnowledgeBase, sources: list[str], options: Namespace) -> int:
 
 
 def _watch(options: Namespace) -> int:
-    """No failure ends it, as the next change may mend the cause.
-
-    Each sync opens the index anew: SQLite would go on writing to a file that has been deleted.
-    """
+    """No failure ends it, as the next change may mend the cause."""
     from rag_dialog.knowledge.indexing.watching import changes
 
-    with _open(options) as kb:  # a wrong call ends here, and the name keeps the model loaded
-        print("Following the files. Ctrl-C stops.", file=sys.stderr)
-    for _ in changes(options.sources):
-        try:
-            if present := _present(options.sources):
-                with _open(options) as kb:
+    kb = _open(options)
+    print("Following the files. Ctrl-C stops.", file=sys.stderr)
+    try:
+        for _ in changes(options.sources):
+            try:
+                if present := _present(options.sources):
+                    if not kb._store.is_current():
+                        kb.close()
+                        kb = _open(options)
                     _sync(kb, present, options)
-        except RagDialogError as error:
-            print(f"rag-dialog: {error}", file=sys.stderr)
+            except RagDialogError as error:
+                print(f"rag-dialog: {error}", file=sys.stderr)
+    finally:
+        kb.close()
     return 0
 
 

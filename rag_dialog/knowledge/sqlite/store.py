@@ -49,6 +49,7 @@ class Store:
             raise database.damaged("it does not say which encoder built it") from error
         self._follower = Follower(database, len(self.probe))
         self._next_saving = 0
+        self._opened = database.file.stat()
 
     @staticmethod
     def exists(location: str | Path) -> bool:
@@ -151,6 +152,14 @@ class Store:
         while rows := self.database.rows(f"{query} ORDER BY key LIMIT 256", key + 1, last):
             for key, expires, *placed in rows:
                 yield key, read_placed(placed), expires
+
+    def is_current(self) -> bool:
+        """Whether it is open on the folder's file. SQLite goes on writing to a deleted one."""
+        try:
+            same = os.path.samestat(self._opened, self.database.file.stat())
+        except OSError:
+            return False
+        return same and self.database.close.alive
 
     def close(self) -> None:
         self.database.close()
