@@ -5,23 +5,31 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from rag_dialog.dialogue.bot import Bot
-    from rag_dialog.dialogue.context import Context
+    from rag_dialog.dialogue.context import DYNAMIC_PROMPT, EXIT_REASON, Context
     from rag_dialog.dialogue.conversation import Conversation
+    from rag_dialog.dialogue.extraction.items import InfoItem
     from rag_dialog.dialogue.loading import load_bot
+    from rag_dialog.dialogue.node import MultiTurnNode
     from rag_dialog.dialogue.references.reference import Reference
     from rag_dialog.dialogue.reply import Reply, Status
+    from rag_dialog.dialogue.scene import Script
     from rag_dialog.errors import RagDialogError, UsageError
     from rag_dialog.knowledge.base import KnowledgeBase
     from rag_dialog.knowledge.sections import Source
 
 __all__ = [
+    "DYNAMIC_PROMPT",
+    "EXIT_REASON",
     "Bot",
     "Context",
     "Conversation",
+    "InfoItem",
     "KnowledgeBase",
+    "MultiTurnNode",
     "RagDialogError",
     "Reference",
     "Reply",
+    "Script",
     "Source",
     "Status",
     "UsageError",
@@ -33,10 +41,15 @@ _MODULES = {
     "Bot": "dialogue.bot",
     "Context": "dialogue.context",
     "Conversation": "dialogue.conversation",
+    "DYNAMIC_PROMPT": "dialogue.context",
+    "EXIT_REASON": "dialogue.context",
+    "InfoItem": "dialogue.extraction.items",
     "KnowledgeBase": "knowledge.base",
+    "MultiTurnNode": "dialogue.node",
     "RagDialogError": "errors",
     "Reference": "dialogue.references.reference",
     "Reply": "dialogue.reply",
+    "Script": "dialogue.scene",
     "Source": "knowledge.sections",
     "Status": "dialogue.reply",
     "UsageError": "errors",

@@ -16,6 +16,14 @@ class UsageError(RagDialogError, ValueError):
     """The call itself was wrong: a missing path, a bad setting or an unusable message."""
 
 
+class ModelError(RagDialogError):
+    """An LLM gave no usable reply. `status` is the HTTP status, if its server gave one."""
+
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+
+
 def explain(error: ValidationError) -> str:
     """Pydantic's findings on one line, each led by the key that it concerns."""
     findings = []

@@ -1,5 +1,6 @@
 """Shows results in a terminal. Documents and messages are shown as text, never as markup."""
 
+import json
 import re
 from collections.abc import Sequence
 
@@ -10,11 +11,13 @@ from rich.text import Text
 
 from rag_dialog.dialogue.answering import cite
 from rag_dialog.dialogue.reply import Reply, Status
-from rag_dialog.dialogue.state import Explanation
+from rag_dialog.dialogue.state import Explanation, Visit
+from rag_dialog.dialogue.texts import CITATION
 from rag_dialog.knowledge.sections import PATH_SEPARATOR, Source
 from rag_dialog.retrieval.findings import Candidate
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_CITATION = re.compile(rf"\n\n((?:{'|'.join(CITATION.values())}).*)")
 _WIDTH_OF_A_FILE = 160
 
 
@@ -50,16 +53,30 @@ def show_reply(console: Console, reply: Reply) -> None:
     from rich.markdown import Markdown
 
     text = harmless(reply.text)
-    if reply.status == Status.ANSWERED:
-        body, _, citation = text.rpartition("\n\n")
+    if reply.sources:
+        body, *cited = _CITATION.split(text, maxsplit=1)
         # Markdown would drop anything that looks like a tag, such as "press <Enter>".
         console.print(Text(body) if re.search(r"<\S", body) else Markdown(body, hyperlinks=False))
-        console.print(f"\n{citation}", style="cyan")
+        citation, rest = cited or ("", "")
+        if citation:
+            console.print(f"\n{citation}", style="cyan")
         for source in reply.sources[1:]:
             console.print(f"  + {place(source)}", style="dim")
+        if rest:
+            console.print(rest.removeprefix("\n"))
     else:
         console.print(text, style="yellow" if reply.status == Status.NOT_FOUND else None)
     console.print()
+
+
+def describe_trace(visits: Sequence[Visit]) -> str:
+    lines = []
+    for visit in visits:
+        lines.append(f"  {visit.node}")
+        for change in visit.changes:
+            value = f"= {json.dumps(change.value, ensure_ascii=False)}"
+            lines.append(f"    {{{change.item}}} {'cleared' if change.cleared else value}")
+    return harmless("\n".join(lines))
 
 
 def show_explanation(console: Console, why: Explanation | None) -> None:

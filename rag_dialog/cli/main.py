@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from rag_dialog.cli import calibrate, chat, evaluate, index, reembed, remove, search, show
 from rag_dialog.errors import RagDialogError, UsageError
+from rag_dialog.extensions import Command, installed
 
 _COMMANDS = {
     "chat": chat,
@@ -29,11 +30,12 @@ def make_parser() -> ArgumentParser:
         allow_abbrev=False,
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, module in _COMMANDS.items():
-        summary = module.__doc__
-        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        module.add_arguments(command)
-        command.set_defaults(run=module.run)
+    own = {n: Command(m.__doc__ or "", m.add_arguments, m.run) for n, m in _COMMANDS.items()}
+    for name, command in {**own, **installed().commands, **own}.items():  # no plugin hides one
+        summary = command.summary
+        added = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        command.add_arguments(added)
+        added.set_defaults(run=command.run)
     return parser
 
 
@@ -41,8 +43,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    options = make_parser().parse_args(arguments)
     logging.basicConfig(format="rag-dialog: %(message)s", level=logging.WARNING)
+    options = make_parser().parse_args(arguments)
     try:
         return int(options.run(options))
     except BrokenPipeError:  # the reader, such as `head`, has had enough

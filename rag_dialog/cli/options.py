@@ -3,13 +3,20 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from pathlib import Path
 from typing import TYPE_CHECKING
+
+from rag_dialog.errors import UsageError
+from rag_dialog.extensions import installed
 
 if TYPE_CHECKING:
     from rag_dialog.dialogue.bot import Bot
 
-BOT_HELP = "a TOML file, a document or a folder of documents (default: the first-aid bot)"
-_SETTINGS = ("not_found", "threshold", "top_k", "history", "rerank", "reranker", "encoder")
+BOT_HELP = "a TOML file, a tree, a document or a folder of documents (default: the first-aid bot)"
+_SETTINGS = (
+    *("not_found", "threshold", "top_k", "history", "rerank", "reranker", "encoder"),
+    *("knowledge", "llm", "llm_url", "llm_timeout", "rewrite"),
+)
 
 
 def add_json(parser: ArgumentParser) -> None:
@@ -57,6 +64,32 @@ def add_bot_options(parser: ArgumentParser) -> None:
     add_json(parser)
 
 
+def add_llm(parser: ArgumentParser) -> None:
+    parser.add_argument("--llm", metavar="NAME", help="provider:name, such as ollama:qwen3")
+    parser.add_argument("--llm-url", metavar="URL", help="of an OpenAI-compatible server")
+    parser.add_argument("--llm-timeout", type=float, metavar="SECONDS", help="60 by default")
+    parser.add_argument(
+        "--rewrite", action="store_true", default=None, help="have the LLM reword follow-ups"
+    )
+
+
+def add_flow_options(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--knowledge",
+        action="append",
+        metavar="DIR",
+        help="where a tree's knowledge bases are looked up",
+    )
+    parser.add_argument(
+        "--item",
+        dest="items",
+        action="append",
+        type=_pair,
+        metavar="NAME=TEXT",
+        help="an item that the conversation starts with",
+    )
+
+
 def add_contacts(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--contact",
@@ -92,12 +125,18 @@ def _pair(text: str) -> tuple[str, str]:
     return name.strip(), value.strip()
 
 
+def _runs_a_flow(bot: str | None) -> bool:
+    return Path(bot or "").suffix.lower() in (".toml", *installed().files)
+
+
 def make_bot(options: Namespace) -> Bot:
     from rag_dialog.dialogue.loading import load_bot
 
     given = {
         name: value for name in _SETTINGS if (value := getattr(options, name, None)) is not None
     }
+    if "knowledge" in given and not _runs_a_flow(options.bot):
+        raise UsageError("--knowledge goes with a tree. To answer from a folder, give it as BOT.")
     if contacts := getattr(options, "contacts", None):
         given["contacts"] = dict(contacts)
     if options.where:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from rag_dialog.dialogue.reply import Draft
 from rag_dialog.dialogue.settings import Settings
 from rag_dialog.dialogue.state import Answer, Option, Question
 from rag_dialog.dialogue.texts import (
@@ -64,17 +65,38 @@ def word_quote(quote: Quote, settings: Settings, language: Language, titled: boo
         paragraphs.append(f"**{entry.title}**")
     if entry.language != language:
         paragraphs.append(ONLY_IN_OTHER_LANGUAGE[language])
-    if others := [each.label for each in quote.variants if each.label != quote.label]:
-        paragraphs.append(ASSUMED[language].format(given=quote.label, others=" / ".join(others)))
+    paragraphs += _word_assumption(quote, language)
     if _needs_its_question(entry.section, quote.answer.message) and not paragraphs:
         paragraphs.append(f"**{entry.section.headings[-1]}**")
     paragraphs.append(
         numbered_steps(entry.section).get(quote.answer.step or -1, entry.section.text)
     )
-    for warning in quote.warnings:
-        paragraphs += [f"**{warning.section.headings[-1]}**", warning.section.text]
+    paragraphs += _word_warnings(quote)
     places = "; ".join(cite(each.section, language) for each in quote.quoted)
     return [*paragraphs, f"{CITATION[language]}{places}"]
+
+
+def draft(
+    quotes: Sequence[Quote], sources: tuple[Source, ...], rest: Sequence[str], language: Language
+) -> Draft:
+    """Whom an answer is for, and its warnings, are never left to an LLM."""
+    warned = {entry.section.id: entry.section for quote in quotes for entry in quote.warnings}
+    return Draft(
+        sources,
+        before=tuple(each for quote in quotes for each in _word_assumption(quote, language)),
+        after=(*(each for quote in quotes for each in _word_warnings(quote)), *rest),
+        quoted=tuple(section.as_source(0) for section in warned.values()),
+    )
+
+
+def _word_assumption(quote: Quote, language: Language) -> list[str]:
+    others = " / ".join(each.label for each in quote.variants if each.label != quote.label)
+    return [ASSUMED[language].format(given=quote.label, others=others)] if others else []
+
+
+def _word_warnings(quote: Quote) -> list[str]:
+    sections = (warning.section for warning in quote.warnings)
+    return [part for each in sections for part in (f"**{each.headings[-1]}**", each.text)]
 
 
 def _needs_its_question(section: Section, message: str) -> bool:
@@ -96,10 +118,10 @@ def word_question(question: Question, settings: Settings, language: Language) ->
     return "\n".join([settings.say(asked or CLARIFY, language), "", *lines])
 
 
-def word_miss(answer: Answer, settings: Settings, language: Language) -> str:
+def word_miss(answer: Answer, refusal: str, language: Language) -> str:
     """For the one of several questions that has no answer."""
     question = " ".join(answer.message.split())
-    return ABOUT[language].format(question=question) + settings.say(settings.not_found, language)
+    return ABOUT[language].format(question=question) + refusal
 
 
 def name_options(rivals: Sequence[Hit]) -> tuple[Option, ...]:

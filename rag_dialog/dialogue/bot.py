@@ -1,33 +1,33 @@
 """A knowledge base, its settings, and the conversations that are held with it."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import cast
+from typing import TYPE_CHECKING, cast
 from uuid import uuid4
 
 from pydantic import JsonValue, ValidationError
 
-from rag_dialog.dialogue.conversation import Conversation
-from rag_dialog.dialogue.flow import run
+from rag_dialog.cache import cache_folder
+from rag_dialog.dialogue.context import item_name
+from rag_dialog.dialogue.conversation import Conversation, Saved, open_conversation
+from rag_dialog.dialogue.desk import Desk
 from rag_dialog.dialogue.inquiry import Inquiry
 from rag_dialog.dialogue.node import MultiTurnNode
 from rag_dialog.dialogue.outline import Outline
-from rag_dialog.dialogue.references.consulting import References
 from rag_dialog.dialogue.references.reference import Reference, check_references
 from rag_dialog.dialogue.responder import Responder
 from rag_dialog.dialogue.sessions import Sessions
-from rag_dialog.dialogue.settings import HistoryStrategy, LanguagePolicy, Settings
+from rag_dialog.dialogue.settings import LLM_TIMEOUT, HistoryStrategy, LanguagePolicy, Settings
 from rag_dialog.dialogue.state import State
 from rag_dialog.dialogue.texts import HANDOVER, NOT_FOUND, Localized
-from rag_dialog.dialogue.understanding.paraphrases import MoveMatcher
-from rag_dialog.dialogue.urgent.flow import UrgentFirst
-from rag_dialog.dialogue.urgent.watches import Watches
+from rag_dialog.dialogue.turn import Flow
 from rag_dialog.errors import UsageError, explain
 from rag_dialog.knowledge.base import KnowledgeBase
 from rag_dialog.knowledge.filters import Where, make_filter
 from rag_dialog.knowledge.shelf import Shelf
+from rag_dialog.models.chat import ChatModel
 from rag_dialog.models.encoder import Encoder
 from rag_dialog.models.names import DEFAULT_RERANKER
 from rag_dialog.models.reranker import Reranker
@@ -38,7 +38,14 @@ from rag_dialog.retrieval.retriever import TopicRetriever
 from rag_dialog.retrieval.scales import find_scale
 from rag_dialog.retrieval.weights import shipped_probes, shipped_weights
 
+if TYPE_CHECKING:
+    from langchain_core.language_models import BaseChatModel
+
 logger = logging.getLogger(__name__)
+
+
+def local_time() -> datetime:
+    return datetime.now().astimezone()
 
 
 class Bot:
@@ -46,9 +53,9 @@ class Bot:
 
     def __init__(
         self,
-        kb: KnowledgeBase | Sequence[KnowledgeBase],
+        kb: KnowledgeBase | Sequence[KnowledgeBase] | None,
         *,
-        not_found: Localized = NOT_FOUND,
+        not_found: Localized | None = NOT_FOUND,
         opening: Localized | None = None,
         threshold: float | None = None,
         top_k: int = 3,
@@ -64,8 +71,19 @@ class Bot:
         warnings: Mapping[str, str] | None = None,
         where: Where | None = None,
         references: Sequence[Reference] = (),
+        flow: Flow | None = None,
+        llm: "BaseChatModel | str | None" = None,
+        llm_url: str | None = None,
+        llm_timeout: float = LLM_TIMEOUT,
+        rewrite: bool = False,
+        background: str = "",
+        clock: Callable[[], datetime] = local_time,
     ) -> None:
-        bases, references = _check_bases(kb), check_references(references)
+        references = check_references(references)
+        if flow is not None and not (hasattr(flow, "start") and hasattr(flow, "step")):
+            raise UsageError(f"`flow` is a MultiTurnNode or a plugin's flow, not {flow!r:.80}.")
+        if kb is None and flow is None and not references:
+            raise UsageError("A bot with no KnowledgeBase needs a `flow` or `references`.")
         settings = Settings.checked(
             {
                 "not_found": not_found,
@@ -73,7 +91,7 @@ class Bot:
                 "threshold": threshold,
                 "top_k": top_k,
                 "history": history,
-                "rerank": rerank,
+                "rerank": rerank and kb is not None,
                 "reranker": str(reranker),
                 "clarify": clarify,
                 "handover": handover,
@@ -83,8 +101,15 @@ class Bot:
                 "facets": facets or {},
                 "warnings": warnings or {},
                 "where": {} if where is None else where,
+                "llm": llm,
+                "llm_url": llm_url,
+                "llm_timeout": llm_timeout,
+                "rewrite": rewrite,
+                "background": background,
             }
         )
+        model = None if llm is None else ChatModel(llm, llm_url, settings.llm_timeout)
+        bases = [_empty_base()] if kb is None else _check_bases(kb)
         self.kb = bases[0]
         """The first, if it has several."""
         self._shelf = shelf = Shelf([base._store for base in bases], make_filter(settings.where))
@@ -94,16 +119,12 @@ class Bot:
         outline = Outline(shelf, localize, settings.facets, settings.warnings)
         self._inquiry = Inquiry(shelf, _make_retriever(shelf, encoder, settings), outline, settings)
         self._responder = Responder(self._inquiry, settings)
-        moves = MoveMatcher(encoder, scale)
-        consulted = References(references, encoder, scale)
-        node = MultiTurnNode(self._inquiry, consulted, self._responder, moves)
-        watch = Watches(settings.urgent, encoder, scale) if settings.urgent else None
         with shelf.reading() as view:
             if settings.where and not view.statistics()[0]:
                 logger.warning("No section has the metadata %s.", settings.where)
             outline.check_headings()
-            self._flow = UrgentFirst(node, watch, self._inquiry, self._responder)
-        self._sessions = Sessions()
+        self._desk = Desk(self._inquiry, self._responder, references, encoder, scale, model)
+        self._flow, self._sessions, self._clock = flow or MultiTurnNode(), Sessions(), clock
         if self._responder.gate()[1] == "uncalibrated":
             logger.warning(
                 "The gate is uncalibrated: no threshold was fitted for these models and this "
@@ -129,17 +150,36 @@ class Bot:
         wanted = make_filter(where)
 
         def start() -> State:
+            named: object = items or {}
+            if isinstance(named, Mapping):
+                named = {item_name(name): value for name, value in named.items()}
             try:
-                blank = State.model_validate({"items": items or {}, "where": wanted})
+                blank = State.model_validate({"items": named, "where": wanted})
             except ValidationError as error:
                 raise UsageError(f"Items must be JSON values: {explain(error)}") from error
-            opening, state = run(self._flow.start(blank, _now()))
-            return state.but(opening=opening if opening.text else None)
+            return open_conversation(self._flow, self._desk, blank, self._clock())
 
         session = self._sessions.resume(uuid4().hex if id is None else id, start)
         if where is not None and wanted != session.state.where:
             raise UsageError(f"The conversation '{id}' was started with another `where`.")
-        return Conversation(self._flow, self._shelf, self._sessions, session, _now)
+        return Conversation(self._flow, self._desk, self._sessions, session, self._clock)
+
+    def restore(self, saved: str | bytes) -> Conversation:
+        """Resumes a conversation from what its `save` gave, in this process or another."""
+        try:
+            kept = Saved.model_validate_json(saved)
+        except ValidationError as error:
+            raise UsageError(
+                f"This is not a conversation that this release can read: {explain(error):.200}"
+            ) from error
+        session = self._sessions.resume(kept.id, lambda: kept.state)
+        with session.lock:
+            self._sessions.save(session, kept.state)
+        return self.conversation(kept.id)
+
+
+def _empty_base() -> KnowledgeBase:
+    return KnowledgeBase.open(cache_folder("indexes", "empty", ""), create=True)
 
 
 def _check_bases(kb: object) -> list[KnowledgeBase]:
@@ -161,7 +201,3 @@ def _make_retriever(shelf: Shelf, encoder: Encoder, settings: Settings) -> Retri
     if isinstance(settings.history, int):
         return PlainRetriever(shelf, encoder, settings.history)
     return PlainRetriever(shelf, encoder, 1 if settings.history == "last" else None)
-
-
-def _now() -> datetime:
-    return datetime.now().astimezone()

@@ -4,29 +4,53 @@ import json
 import math
 from collections.abc import Mapping
 from copy import deepcopy
+from datetime import datetime
+from typing import Self
 
-from pydantic import JsonValue, TypeAdapter, ValidationError
+from pydantic import BaseModel, JsonValue, TypeAdapter, ValidationError
 
+from rag_dialog.dialogue.texts import Localized, check_text, localize
 from rag_dialog.errors import UsageError
 from rag_dialog.language import Language
 
-Items = dict[str, JsonValue]
+DYNAMIC_PROMPT = "{_multi_turn_interact_dynamic_prompt_}"
+EXIT_REASON = "{_multi_turn_interact_exit_reason_}"
+RUN_COUNT = "_curr_node_exec_count_"
 
+_SAME_ITEMS = {
+    "_多轮交互动态提示词_": DYNAMIC_PROMPT[1:-1],
+    "_多轮交互退出原因_": EXIT_REASON[1:-1],
+    "_当前节点正在执行的次数_": RUN_COUNT,
+    "_电话号码_": "_phone_number_",
+    "http结果1": "http_result_1",
+}
 _JSON: TypeAdapter[JsonValue] = TypeAdapter(JsonValue)
+
+
+class Change(BaseModel, frozen=True):
+    """An item got another value, or lost it."""
+
+    item: str
+    value: JsonValue = None
+    cleared: bool = False
 
 
 class Item:
     """A handle on one item, which need not be set."""
 
-    def __init__(self, items: Items, name: str) -> None:
-        self._items, self._name = items, name
+    def __init__(self, ctx: "Context", name: str) -> None:
+        self._ctx, self._name = ctx, name
+
+    @property
+    def _value(self) -> JsonValue:
+        return self._ctx._items.get(self._name)
 
     def state(self) -> int:
         """1 if it has a value, 0 if that is None because the user declined, and -1 if unset."""
-        return int(self._items[self._name] is not None) if self._name in self._items else -1
+        return int(self._value is not None) if self._name in self._ctx._items else -1
 
     def as_str(self) -> str:
-        value = self._items.get(self._name)
+        value = self._value
         if isinstance(value, list | dict):
             return json.dumps(value, ensure_ascii=False)
         return "" if value is None else str(value)
@@ -39,7 +63,7 @@ class Item:
         except ValueError:
             number = math.nan
         if isinstance(number, float) and not math.isfinite(number):
-            raise UsageError(f"The item {self._name} is not a number: {text!r}.")
+            raise UsageError(f"The item {{{self._name}}} is not a number: {text!r}.")
         return int(number) if number == int(number) else number
 
     def as_json(self) -> list[JsonValue] | dict[str, JsonValue]:
@@ -50,18 +74,17 @@ class Item:
         except ValueError:
             value = None
         if not isinstance(value, list | dict):
-            raise UsageError(f"The item {self._name} is not a list or a dict: {text!r}.")
+            raise UsageError(f"The item {{{self._name}}} is not a list or a dict: {text!r}.")
         return value
 
     def clear_info(self) -> None:
-        self._items.pop(self._name, None)
+        del self._ctx[self._name]
 
     def __eq__(self, other: object) -> bool:
-        value = other._items.get(other._name) if isinstance(other, Item) else other
-        return self._items.get(self._name) == value
+        return self._value == (other._value if isinstance(other, Item) else other)
 
     def __bool__(self) -> bool:
-        return bool(self._items.get(self._name))
+        return bool(self._value)
 
     def __str__(self) -> str:
         return self.as_str()
@@ -70,27 +93,61 @@ class Item:
 class Context:
     """It works on a copy of the items. A name may be given with or without its braces."""
 
-    def __init__(self, items: Mapping[str, JsonValue], message: str, language: Language) -> None:
+    def __init__(
+        self,
+        items: Mapping[str, JsonValue],
+        message: str,
+        language: Language,
+        now: datetime | None = None,
+    ) -> None:
         self.message, self.language = message, language
-        self._items: Items = {_braced(name): deepcopy(value) for name, value in items.items()}
+        self.now = now or datetime.now().astimezone()
+        # A value is copied on its way in and out, and never changed.
+        self._items = {item_name(name): value for name, value in items.items()}
+        self._changes: list[Change] = []
+        self._said: list[tuple[str, str | None]] = []
+
+    def say(self, text: Localized, *, asks: str | None = None) -> None:
+        """Replies with these very words. `asks` names the item that they ask for."""
+        check_text(text, "The text for ctx.say")
+        self._said.append((localize(text, self.language), asks and item_name(asks)))
 
     def __getitem__(self, name: str) -> Item:
-        return Item(self._items, _braced(name))
+        return Item(self, item_name(name))
 
-    def __setitem__(self, name: str, value: JsonValue) -> None:
+    def __setitem__(self, name: str, value: JsonValue | Item) -> None:
+        plain: object = value._value if isinstance(value, Item) else value
         try:
-            self._items[_braced(name)] = deepcopy(_JSON.validate_python(value))
+            kept = deepcopy(_JSON.validate_python(list(plain) if type(plain) is tuple else plain))
         except ValidationError as error:
             raise UsageError(f"The item {name} must be a JSON value, not {value!r}.") from error
+        name = item_name(name)
+        if name not in self._items or self._items[name] != kept:
+            self._changes.append(Change(item=name, value=kept))
+        self._items[name] = kept
 
     def __delitem__(self, name: str) -> None:
-        self[name].clear_info()
+        if (name := item_name(name)) in self._items:
+            del self._items[name]
+            self._changes.append(Change(item=name, cleared=True))
 
     def __contains__(self, name: str) -> bool:
-        return _braced(name) in self._items
+        return item_name(name) in self._items
+
+    def _branch(self) -> Self:
+        """For a function whose writes count only if it returns in time."""
+        return type(self)(self._items, self.message, self.language, self.now)
+
+    def _merge(self, branch: Self) -> None:
+        self._items = dict(branch._items)
+        self._changes += branch._changes
+        self._said += branch._said
 
 
-def _braced(name: str) -> str:
-    if not isinstance(name, str):
+def item_name(name: str) -> str:
+    """Without its braces, and in English if it is a system item."""
+    if not isinstance(name, str) or not name.strip("{} "):
         raise UsageError(f"An item's name is a string such as '{{city}}', not {name!r}.")
-    return name if name.startswith("{") and name.endswith("}") else f"{{{name}}}"
+    name = name.strip()
+    bare = name[1:-1].strip() if name.startswith("{") and name.endswith("}") else name
+    return _SAME_ITEMS.get(bare, bare)

@@ -2,18 +2,20 @@
 
 import logging
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from datetime import datetime
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
 from rag_dialog.cache import cache_folder
-from rag_dialog.dialogue.bot import Bot
+from rag_dialog.dialogue.bot import Bot, local_time
 from rag_dialog.dialogue.references.reference import Reference
 from rag_dialog.dialogue.settings import Settings
 from rag_dialog.dialogue.strict import listed
 from rag_dialog.errors import RagDialogError, UsageError
+from rag_dialog.extensions import FlowFile, installed
 from rag_dialog.knowledge.base import KnowledgeBase
 from rag_dialog.knowledge.indexing.files import list_files
 from rag_dialog.knowledge.sqlite.database import FILE_NAME
@@ -29,6 +31,7 @@ class _BotFile(Settings, frozen=True):
     index: Annotated[list[Path], BeforeValidator(listed)] = Field(default_factory=list)
     encoder: str | None = None
     encoding: str | None = None
+    flow: Any = None
 
 
 def load_bot(
@@ -37,9 +40,10 @@ def load_bot(
     index: str | Path | Sequence[str | Path] | None = None,
     references: Sequence[Reference] = (),
     progress: bool = False,
+    clock: Callable[[], datetime] = local_time,
     **settings: object,
 ) -> Bot:
-    """A bot from a TOML file, or from a document or folder, which is indexed as it changes.
+    """A bot from a TOML file, a tree, or a document or folder, which is indexed as it changes.
 
     With only `index` it answers from that index, and with neither it is the first-aid bot.
     Of several indexes, the first keeps the documents.
@@ -48,11 +52,31 @@ def load_bot(
     values = _describe(source, index)
     if index is not None:
         values["index"] = index
-    described = _BotFile.checked(values | settings | _merge_contacts(values, settings))
-    first = _open_knowledge(described, progress)
-    others = [KnowledgeBase.open(each, encoder=described.encoder) for each in described.index[1:]]
+    values |= settings | _merge_contacts(values, settings)
+    described = _BotFile.checked(values)
+    flow, documents = described.flow, [described.knowledge] if described.knowledge else []
+    if isinstance(flow, str | Path):
+        opened = _open_flow(Path(flow).expanduser(), described.knowledge, values)
+        described = _BotFile.checked({**opened.settings, **values})
+        flow, documents = opened.flow, [[path] for path in opened.knowledge]
+    bases = [
+        _open_knowledge(paths, described.index[:1] if not place else [], described, progress)
+        for place, paths in enumerate(documents)
+    ]
+    for folder in described.index[bool(documents) :]:
+        bases.append(KnowledgeBase.open(folder, encoder=described.encoder))
+    if not bases and flow is None:
+        raise UsageError("The bot has nothing to answer from. Set `knowledge` or `index`.")
     chosen = {name: getattr(described, name) for name in Settings.model_fields}
-    return Bot([first, *others], references=references, **chosen)
+    return Bot(bases or None, references=references, flow=flow, clock=clock, **chosen)
+
+
+def _open_flow(path: Path, knowledge: Sequence[Path], settings: dict[str, object]) -> FlowFile:
+    if not path.is_file():
+        raise UsageError(f"There is no file '{path}'.")
+    if (read := installed().files.get(path.suffix.lower())) is None:
+        raise UsageError(f"No plugin that is installed runs a file such as '{path}'.")
+    return read(path, knowledge, settings)
 
 
 def _describe(source: str | Path | None, index: object) -> dict[str, object]:
@@ -63,6 +87,8 @@ def _describe(source: str | Path | None, index: object) -> dict[str, object]:
         raise UsageError(f"There is no file or folder '{source}'.")
     if index is None and _is_only_an_index(path):
         return {"index": path}
+    if path.is_file() and path.suffix.lower() in installed().files:
+        return {"flow": path}
     return _read_bot_file(path) if path.suffix.lower() == ".toml" else {"knowledge": path}
 
 
@@ -95,7 +121,9 @@ def _read_bot_file(path: Path) -> dict[str, object]:
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{path} is not valid TOML: {error}.") from error
     folder = path.resolve().parent
-    values: dict[str, object] = dict(described)
+    values = {name: getattr(described, name) for name in described.model_fields_set}
+    if described.flow is not None:
+        values["flow"] = folder / Path(str(described.flow)).expanduser()
     values["knowledge"] = [folder / place.expanduser() for place in described.knowledge]
     values["index"] = [folder / place.expanduser() for place in described.index]
     for key, model in (("encoder", described.encoder), ("reranker", described.reranker)):
@@ -104,15 +132,12 @@ def _read_bot_file(path: Path) -> dict[str, object]:
     return values
 
 
-def _open_knowledge(described: _BotFile, progress: bool) -> KnowledgeBase:
-    if not described.knowledge:
-        if not described.index:
-            raise UsageError("The bot has nothing to answer from. Set `knowledge` or `index`.")
-        return KnowledgeBase.open(described.index[0], encoder=described.encoder)
-
-    roots = list_files(described.knowledge).sources  # a wrong path fails before any model loads
+def _open_knowledge(
+    documents: Sequence[Path], index: Sequence[Path], described: _BotFile, progress: bool
+) -> KnowledgeBase:
+    roots = list_files(documents).sources  # a wrong path fails before any model loads
     identity = "\n".join([*map(str, roots), described.encoder or ""])
-    folder = next(iter(described.index), cache_folder("indexes", roots[0].name, identity))
+    folder = next(iter(index), cache_folder("indexes", roots[0].name, identity))
     kb = KnowledgeBase.open(folder, create=True, encoder=described.encoder)
     report = kb.sync(*roots, encoding=described.encoding, progress=progress)
     failures = [f"Cannot read {name}: {cause}." for name, cause in report.failed.items()]

@@ -1,97 +1,97 @@
-"""The flow that answers questions from a knowledge base."""
+"""The open conversation loop: by itself a bot's whole flow, and in a tree one of its nodes."""
 
-import re
-from datetime import datetime
+from collections.abc import Callable, Sequence
+from functools import partial
+from inspect import iscoroutinefunction
 
-from rag_dialog.dialogue.flow import Steps
-from rag_dialog.dialogue.inquiry import Inquiry
-from rag_dialog.dialogue.references.consulting import References
-from rag_dialog.dialogue.reply import End, EndReason, Text
-from rag_dialog.dialogue.responder import Responder
-from rag_dialog.dialogue.state import State
-from rag_dialog.dialogue.steering import Steering
-from rag_dialog.dialogue.texts import COURTESIES, RESTARTED
-from rag_dialog.dialogue.understanding.clauses import is_question
-from rag_dialog.dialogue.understanding.courtesy import recognise_courtesy
-from rag_dialog.dialogue.understanding.moves import Move, recognise_move
-from rag_dialog.dialogue.understanding.paraphrases import MoveMatcher
-from rag_dialog.dialogue.understanding.subjects import Reading
-from rag_dialog.language import plain_words
-
-_PLAINLY_A_QUESTION = 0.75
+from rag_dialog.dialogue.context import DYNAMIC_PROMPT, EXIT_REASON, Context
+from rag_dialog.dialogue.extraction.items import InfoItem, Intent
+from rag_dialog.dialogue.references.reference import takes_one_argument
+from rag_dialog.dialogue.scene import Scene, Script
+from rag_dialog.dialogue.texts import Localized, check_text
+from rag_dialog.dialogue.turn import Turn
+from rag_dialog.dialogue.understood import Understood
+from rag_dialog.errors import UsageError
 
 
 class MultiTurnNode:
+    """With no arguments it answers questions for as long as they come. See docs/items.md."""
+
     def __init__(
-        self, inquiry: Inquiry, references: References, responder: Responder, moves: MoveMatcher
+        self,
+        *,
+        items: Sequence[InfoItem] = (),
+        function: Callable[[Context], object] | None = None,
+        prompt: str = "",
+        exit_intents: Sequence[str] = (),
+        scripts: Sequence[Script] = (),
+        not_found: Localized | None = None,
+        name: str = "The multi-turn node",
     ) -> None:
-        self._inquiry, self._responder, self._settings = inquiry, responder, responder.settings
-        self._steering = Steering(inquiry, responder)
-        self._references, self._moves = references, moves
+        for key, given, kind in (
+            ("items", items, InfoItem),
+            ("exit_intents", exit_intents, str),
+            ("scripts", scripts, Script),
+        ):
+            if not isinstance(given, list | tuple) or not all(isinstance(e, kind) for e in given):
+                raise UsageError(f"`{key}` is a list of {kind.__name__}, not {given!r:.80}.")
+        if len({item.name for item in items}) < len(items):
+            raise UsageError("Two of the node's items have one name.")
+        if function is not None and (
+            iscoroutinefunction(function) or not takes_one_argument(function)
+        ):
+            raise UsageError("`function` must be a plain function of one argument, ctx.")
+        if not isinstance(prompt, str):
+            raise UsageError(f"`prompt` is a text, not {prompt!r:.80}.")
+        if not_found is not None:
+            check_text(not_found, "`not_found`")
+        self.items, self.intents = tuple(items), tuple(map(Intent, exit_intents))
+        self._function, self._prompt, self._not_found = function, prompt, not_found
+        self._scene, self._name = Scene(scripts=tuple(scripts)), name
 
-    def start(self, state: State, now: datetime) -> Steps:
-        if self._settings.opening is not None:
-            yield Text(self._settings.say_to_anyone(self._settings.opening))
-        return state
+    def start(self, turn: Turn) -> None:
+        turn.set_scene(self._scene)
+        turn.visit(self._name)
+        self.enter(turn)
 
-    def step(self, state: State, message: str, now: datetime) -> Steps:
-        reading = self._inquiry.subjects.read(self._as_age(state, message), state.subject)
-        if reading.only_subject and not state.consulted:
-            return self._steering.change_subject(state, reading.subject)
-        if chosen := self._steering.settle_question(state, message):
-            return chosen
-        if move := recognise_move(message):
-            return self._make(move, state, now)
-        if courtesy := recognise_courtesy(message):
-            return self._responder.say(state, COURTESIES[courtesy])
-        return self._answer(state, message, reading, now)
+    def step(self, turn: Turn) -> None:
+        turn.set_scene(self._scene)
+        turn.visit(self._name)
+        understood = turn.understand(self.items, self.intents)
+        if understood.wants_person:
+            turn.hand_over()
+        elif understood.wants_to_stop and self.items:
+            turn.end()
+        else:
+            turn.store(understood, self.items)
+            if self.respond(turn, understood):
+                turn.end()
 
-    def _as_age(self, state: State, message: str) -> str:
-        """When an age was asked for, "1" is one year and not the first option."""
-        facet = self._settings.facets.get(state.question.facet or "") if state.question else None
-        number = plain_words(message)
-        asked = facet and facet.by_age and re.fullmatch(r"\d{1,3}", number)
-        return f"{number} years old" if asked else message
+    def enter(self, turn: Turn) -> None:
+        """The function does not run yet, as it would overwrite an opening prompt."""
+        del turn.ctx[EXIT_REASON]
+        if self._prompt:
+            turn.ctx[DYNAMIC_PROMPT] = self._prompt
+        turn.instruct(turn.ctx[DYNAMIC_PROMPT].as_str())
 
-    def _answer(self, state: State, message: str, reading: Reading, now: datetime) -> Steps:
-        answers, history = self._inquiry.look_up(state, reading.clauses)
-        answers = self._references.match(state, answers)
-        score = max(each for answer in answers for each in (answer.score, *answer.intents.values()))
-        move = self._moves.match(message) if score < _PLAINLY_A_QUESTION else None
-        just_answered = state.thread is not None and not state.thread.interrupted
-        if move and (just_answered or move.kind in ("person", "restart")):
-            return self._make(move, state, now)
-        threshold, _ = self._responder.gate()
-        state, answers = self._references.consult(state, answers, message, threshold)
-        if score < threshold:
-            if (
-                reading.corrects
-                and not is_question(message)
-                and self._steering.misled(state, reading.subject)
-            ):
-                return self._steering.change_subject(state, reading.subject)
-            state = state.but(subject=answers[0].subject)
-        return self._responder.respond(state.but(history=history), answers, state.history)
+    def respond(self, turn: Turn, understood: Understood) -> bool:
+        """Runs the function and replies, once the items are stored. True if the loop is left."""
+        ctx = turn.ctx
+        leaving = next((each.text for each in self.intents if each in understood.intents), None)
+        turn.call(partial(self._run_function, leaving=bool(leaving)))
+        prompt = "" if turn.spoken else ctx[DYNAMIC_PROMPT].as_str().strip()
+        busy = bool(self.items or prompt or turn.spoken or understood.values or understood.intents)
+        turn.answer(understood, not_found=self._not_found, prompt=prompt, only_questions=busy)
+        if leaving and not ctx[EXIT_REASON].as_str():
+            ctx[EXIT_REASON] = leaving
+        if left := bool(ctx[EXIT_REASON].as_str()):
+            del ctx[DYNAMIC_PROMPT]
+        return left
 
-    def _make(self, move: Move, state: State, now: datetime) -> Steps:
-        match move.kind:
-            case "person":
-                return self._hand_over(state)
-            case "restart" if move.rest:
-                return self.step(state.restarted(), move.rest, now)
-            case "restart":
-                return self._responder.say(state.restarted(), RESTARTED)
-            case "wrong" if move.rest:
-                corrects = self._inquiry.subjects.read(move.rest, state.subject).only_subject
-                return self.step(state if corrects else state.taken_back(), move.rest, now)
-            case "wrong":
-                return self._steering.try_another(state)
-            case "repeat" if move.step is None:
-                return self._steering.repeat(state)
-            case _:
-                return self._steering.go_on(state, move.step)
-
-    def _hand_over(self, state: State) -> Steps:
-        state = yield from self._responder.say(state, self._settings.handover)
-        yield End(EndReason.HANDED_OVER)
-        return state.but(question=None)
+    def _run_function(self, ctx: Context, leaving: bool) -> None:
+        """A user who is leaving is asked for nothing more."""
+        before = len(ctx._said)
+        if self._function:
+            self._function(ctx)
+        if leaving:
+            ctx._said[before:] = [(text, asks) for text, asks in ctx._said[before:] if not asks]

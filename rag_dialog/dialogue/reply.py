@@ -1,6 +1,5 @@
 """What a turn gives back: events as they happen, and the reply that they add up to."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -19,6 +18,7 @@ class Status(StrEnum):
 class Reason(StrEnum):
     BELOW_THRESHOLD = "below_threshold"
     OTHER_LANGUAGE = "other_language"
+    DECLINED = "declined"
 
 
 class EndReason(StrEnum):
@@ -38,6 +38,8 @@ class Reply(BaseModel, frozen=True):
     end_reason: EndReason | None = None
     urgent: list[str] = []
     """The names of the urgent routes that the reply is for, the most urgent first."""
+    own_knowledge: bool = False
+    """Whether an LLM answered with no source."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,7 @@ class Outcome:
     sources: tuple[Source, ...] = ()
     options: tuple[str, ...] = ()
     urgent: tuple[str, ...] = ()
+    own_knowledge: bool = False
 
 
 @dataclass(frozen=True)
@@ -58,25 +61,19 @@ class Text:
 
 
 @dataclass(frozen=True)
-class Payload:
-    structured_output: JsonValue
+class Draft:
+    """What an LLM may write from, in place of the text."""
+
+    sources: tuple[Source, ...]
+    before: tuple[str, ...] = ()
+    """Paragraphs that stay as they are."""
+    after: tuple[str, ...] = ()
+    quoted: tuple[Source, ...] = ()
+    """The sources that `after` quotes."""
 
 
-@dataclass(frozen=True)
-class End:
-    end_reason: EndReason
+class Handover:
+    """The user wants a person."""
 
 
-Event = Outcome | Text | Payload | End
-
-
-def gather(events: Iterable[Event]) -> Reply:
-    """Texts are joined. Every other event sets the reply's fields of the same names."""
-    text = ""
-    fields: dict[str, object] = {}
-    for event in events:
-        if isinstance(event, Text):
-            text += event.text
-        else:
-            fields |= vars(event)
-    return Reply.model_validate({**fields, "text": text})
+Event = Outcome | Text | Draft | Handover

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from rag_dialog.dialogue.answering import Quote, word_miss, word_question, word_quote
+from rag_dialog.dialogue.answering import Quote, draft, word_miss, word_question, word_quote
 from rag_dialog.dialogue.facets import Subject
-from rag_dialog.dialogue.flow import Steps
 from rag_dialog.dialogue.inquiry import Inquiry
 from rag_dialog.dialogue.reply import Outcome, Reason, Status, Text
 from rag_dialog.dialogue.settings import Settings
 from rag_dialog.dialogue.state import Answer, Explanation, Option, Question, State, Thread, Trail
+from rag_dialog.dialogue.steps import Steps
 from rag_dialog.dialogue.texts import Localized
 from rag_dialog.knowledge.keywords import terms
-from rag_dialog.knowledge.sections import Section
+from rag_dialog.knowledge.sections import Section, Source
 from rag_dialog.language import Language
 from rag_dialog.retrieval.findings import Candidate
 from rag_dialog.retrieval.history import History
@@ -33,19 +33,28 @@ class Responder:
         yield Text(self.settings.say(text, state.language))
         return state
 
-    def respond(self, state: State, answers: Sequence[Answer], before: History) -> Steps:
-        """`before` is the history as it was before the message that these answer."""
+    def respond(
+        self,
+        state: State,
+        answers: Sequence[Answer],
+        before: History,
+        not_found: Localized | None = None,
+    ) -> Steps:
+        """`before` is the history as it was before the message that these answer.
+
+        A question comes with its `not_found` text. A move has none, and no LLM words its reply.
+        """
         gate = self.gate()
         threshold, language, settings = gate[0], state.language, self.settings
+        refusal = settings.say(settings.refusal if not_found is None else not_found, language)
         quotes = [self._resolve(answer, language, lenient=not threshold) for answer in answers]
         passed = _distinct([quote for quote in quotes if _passes(quote, threshold)])
         if not passed:
             best = max(quotes, key=lambda quote: quote.answer.score)
             reason = Reason.OTHER_LANGUAGE if best.foreign else Reason.BELOW_THRESHOLD
             yield Outcome(Status.NOT_FOUND, best.answer.score, reason)
-            yield Text(settings.say(settings.not_found, language))
-            thread = state.thread and state.thread.model_copy(update={"interrupted": True})
-            return state.but(question=None, thread=thread, explanation=_explain([best], gate))
+            yield Text(refusal)
+            return state.refused().but(explanation=_explain([best], gate))
 
         asked = [
             self._ask(quote, alone=len(passed) == 1) if threshold else None for quote in passed
@@ -54,13 +63,17 @@ class Responder:
         question = next(filter(None, asked), None)
         missed = [quote.answer for quote in quotes if not _passes(quote, threshold)]
         paragraphs = [p for q in told for p in word_quote(q, settings, language, len(passed) > 1)]
-        paragraphs += [word_miss(each, settings, language) for each in missed if _has_terms(each)]
+        rest = [word_miss(each, refusal, language) for each in missed if _has_terms(each)]
         if question:
-            paragraphs.append(word_question(question, settings, language))
+            rest.append(word_question(question, settings, language))
 
         leading = told or passed
-        yield self._outcome(told, question, max(quote.answer.score for quote in leading))
-        yield Text("\n\n".join(paragraphs))
+        outcome = self._outcome(told, question, max(quote.answer.score for quote in leading))
+        yield outcome
+        yield Text("\n\n".join(paragraphs + rest))
+        if not_found is not None and outcome.sources and not outcome.urgent:
+            sources = self._pooled(told, outcome.sources, threshold)
+            yield draft(told, sources, rest, language)
         return state.but(
             subject=leading[0].answer.subject,
             # "How long?" after an emergency is never about a reference from before it.
@@ -112,6 +125,17 @@ class Responder:
         if answer.step or (route and not route.warnings):
             return quote
         return replace(quote, warnings=self._outline.warnings(first.entry, answer.subject))
+
+    def _pooled(
+        self, told: Sequence[Quote], shown: Sequence[Source], threshold: float
+    ) -> tuple[Source, ...]:
+        """With all that references gave, and the sections that would have answered but for them."""
+        pooled = [*shown, *(source for quote in told for source in quote.answer.evidence)]
+        for answer in (quote.answer for quote in told if quote.answer.evidence):
+            static = self._resolve(answer.but(evidence=()), "en", lenient=True)
+            pairs = zip(static.entries[:1], answer.candidates, strict=False)
+            pooled += [e.section.as_source(c.score) for e, c in pairs if c.score >= threshold]
+        return tuple({source.id: source for source in pooled}.values())
 
     def _ask(self, quote: Quote, alone: bool) -> Question | None:
         """Nothing urgent waits for a question, and one of several answers not for a facet."""

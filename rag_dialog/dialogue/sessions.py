@@ -29,8 +29,10 @@ class Sessions:
         self._lock = threading.RLock()
 
     def resume(self, session_id: str, start: Callable[[], State]) -> Session:
+        # `start` may wait for an LLM, so other conversations must not wait for it.
+        session = self._all.get(session_id) or Session(session_id, start())
         with self._lock:
-            session = self._all.get(session_id) or Session(session_id, start())
+            session = self._all.get(session_id) or session
             self.save(session, None)
             return session
 

@@ -24,6 +24,11 @@ from rag_dialog.language import LANGUAGES, Language
 from rag_dialog.models.names import DEFAULT_RERANKER
 
 MOST_SOURCES = 100
+LLM_TIMEOUT = 60.0
+
+
+def _none_for_false(value: object) -> object:
+    return None if value is False else value  # TOML has no None
 
 
 def _check_history(value: object) -> object:
@@ -42,7 +47,7 @@ LanguagePolicy = Literal["quote", "refuse"]
 
 
 class Settings(Table, frozen=True):
-    not_found: Localized = NOT_FOUND
+    not_found: Annotated[Localized | None, BeforeValidator(_none_for_false)] = NOT_FOUND
     opening: Localized | None = None
     handover: Localized = HANDOVER
     contacts: dict[str, Localized] = Field(default_factory=dict)
@@ -57,6 +62,23 @@ class Settings(Table, frozen=True):
     facets: dict[str, Facet] = Field(default_factory=dict)
     warnings: dict[str, str] = Field(default_factory=dict)
     where: Annotated[dict[str, Any], BeforeValidator(_check_where)] = Field(default_factory=dict)
+    llm: Any = Field(None, repr=False)
+    llm_url: str | None = Field(None, repr=False)
+    llm_timeout: float = Field(LLM_TIMEOUT, gt=0, le=3600)
+    rewrite: bool = False
+    background: str = ""
+
+    @property
+    def refusal(self) -> Localized:
+        """For when no LLM answers in place of a text that is not set."""
+        return NOT_FOUND if self.not_found is None else self.not_found
+
+    @model_validator(mode="after")
+    def _refuse_a_missing_llm(self) -> Self:
+        for name in ("llm_url", "rewrite"):
+            if self.llm is None and getattr(self, name):
+                raise ValueError(f"`{name}` needs `llm`, such as 'openai:NAME'")
+        return self
 
     @model_validator(mode="after")
     def _refuse_unknown_contacts(self) -> Self:

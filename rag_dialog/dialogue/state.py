@@ -5,8 +5,9 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, JsonValue
 
+from rag_dialog.dialogue.context import Change
 from rag_dialog.dialogue.facets import Subject
-from rag_dialog.dialogue.reply import Reply, Status
+from rag_dialog.dialogue.reply import EndReason, Reply, Status
 from rag_dialog.knowledge.entries import Entry
 from rag_dialog.knowledge.filters import Filter
 from rag_dialog.knowledge.sections import Source
@@ -18,7 +19,7 @@ from rag_dialog.retrieval.thresholds import Basis
 KEPT_TURNS = 1000
 
 
-class Turn(BaseModel, frozen=True):
+class Exchange(BaseModel, frozen=True):
     time: datetime
     message: str
     status: Status
@@ -110,10 +111,24 @@ class PluginState(BaseModel, frozen=True):
     data: JsonValue
 
 
+class Asked(BaseModel, frozen=True):
+    """The flow's own words in the last reply, which the next message may answer."""
+
+    text: str = ""
+    item: str | None = None
+
+
+class Visit(BaseModel, frozen=True):
+    """A node that a turn passed through, and what became of items there."""
+
+    node: str
+    changes: list[Change] = []
+
+
 class State(BaseModel, frozen=True):
     format_version: Literal[1] = 1
     opening: Reply | None = None
-    turns: tuple[Turn, ...] = ()
+    turns: tuple[Exchange, ...] = ()
     language: Language = "en"
     history: History = History()
     subject: Subject = Subject()
@@ -125,6 +140,11 @@ class State(BaseModel, frozen=True):
     """What this conversation may see, within what its bot may."""
     items: dict[str, JsonValue] = {}
     plugins: dict[str, PluginState] = {}
+    asked: Asked = Asked()
+    unsearched: tuple[str, ...] = ()
+    """The latest messages that asked nothing. A later question may refer to them."""
+    trace: tuple[Visit, ...] = ()
+    ended: EndReason | None = None
 
     def but(self, **changes: object) -> Self:
         return self.model_copy(update=changes)
@@ -144,11 +164,15 @@ class State(BaseModel, frozen=True):
         blank = {"history": History(), "trail": Trail(), "subject": Subject()}
         return self.but(turns=(), thread=None, question=None, **blank)
 
+    def refused(self) -> Self:
+        thread = self.thread and self.thread.model_copy(update={"interrupted": True})
+        return self.but(question=None, thread=thread)
+
     def taken_back(self) -> Self:
         """As if the latest answers had not been given, so that their topic draws no later turn."""
         if self.thread is None or self.thread.interrupted:
             return self
         return self.but(history=self.thread.history, trail=Trail(), thread=None, question=None)
 
-    def with_turn(self, turn: Turn) -> Self:
+    def with_turn(self, turn: Exchange) -> Self:
         return self.but(turns=(*self.turns, turn)[-KEPT_TURNS:])

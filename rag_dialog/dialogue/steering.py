@@ -2,12 +2,12 @@
 
 from rag_dialog.dialogue.answering import name_options, numbered_steps
 from rag_dialog.dialogue.facets import Subject
-from rag_dialog.dialogue.flow import Steps
 from rag_dialog.dialogue.inquiry import Inquiry
 from rag_dialog.dialogue.reply import Status
 from rag_dialog.dialogue.responder import Responder
 from rag_dialog.dialogue.state import Answer, State, Thread, Trail
-from rag_dialog.dialogue.texts import NOTHING_MORE, NOTHING_YET, REPHRASE
+from rag_dialog.dialogue.steps import Steps
+from rag_dialog.dialogue.texts import NOTHING_MORE, NOTHING_YET, REPHRASE, Localized
 from rag_dialog.dialogue.understanding.choices import understand_choice
 from rag_dialog.knowledge.entries import Entry
 from rag_dialog.retrieval.findings import Hit
@@ -19,7 +19,7 @@ class Steering:
     def __init__(self, inquiry: Inquiry, responder: Responder) -> None:
         self._inquiry, self._responder, self._outline = inquiry, responder, inquiry.outline
 
-    def settle_question(self, state: State, message: str) -> Steps | None:
+    def settle_question(self, state: State, message: str, not_found: Localized) -> Steps | None:
         """None unless a question is waiting and the message is only a choice."""
         if (question := state.question) is None or state.thread is None:
             return None
@@ -35,7 +35,8 @@ class Steering:
         if name := question.facet:
             facet = self._responder.settings.facets[name]
             subject = subject.choosing(name, facet, entry.section.headings)
-        return self._turn_to(state, state.thread, answer.pointing_at(entry, subject=subject))
+        chosen = answer.pointing_at(entry, subject=subject)
+        return self._turn_to(state, state.thread, chosen, not_found)
 
     def change_subject(self, state: State, subject: Subject) -> Steps:
         """Gives the topic's procedure again, for somebody else."""
@@ -128,11 +129,13 @@ class Steering:
         askable = self._responder.settings.clarify and len(options) > 1 and together >= threshold
         return answer.but(score=together, rivals=options) if askable else None
 
-    def _turn_to(self, state: State, thread: Thread, answer: Answer) -> Steps:
+    def _turn_to(
+        self, state: State, thread: Thread, answer: Answer, not_found: Localized | None = None
+    ) -> Steps:
         """Gives an answer that the user led to, whose section is then surely the topic."""
         if not answer.rivals and (entry := self._inquiry.shelf.view.find(answer.candidates[0].id)):
             state = state.but(history=thread.history.settling(answer.message, entry))
-        return self._responder.respond(state, [answer], thread.history)
+        return self._responder.respond(state, [answer], thread.history, not_found)
 
     def _refuse(self, state: State) -> Steps:
         nothing = Answer(message="", subject=state.subject, score=0.0)

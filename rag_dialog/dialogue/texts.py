@@ -6,6 +6,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator
 
+from rag_dialog.errors import UsageError
 from rag_dialog.language import Language
 
 
@@ -22,6 +23,13 @@ def _check(text: object) -> object:
 
 Localized = Annotated[str | Mapping[str, str], BeforeValidator(_check)]
 """One text for everybody, or one for each language."""
+
+
+def check_text(text: object, name: str) -> None:
+    try:
+        _check(text)
+    except ValueError as error:
+        raise UsageError(f"{name} is {text!r:.80}: {error}.") from error
 
 
 PLACEHOLDER = re.compile(r"\{\s*([^{}]*[^{}\s])\s*\}")
@@ -79,4 +87,16 @@ ASSUMED = {
     "en": "This is for: {given}. Tell me if you need: {others}.",
     "zh": "以下内容适用于：{given}。如果是{others}，请告诉我。",
 }
+OWN_KNOWLEDGE = {
+    "en": "My documents do not cover this. From general knowledge, which may be wrong:",
+    "zh": "资料中没有相关内容。以下回答来自通用知识，可能有误：",
+}
+BROKEN_OFF = {
+    "en": "(That was cut short. Here are the source's own words.)",
+    "zh": "（回答中断了，以下是资料原文。）",
+}
+NOTED = {"en": "Noted, {item}: {value}.", "zh": "已记录{item}：{value}。"}
+UNDERSTOOD = {"en": "Noted.", "zh": "好的。"}
+TRANSFERRING = {"en": "I am passing you to a person.", "zh": "正在为您转接人工。"}
+NO_TRANSFER = {"en": "Sorry, I cannot pass you to a person here.", "zh": "抱歉，这里无法转接人工。"}
 ABOUT = {"en": "About “{question}”: ", "zh": "关于“{question}”："}

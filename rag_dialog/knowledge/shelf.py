@@ -1,18 +1,19 @@
 """The knowledge bases that one bot reads."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 
 from rag_dialog.errors import UsageError
-from rag_dialog.knowledge.filters import Filter
+from rag_dialog.knowledge.filters import DOCUMENT, Filter
 from rag_dialog.knowledge.signatures import same_encoder
 from rag_dialog.knowledge.sqlite.store import Store
 from rag_dialog.knowledge.union import Union
 from rag_dialog.knowledge.view import View
 
 _CACHED_UNIONS = 16
+_NOTHING: Filter = ((DOCUMENT, ()),)
 
 
 class _Current(threading.local):
@@ -39,13 +40,19 @@ class Shelf:
         )
 
     @contextmanager
-    def reading(self, where: Filter = ()) -> Iterator[View]:
-        """Within another reading of this thread, it gives that one's view."""
+    def reading(self, where: Filter = (), hidden: Collection[int] = ()) -> Iterator[View]:
+        """Within another reading of this thread, it gives that one's view.
+
+        The bases at the places in `hidden` seem empty.
+        """
         if self._current.view:
             yield self._current.view
             return
         with ExitStack() as stack:
-            readings = (store.reading(self._where + where) for store in self._stores.values())
+            readings = (
+                store.reading(_NOTHING if place in hidden else self._where + where)
+                for place, store in enumerate(self._stores.values())
+            )
             views = [stack.enter_context(reading) for reading in readings]
             view: View = self._union(*views) if views[1:] else views[0]
             self._current.view = view

@@ -5,7 +5,7 @@ import pytest
 
 from rag_dialog import Bot, UsageError
 from rag_dialog.dialogue.sessions import Sessions
-from rag_dialog.dialogue.state import KEPT_TURNS, State, Turn
+from rag_dialog.dialogue.state import KEPT_TURNS, Exchange, State
 
 OFF_TOPIC = "Who painted the Mona Lisa?"
 
@@ -145,7 +145,7 @@ def test_kept_conversations_and_turns_are_bounded():
     for name in "abc":
         sessions.resume(name, lambda: State(language="zh"))
     assert [sessions.resume(name, State).state.language for name in "ca"] == ["zh", "en"]
-    turn = Turn(time=datetime(2026, 1, 1), message="m", status="answered", text="t")
+    turn = Exchange(time=datetime(2026, 1, 1), message="m", status="answered", text="t")
     assert len(State(turns=(turn,) * KEPT_TURNS).with_turn(turn).turns) == KEPT_TURNS
 
 

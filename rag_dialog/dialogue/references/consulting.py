@@ -36,19 +36,31 @@ class References:
         if references:
             self._intents = Intents(list(self._callers), encoder, scale, shipped_formulas().live)
 
-    def match(self, state: State, answers: Sequence[Answer]) -> list[Answer]:
-        """The answers, each with its likeliest intents. No function is called."""
-        if self._intents is None:
+    @property
+    def names(self) -> list[str]:
+        return list(self._callers)
+
+    def match(
+        self, state: State, answers: Sequence[Answer], judged: Sequence[str] | None
+    ) -> list[Answer]:
+        """The answers, each with its likeliest intents. No function is called.
+
+        `judged` are the intents that an LLM found, if one was asked.
+        """
+        if self._intents is None or (judged is not None and not judged):
             return list(answers)
         matched = []
         for answer in answers:
             own = answer.but(message=_own_words(answer, answers))
             chances = score(*self._intents.measure(own, state.trail), shipped_formulas())
             matched.append(answer.but(intents=chances))
-        return matched
+        if judged is None:
+            return matched
+        asker = {name: max(matched, key=lambda each: each.intents.get(name, 0)) for name in judged}
+        return [each.but(intents={n: 1.0 for n in judged if asker[n] is each}) for each in matched]
 
     def consult(
-        self, state: State, answers: Sequence[Answer], message: str, threshold: float
+        self, state: State, answers: Sequence[Answer], ctx: Context, threshold: float
     ) -> tuple[State, list[Answer]]:
         """Calls each function that matches, once, and gives its text to the answer as evidence."""
         texts: dict[Caller, str] = {}
@@ -58,7 +70,7 @@ class References:
             for intent in chosen:
                 new = [caller for caller in self._callers[intent] if caller not in texts]
                 for caller in new:
-                    state, texts[caller] = _call(caller, state, message)
+                    texts[caller] = _call(caller, ctx)
                 evidence += _sources(intent, [texts[c] for c in new if texts[c]], answer.intents)
             if answer.intents:
                 state = state.but(trail=follow(state.trail, answer.intents, answer))
@@ -68,12 +80,13 @@ class References:
         return state, consulted
 
 
-def _call(caller: Caller, state: State, message: str) -> tuple[State, str]:
+def _call(caller: Caller, ctx: Context) -> str:
     """What a function writes to `ctx` is kept only if it returns in time."""
-    ctx = Context(state.items, message, state.language)
-    if (text := caller.call(ctx)) is None:
-        return state, ""
-    return state.but(items=dict(ctx._items)), text if text.strip() else ""
+    branch = ctx._branch()
+    if (text := caller.call(branch)) is None:
+        return ""
+    ctx._merge(branch)
+    return text if text.strip() else ""
 
 
 def _own_words(answer: Answer, answers: Sequence[Answer]) -> str:

@@ -31,7 +31,7 @@ class Reference:
                 f"An intent is a text of 1 to {LONGEST_INTENT} characters, such as "
                 f"'asks how long the wait is', not {intent!r:.80}."
             )
-        if not _takes_one_argument(self.function):
+        if not takes_one_argument(self.function):
             raise UsageError(f"The reference '{intent}' needs a function of one argument, ctx.")
         if not isinstance(timeout, int | float) or not 0 < timeout <= LONGEST_TIMEOUT:
             raise UsageError(
@@ -52,7 +52,7 @@ def check_references(references: object) -> Sequence[Reference]:
     return list(dict.fromkeys(given))
 
 
-def _takes_one_argument(function: Callable[..., object]) -> bool:
+def takes_one_argument(function: Callable[..., object]) -> bool:
     try:
         inspect.signature(function).bind(None)
     except TypeError:

@@ -1,14 +1,13 @@
-"""Puts urgent routes in front of any flow."""
+"""Answers an urgent message before any flow sees it."""
 
 import logging
 from collections.abc import Sequence
-from datetime import datetime
 
-from rag_dialog.dialogue.flow import Flow, Steps
 from rag_dialog.dialogue.inquiry import MOST_QUESTIONS, Inquiry, remember
 from rag_dialog.dialogue.newcomers import choose_subject
 from rag_dialog.dialogue.responder import Responder
 from rag_dialog.dialogue.state import Answer, State
+from rag_dialog.dialogue.steps import Steps
 from rag_dialog.dialogue.texts import localize
 from rag_dialog.dialogue.understanding.clauses import stands_apart
 from rag_dialog.dialogue.understanding.subjects import Clause
@@ -17,7 +16,7 @@ from rag_dialog.dialogue.urgent.watches import CLEAR, Watches
 from rag_dialog.errors import UsageError
 from rag_dialog.knowledge.entries import Entry
 from rag_dialog.language import LANGUAGES, Language
-from rag_dialog.messages import LONGEST_MESSAGE, check_length
+from rag_dialog.messages import LONGEST_MESSAGE
 from rag_dialog.retrieval.findings import Hit
 
 logger = logging.getLogger(__name__)
@@ -29,13 +28,11 @@ _SURE_BESIDE_AN_ALARM = 0.85
 
 
 class UrgentFirst:
-    """An urgent message never reaches the flow, so nothing that it waits for can hold one up."""
+    """An urgent message reaches no flow and no LLM, so nothing can hold it up."""
 
-    def __init__(
-        self, flow: Flow, watch: Watches | None, inquiry: Inquiry, responder: Responder
-    ) -> None:
-        self._flow, self._watch, self._inquiry, self._responder = flow, watch, inquiry, responder
-        self._routes = watch.routes if watch else {}
+    def __init__(self, watch: Watches, inquiry: Inquiry, responder: Responder) -> None:
+        self._watch, self._inquiry, self._responder = watch, inquiry, responder
+        self._routes = watch.routes
         self._sections = {
             (name, language): inquiry.outline.named(localize(route.section, language))
             for name, route in self._routes.items()
@@ -48,19 +45,15 @@ class UrgentFirst:
         }
         inquiry.pressing = [topic for topics in self._topics.values() for topic in topics]
 
-    def start(self, state: State, now: datetime) -> Steps:
-        return self._flow.start(state, now)
-
-    def step(self, state: State, message: str, now: datetime) -> Steps:
-        if self._watch:
-            clauses = self._inquiry.subjects.read(abridged(message), state.subject).clauses
-            latest = state.thread.latest_route if state.thread else None
-            if alarms := self._watch.alarms(clauses, latest):
-                alone = len(alarms) == 1 and len(message) <= LONGEST_MESSAGE
-                other = self._give_way(state, clauses, alarms[0]) if alone else None
-                return other or self._raise(state, clauses, alarms)
-        check_length(message)
-        return self._flow.step(state, message, now)
+    def step(self, state: State, message: str) -> Steps | None:
+        """None unless the message is urgent."""
+        clauses = self._inquiry.subjects.read(abridged(message), state.subject).clauses
+        latest = state.thread.latest_route if state.thread else None
+        if not (alarms := self._watch.alarms(clauses, latest)):
+            return None
+        alone = len(alarms) == 1 and len(message) <= LONGEST_MESSAGE
+        other = self._give_way(state, clauses, alarms[0]) if alone else None
+        return other or self._raise(state, clauses, alarms)
 
     def _give_way(self, state: State, clauses: Sequence[Clause], alarm: Alarm) -> Steps | None:
         """A sure answer is better than a doubtful route. A refusal or a question never is."""

@@ -1,0 +1,141 @@
+"""What a bot lends to each of its turns: search, references, the extractor and the LLM."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from rag_dialog.dialogue.extraction.listener import Listener
+from rag_dialog.dialogue.extraction.meaning import Meanings
+from rag_dialog.dialogue.inquiry import Inquiry
+from rag_dialog.dialogue.questions import Occasion, Questions
+from rag_dialog.dialogue.references.consulting import References
+from rag_dialog.dialogue.references.reference import Reference
+from rag_dialog.dialogue.reply import Draft, Event, Handover, Outcome, Reason, Status, Text
+from rag_dialog.dialogue.responder import Responder
+from rag_dialog.dialogue.scene import Scene
+from rag_dialog.dialogue.speech import Words, literal
+from rag_dialog.dialogue.state import State
+from rag_dialog.dialogue.steps import run
+from rag_dialog.dialogue.texts import BROKEN_OFF
+from rag_dialog.dialogue.understanding.paraphrases import MoveMatcher
+from rag_dialog.dialogue.urgent.flow import UrgentFirst
+from rag_dialog.dialogue.urgent.watches import Watches
+from rag_dialog.dialogue.writing.prompts import LONGEST_SOURCE, Brief
+from rag_dialog.dialogue.writing.writer import Writer
+from rag_dialog.errors import ModelError
+from rag_dialog.models.chat import ChatModel
+from rag_dialog.models.encoder import Encoder
+from rag_dialog.retrieval.scales import Scale
+
+logger = logging.getLogger(__name__)
+
+_CACHED_SCENES = 256
+
+
+@dataclass(frozen=True)
+class Found:
+    """What the documents and references have for a message."""
+
+    state: State
+    outcome: Outcome
+    text: str
+    draft: Draft | None = None
+    wants_person: bool = False
+    written: Words | None = None
+    """An LLM's words, in place of the text."""
+
+    @classmethod
+    def of(cls, events: Sequence[Event], state: State) -> "Found":
+        outcome = Outcome(Status.SCRIPTED, 0.0)
+        return cls(
+            state,
+            next((each for each in events if isinstance(each, Outcome)), outcome),
+            "".join(each.text for each in events if isinstance(each, Text)),
+            next((each for each in events if isinstance(each, Draft)), None),
+            any(isinstance(each, Handover) for each in events),
+        )
+
+    @property
+    def words(self) -> Words:
+        return self.written or literal(self.text)
+
+
+class Desk:
+    def __init__(
+        self,
+        inquiry: Inquiry,
+        responder: Responder,
+        references: Sequence[Reference],
+        encoder: Encoder,
+        scale: Scale,
+        model: ChatModel | None,
+    ) -> None:
+        self.settings, self._shelf = responder.settings, inquiry.shelf
+        self.listener = Listener(Meanings(encoder, scale), model)
+        self.writer = Writer(model) if model else None
+        self._questions = Questions(inquiry, responder, MoveMatcher(encoder, scale))
+        self._gate = responder.gate
+
+        @lru_cache(_CACHED_SCENES)
+        def with_own(more: tuple[Reference, ...]) -> References:
+            return References([*references, *more], encoder, scale)
+
+        self.references = with_own
+        with_own(())
+        self._urgent = None
+        if urgent := self.settings.urgent:
+            watches = Watches(urgent, encoder, scale)
+            with self._shelf.reading():
+                self._urgent = UrgentFirst(watches, inquiry, responder)
+
+    def raise_alarm(self, state: State, message: str) -> Found | None:
+        if self._urgent is None:
+            return None
+        with self._shelf.reading(state.where):
+            steps = self._urgent.step(state, message)
+            return Found.of(*run(steps)) if steps else None
+
+    def look_up(self, state: State, message: str, scene: Scene, occasion: Occasion) -> Found:
+        with self._shelf.reading(state.where, scene.hidden_bases):
+            return Found.of(*run(self._questions.step(state, message, occasion)))
+
+    def write(
+        self, found: Found, before: State, brief: Brief, refusal: str, improvise: bool, task: str
+    ) -> Found:
+        """Has the LLM word an answer, which it may decline to. If it fails, `found` stands."""
+        writer, draft = self.writer, found.draft
+        if writer is None:
+            return found
+        try:
+            if draft and len(draft.sources[0].text) <= LONGEST_SOURCE:
+                if chunks := writer.answer(brief, draft, task):
+                    return self._written(found, draft, chunks, brief, task)
+                if not self._gate()[0]:  # a threshold of 0 never refuses
+                    return found
+                outcome = Outcome(Status.NOT_FOUND, found.outcome.score, Reason.DECLINED)
+                kept = {"explanation": found.state.explanation, "subject": found.state.subject}
+                state = before.refused().but(history=found.state.history, unsearched=(), **kept)
+                found = Found(state, outcome, refusal)
+            if improvise and found.outcome.status == Status.NOT_FOUND:
+                own = writer.improvise(brief, task)
+                outcome = Outcome(Status.ANSWERED, found.outcome.score, own_knowledge=True)
+                return replace(found, outcome=outcome, written=lambda so_far: own)
+        except ModelError as error:
+            logger.warning("%s The reply is given without it.", error)
+        return found
+
+    def _written(
+        self, found: Found, draft: Draft, chunks: Iterator[str], brief: Brief, task: str
+    ) -> Found:
+        def words(so_far: str) -> Iterator[str]:
+            try:
+                yield from chunks
+            except ModelError as error:
+                if task:  # which no source's words can carry out
+                    raise
+                logger.warning("%s The source's words follow.", error)
+                yield f"\n\n{BROKEN_OFF[brief.language]}\n\n{found.text}"
+
+        outcome = replace(found.outcome, sources=draft.sources[: self.settings.top_k])
+        return replace(found, outcome=outcome, written=words)

@@ -1,0 +1,1 @@
+"""Reads the values of items, and intents, from a message: by rules, or with an LLM."""

@@ -1,0 +1,73 @@
+"""Reads the bot's last words: which items they ask for, and which values they offer."""
+
+import re
+from collections.abc import Sequence
+
+from rag_dialog.dialogue.extraction.hearing import Hearing, Value
+from rag_dialog.dialogue.extraction.mentions import Finder
+from rag_dialog.dialogue.extraction.options import options_of
+from rag_dialog.dialogue.extraction.profiles import Profile, profile, words
+from rag_dialog.dialogue.extraction.utterance import is_negative
+
+_OPEN = re.compile(
+    r"\b(?:what(?! about)|which|where|when|who|how (?!about|does)\w+|tell me|give me|enter"
+    r"|(?:may|can|could) i (?:have|take|get)|your)\b"
+    r"|什么|哪|几|多[少大]|怎么称呼|请(?:提供|告诉|输入|说|留)|您的"
+)
+_ASKS_FOR = {
+    "date": r"\b(?:when|day|date)\b|哪一?天|几号|什么时候|日期",
+    "time": r"\b(?:when|time)\b|几点|什么时[候间]",
+    "phone": r"\b(?:phone|mobile|number)\b|电话|手机|联系方式",
+    "place": r"\b(?:where|city|town|location)\b|哪[里儿]|城市",
+    "person": r"\bname\b|姓名|名字|称呼",
+    "number": r"\bhow (?:many|old)\b|几[位个岁]|多大",
+}
+_FACTS = re.compile(r"\b(?:booked|cancell?ed|closed|full|unavailable)\b|已|约满|停诊")
+
+
+def last_question(hearing: Hearing) -> str:
+    questions = [each.value for each in hearing.bot.sentences if "?" in each.value]
+    return "".join(questions[-2:]) or hearing.bot.sentences[-1].value
+
+
+def is_open(question: str) -> bool:
+    """Whether it takes more than a yes or a no."""
+    return bool(_OPEN.search(question))
+
+
+def asked_items(hearing: Hearing, items: Sequence[Profile]) -> list[Profile]:
+    if hearing.waiting:
+        return [profile(hearing.waiting)]
+    if not hearing.said:
+        return []
+    question = last_question(hearing)
+    said = set(words(question))
+    if not is_open(question):
+        pairs = [each for each in items if options_of(each.item).poles and each.cues & said]
+        return pairs if "?" in question and len(pairs) == 1 else []
+    asked = [each for each in items if re.search(_ASKS_FOR.get(each.kind, "(?!)"), question)]
+    asked += [each for each in items if len(options_of(each.item).find(question, False)) > 1]
+    asked += [each for each in items if each.cues and each.cues <= said]
+    asked = list(dict.fromkeys(asked))
+    return [each for each in asked if each.item.name not in hearing.values] or asked
+
+
+def offered_values(hearing: Hearing, items: Sequence[Profile]) -> dict[str, Value]:
+    """What a yes would accept: for an item, the one value that the bot put forward."""
+    bot = hearing.bot
+    if not hearing.said or (is_open(question := last_question(hearing)) and "?" in question):
+        return {}
+    offers: dict[Profile, dict[str, str]] = {}
+    for span, fits in Finder(hearing, bot, ()).mentions(items).items():
+        clause = bot.clause(span).value
+        if len(fits) == 1 and not is_negative(clause) and not _FACTS.search(clause):
+            [(item, value)] = fits.items()
+            proposed = "?" in question or (item.kind == "name" and not item.item.options)
+            # The bot's own phone number, or "I am Ada", is no offer.
+            if proposed and (item.kind not in ("phone", "person") or item.item is hearing.waiting):
+                offers.setdefault(item, {})[value] = bot.raw[span.start : span.end]
+    return {
+        item.item.name: Value(*next(iter(values.items())))
+        for item, values in offers.items()
+        if len(values) == 1
+    }

@@ -1,0 +1,60 @@
+"""What an extractor is given, and what it finds."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from functools import cached_property
+from typing import NamedTuple
+
+from pydantic import JsonValue
+
+from rag_dialog.dialogue.extraction.items import InfoItem, Intent
+from rag_dialog.dialogue.extraction.stances import Stance, read_stance
+from rag_dialog.dialogue.extraction.utterance import Span, Utterance
+
+
+@dataclass(frozen=True)
+class Hearing:
+    message: str
+    today: date
+    items: Sequence[InfoItem] = ()
+    values: Mapping[str, JsonValue] = field(default_factory=dict)
+    intents: Sequence[Intent] = ()
+    waiting: InfoItem | None = None
+    """The item that the bot asked for, if that is known."""
+    said: str = ""
+    """The bot's last words of its own. A quoted document offers nothing."""
+    previous: str = ""
+    """The user's message before this one."""
+
+    @cached_property
+    def user(self) -> Utterance:
+        return Utterance(self.message)
+
+    @cached_property
+    def bot(self) -> Utterance:
+        return Utterance(self.said)
+
+    @cached_property
+    def stance(self) -> Stance | None:
+        return read_stance(self.user)
+
+
+class Value(NamedTuple):
+    text: JsonValue
+    evidence: str
+    """The user's words, or those of the offer that they accepted."""
+    span: Span | None = None
+    """Where it stands in the message."""
+
+
+@dataclass
+class Heard:
+    values: dict[str, Value] = field(default_factory=dict)
+    intents: list[Intent] = field(default_factory=list)
+    declined: bool = False
+    """Whether the user will not or cannot give the item that was asked for."""
+    question: str = ""
+    """What the message asks, apart from any intent."""
+    remark: str = ""
+    """What it says besides, which documents may have something on but need not."""

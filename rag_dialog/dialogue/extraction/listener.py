@@ -1,0 +1,126 @@
+"""Understands a message with the LLM if there is one, and else by rules."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+
+from rag_dialog.dialogue.extraction.claims import Claims, ask_model
+from rag_dialog.dialogue.extraction.evidence import Evidence
+from rag_dialog.dialogue.extraction.hearing import Heard, Hearing, Value
+from rag_dialog.dialogue.extraction.items import InfoItem, Intent
+from rag_dialog.dialogue.extraction.meaning import Meanings
+from rag_dialog.dialogue.extraction.rules import Extraction
+from rag_dialog.dialogue.extraction.stances import is_only_a_stance, wants_to_stop
+from rag_dialog.dialogue.extraction.support import locate
+from rag_dialog.dialogue.understanding.courtesy import recognise_courtesy
+from rag_dialog.dialogue.understanding.moves import recognise_move
+from rag_dialog.dialogue.writing.prompts import Brief
+from rag_dialog.errors import ModelError
+from rag_dialog.models.chat import ChatModel
+
+logger = logging.getLogger(__name__)
+
+PERSON = Intent("wants to speak to a human agent")
+STOP = Intent("wants to end this conversation now", "not merely thanks, or a no to a question")
+
+_PLAUSIBLE = 0.3  # these end the dialogue, so the encoder must see something of them too
+
+Items = Sequence[InfoItem]
+
+
+@dataclass
+class Listened:
+    heard: Heard = field(default_factory=Heard)
+    judged: list[str] | None = None
+    """The references' intents that the LLM found, if it was asked."""
+    later: Callable[[Items, Items], dict[str, Value]] = lambda items, filled: {}
+    """Reads the message for items that have come into scope since, beside those it has filled."""
+
+
+class Listener:
+    def __init__(self, meanings: Meanings, model: ChatModel | None) -> None:
+        self._meanings, self._model = meanings, model
+
+    def listen(
+        self, hearing: Hearing, brief: Brief, later: Sequence[InfoItem], references: Sequence[str]
+    ) -> Listened:
+        listened = None
+        if self._model and (hearing.items or hearing.intents or references):
+            try:
+                listened = self._with_model(self._model, hearing, brief, later, references)
+            except ModelError as error:
+                logger.warning("%s The message is read without it.", error)
+        listened = listened or self._by_rules(hearing)
+        move = recognise_move(hearing.message)
+        built_in = PERSON if move and move.kind == "person" else None
+        built_in = built_in or (STOP if wants_to_stop(hearing.message) else None)
+        heard = listened.heard
+        chosen = any(item.options and item.name in heard.values for item in hearing.items)
+        if built_in and not chosen:
+            heard.values, heard.question = {}, ""
+            heard.intents.append(built_in)
+        return listened
+
+    def _by_rules(self, hearing: Hearing) -> Listened:
+        def later(items: Items, filled: Items) -> dict[str, Value]:
+            waiting = hearing.waiting if hearing.waiting in filled else None
+            again = replace(hearing, items=[*items, *filled], intents=(), waiting=waiting, said="")
+            return Extraction(again, self._meanings).read().values
+
+        return Listened(Extraction(hearing, self._meanings).read(), later=later)
+
+    def _with_model(
+        self,
+        model: ChatModel,
+        hearing: Hearing,
+        brief: Brief,
+        later: Sequence[InfoItem],
+        references: Sequence[str],
+    ) -> Listened:
+        items = list({item.name: item for item in (*later, *hearing.items)}.values())
+        intents = [*map(Intent, references), *hearing.intents, PERSON, STOP]
+        claims = ask_model(model, brief, replace(hearing, items=items, intents=intents))
+
+        def check(items: Sequence[InfoItem], within: Hearing) -> dict[str, Value]:
+            named = {item.name: item for item in items}
+            own = [
+                c._replace(item=named[c.item.name]) for c in claims.values if c.item.name in named
+            ]
+            speaker = brief.scene.user_role
+            return Evidence(replace(within, items=items), self._meanings, speaker).values(own)
+
+        heard, plain = Heard(check(hearing.items, hearing)), Extraction(hearing, self._meanings)
+        if hearing.waiting and plain.read_plain_answer():  # nothing can make it more than that
+            heard.values = plain.heard.values | heard.values
+        else:
+            self._add_the_rest(heard, claims, hearing)
+        judged = [each.text for each in heard.intents if each.text in references]
+        own = (*hearing.intents, PERSON, STOP)
+        heard.intents = [each for each in dict.fromkeys(heard.intents) if each in own]
+        return Listened(
+            heard, judged, lambda items, _: check(items, replace(hearing, waiting=None))
+        )
+
+    def _add_the_rest(self, heard: Heard, claims: Claims, hearing: Hearing) -> None:
+        user, message = hearing.user, hearing.message
+        heard.intents = [
+            intent
+            for intent, quote in claims.intents
+            if locate(quote, user.text)
+            and (intent not in (PERSON, STOP) or self._hints(quote, intent))
+        ]
+        answered = hearing.waiting is None or hearing.waiting.name in heard.values
+        heard.declined = claims.declines and not answered
+        if not claims.question or recognise_courtesy(message) or is_only_a_stance(message):
+            return
+        span = locate(claims.question, user.text)
+        clauses = [c for c in user.clauses if (span.overlaps(c) if span else user.asks(c))]
+        taken = [value.span for value in heard.values.values() if value.span]
+        free = [clause for clause in clauses if not any(map(clause.overlaps, taken))]
+        if free:
+            heard.question = message[free[0].start : free[-1].end].strip(" ,，")
+        elif any(map(user.asks, clauses)):  # it chose an option by asking
+            heard.remark = message
+
+    def _hints(self, quote: str, intent: Intent) -> bool:
+        return bool(self._meanings.scores(quote.lower(), [intent.text])[0] >= _PLAUSIBLE)

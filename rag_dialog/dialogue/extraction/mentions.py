@@ -1,0 +1,131 @@
+"""Finds the values that a text spells out, each with the items that it would fit."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import cache
+
+from rag_dialog.dialogue.extraction.dates import find_dates, find_shifts, read_date, write_date
+from rag_dialog.dialogue.extraction.hearing import Hearing
+from rag_dialog.dialogue.extraction.names import find_echoes, find_names, find_own_name, find_places
+from rag_dialog.dialogue.extraction.numbers import (
+    find_codes,
+    find_numbers,
+    find_phones,
+    write_number,
+)
+from rag_dialog.dialogue.extraction.options import options_of
+from rag_dialog.dialogue.extraction.profiles import Profile, profile, words
+from rag_dialog.dialogue.extraction.times import find_times
+from rag_dialog.dialogue.extraction.utterance import Span, Utterance, longest
+
+Mentions = dict[Span, dict[Profile, str]]
+"""For each stretch of the text, the value that it gives each item that it fits."""
+
+_AGE = re.compile(r"\bage\b|年龄")
+_OF_AN_AGE = re.compile(r"[ -]?(?:years?|yrs?|y/?o)\b|周?岁|[ -]?(?:months?|weeks?|days?)[ -]old")
+_YEARS = {r"[ -]?months?|个多?月": 12, r"[ -]?weeks?|周(?!岁)": 52, r"[ -]?days?|天": 365}
+_HEADS = re.compile(r"people|guests?|passengers?|party|persons?|人数")
+_OF_PEOPLE = re.compile(r" (?:people|persons?|adults?|of us)\b|个?人|位")
+
+
+class Finder:
+    def __init__(self, hearing: Hearing, text: Utterance, asked: Sequence[Profile]) -> None:
+        self._hearing, self._text, self._asked = hearing, text, asked
+        self._dates = cache(lambda past: find_dates(text.text, hearing.today, past))
+        self._times = cache(lambda asked: find_times(text.text, asked))
+        self._of_kind = cache(self._find)
+
+    def mentions(self, items: Sequence[Profile]) -> Mentions:
+        """The longest reading of a stretch wins, so the 3 of "3 May" is no number of guests."""
+        found: Mentions = {}
+        for item in items:
+            for span in self.spans(item):
+                found.setdefault(Span(span.start, span.end), {})[item] = span.value
+        for fits in found.values():  # "in May" and "to Cardiology" name no place
+            if any(item.item.options or item.kind == "date" for item in fits):
+                for item in [each for each in fits if each.free and not each.item.options]:
+                    fits.pop(item)
+        return {span: found[span] for span in longest(found)}
+
+    def spans(self, item: Profile) -> list[Span]:
+        asked = item in self._asked
+        if item.item.options:
+            spans = options_of(item.item).find(self._text.text, asked)
+            if not item.item.open_ended:
+                return spans
+            return longest([*spans, *self.of_kind(item)])
+        return self.of_kind(item)
+
+    def of_kind(self, item: Profile) -> list[Span]:
+        asked = item in self._asked
+        match item.kind:
+            case "text":
+                return []
+            case "date":
+                return self.dates(item)
+            case "time" | "datetime":
+                return self._moments(item, asked)
+            case "number":
+                counted = (self._count(item, span, asked) for span in self._of_kind("number"))
+                return [span for span in counted if span]
+            case "code":
+                return [span for span in self._of_kind("code") if asked or self._cued(item, span)]
+            case kind:
+                return self._of_kind(kind)
+
+    def dates(self, item: Profile) -> list[Span]:
+        dates, held = self._dates(item.past), self._hearing.values.get(item.item.name)
+        if day := isinstance(held, str) and read_date(held, item.date_format):
+            dates = longest([*dates, *find_shifts(self._text.text, day)])
+        return [Span(a, b, write_date(iso, item.date_format)) for a, b, iso in dates]
+
+    def _find(self, kind: str) -> list[Span]:
+        text, hearing = self._text, self._hearing
+        if kind == "phone":
+            return find_phones(text.text)
+        finders: dict[str, Callable[[], list[Span]]] = {
+            "number": lambda: find_numbers(text.text),
+            "code": lambda: find_codes(text.text),
+            "person": lambda: find_own_name(text),
+            "place": lambda: find_places(text),
+            "name": lambda: find_names(text, text is hearing.bot) + self._echoes(),
+        }
+        taken = [*self._dates(False), *self._times(False)]
+        taken += self._of_kind("phone") if kind == "number" else []
+        return [span for span in finders[kind]() if not any(map(span.overlaps, taken))]
+
+    def _echoes(self) -> list[Span]:
+        hearing = self._hearing
+        if self._text is hearing.bot or not hearing.said:
+            return []
+        common = {cue for item in hearing.items for cue in profile(item).cues}
+        return find_echoes(self._text, hearing.bot, common | set(words(hearing.previous)))
+
+    def _moments(self, item: Profile, asked: bool) -> list[Span]:
+        """A time takes the date too if no other item is there for it."""
+        times, dates = self._times(asked), self._dates(item.past)
+        if item.kind == "time":
+            dated = any(profile(each).kind == "date" for each in self._hearing.items)
+            if item.formatted or dated or not dates:
+                return times
+        if not dates or not times:
+            return dates if item.kind == "time" else []
+        day, time = dates[-1], times[-1]
+        value = f"{write_date(day.value, item.date_format)} {time.value}"
+        return [Span(min(day.start, time.start), max(day.end, time.end), value)]
+
+    def _count(self, item: Profile, span: Span, asked: bool) -> Span | None:
+        after, label = self._text.after(span), item.labels[0]
+        if _AGE.search(label):
+            parts = next((n for unit, n in _YEARS.items() if re.match(unit, after)), 1)
+            years = write_number(round(float(span.value) / parts, 2))
+            old = _OF_AN_AGE.match(after) and not re.match(r" ?\w+ ago", after)
+            return span._replace(value=years) if asked or old or self._cued(item, span) else None
+        counted = _HEADS.search(label) and _OF_PEOPLE.match(after)
+        unit = words(after.lstrip("个"))[:1]
+        measured = unit and (unit[0] in item.cues or (not label.isascii() and unit[0] in label))
+        return span if asked or counted or measured or self._cued(item, span) else None
+
+    def _cued(self, item: Profile, span: Span) -> bool:
+        """As in "order number 4711" and 年龄是45."""
+        return not item.cues.isdisjoint(words(self._text.before(span))[-2:])

@@ -1,0 +1,73 @@
+"""Finds times of day in folded text."""
+
+import re
+
+from rag_dialog.dialogue.extraction.numbers import HAN_SMALL_NUMBER, SMALL_NUMBER, read_number
+from rag_dialog.dialogue.extraction.utterance import Span, longest
+
+_EARLY = r"(?<![a-z])(?<!i )a\.?m\b|morning|凌晨|清晨|早[上晨]|上午|[今明]早"
+_LATE = r"(?<![a-z])p\.?m\b|afternoon|evening|night|中午|下午|傍晚|晚上|夜里|[今明昨]晚"
+_PART = "(?:morning|afternoon|evening|night)"
+_PERIOD = rf"(?: ?[ap]\.?m\b| (?:in the|at|this) {_PART})"
+_HAN_PERIOD = "(?:凌晨|清晨|早[上晨]|上午|中午|下午|傍晚|晚上|夜里)"
+_HOUR = rf"(?P<hour>{SMALL_NUMBER})"
+_CLOCK = r" ?o\W?clock"
+_MINUTE = rf"(?:[:.](?P<minute>[0-5]\d)| (?:oh )?(?P<words>(?=[a-z]){SMALL_NUMBER}))"
+_ENDS = r"(?=\W*$|\s*[,.;!?](?!\d)| (?:on|and|or|if|is|would|please|then|instead|to\w+|next)\b)"
+_FRACTIONS = {"half": 30, "quarter": 15, "半": 30, "一刻": 15, "三刻": 45}
+_LAST_AFTERNOON_HOUR = 6
+
+_PATTERNS = [
+    re.compile(pattern)
+    for pattern in (
+        rf"(?P<words>\bhalf|\bquarter|{SMALL_NUMBER})(?: minutes)?"
+        rf" (?:past|after) {_HOUR}{_PERIOD}?",
+        rf"(?P<words>\bquarter|\b(?:five|ten|twenty)) (?P<to>to) {_HOUR}{_PERIOD}?",
+        rf"{_HOUR}{_MINUTE}?(?:{_CLOCK})?{_PERIOD}",
+        rf"{_HOUR}{_CLOCK}",
+        rf"\b{_PART},? (?:at )?{_HOUR}{_MINUTE}?(?:{_CLOCK}|{_ENDS})",
+        rf"\b(?:at|around) {_HOUR}{_MINUTE}?{_ENDS}",
+        rf"{_HAN_PERIOD}?(?<![\d:])(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?!\d){_PERIOD}?",
+        rf"{_HAN_PERIOD}? ?(?P<hour>{HAN_SMALL_NUMBER}) ?[点时](?![点儿间])"
+        rf"(?:[钟整]|(?P<words>半|[一三]刻)|(?P<minute>{HAN_SMALL_NUMBER})(?:分|(?![个位人月号])))?",
+        r"\b(?P<named>noon|midday|midnight)\b",
+    )
+]
+_BARE = re.compile(rf"\W*(?:(?:about|maybe|say|make it) )?{_HOUR}{_MINUTE}?(?: please)?\W*")
+
+
+def find_times(text: str, asked: bool = False) -> list[Span]:
+    """With values such as 15:30. If the time was `asked` for, a bare "3" is one too."""
+    matches = [found for pattern in _PATTERNS for found in pattern.finditer(text)]
+    if asked and (bare := _BARE.fullmatch(text)):
+        matches.append(bare)
+    spans = (Span(*found.span(), _resolve(found, text)) for found in matches)
+    return [span for span in longest(spans) if span.value]
+
+
+def _resolve(found: re.Match[str], text: str) -> str:
+    parts = {key: part for key, part in found.groupdict().items() if part}
+    if "named" in parts:
+        return "00:00" if parts["named"] == "midnight" else "12:00"
+    if found[0].strip() == "一点" and not re.search("[天号日晚午]$", text[: found.start()]):
+        return ""  # "a little"
+    minutes = parts.get("minute") or parts.get("words") or "0"
+    hour, minute = int(read_number(parts["hour"])), _FRACTIONS.get(minutes) or read_number(minutes)
+    if hour > 24 or minute > 59:
+        return ""
+    near = text[max(found.start() - 20, 0) : found.end() + 20]
+    period = _period(found[0]) or _period(re.sub(r"good \w+|[上下中]午好|[早晚]上好", "", near))
+    if hour == 12 and (period == "early" or re.search("night|晚|夜", found[0])):
+        hour = 0 if not re.search("morning|上午", found[0]) else 12
+    elif 0 < hour < 12 and not parts["hour"].startswith("0"):
+        small_hours = hour < 5 and re.search("night|夜里", found[0])
+        late_morning = hour > 9 and "中午" in found[0]
+        late = period == "late" or (not period and hour <= _LAST_AFTERNOON_HOUR)
+        hour += 12 if late and not small_hours and not late_morning else 0
+    total = int(hour * 60 + (-minute if "to" in parts else minute)) % (24 * 60)
+    return f"{total // 60:02}:{total % 60:02}"
+
+
+def _period(text: str) -> str | None:
+    early, late = re.search(_EARLY, text), re.search(_LATE, text)
+    return None if bool(early) == bool(late) else "early" if early else "late"

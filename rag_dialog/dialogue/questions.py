@@ -1,0 +1,119 @@
+"""Answers a message from the knowledge base and the references, with no LLM."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from rag_dialog.dialogue.context import Context
+from rag_dialog.dialogue.inquiry import Inquiry
+from rag_dialog.dialogue.references.consulting import References
+from rag_dialog.dialogue.reply import Handover
+from rag_dialog.dialogue.responder import Responder
+from rag_dialog.dialogue.state import State
+from rag_dialog.dialogue.steering import Steering
+from rag_dialog.dialogue.steps import Steps
+from rag_dialog.dialogue.texts import COURTESIES, RESTARTED, Localized
+from rag_dialog.dialogue.understanding.clauses import is_question
+from rag_dialog.dialogue.understanding.courtesy import recognise_courtesy
+from rag_dialog.dialogue.understanding.moves import Move, recognise_move
+from rag_dialog.dialogue.understanding.paraphrases import MoveMatcher
+from rag_dialog.dialogue.understanding.subjects import Reading
+from rag_dialog.language import plain_words
+
+_PLAINLY_A_QUESTION = 0.75
+
+
+@dataclass(frozen=True)
+class Occasion:
+    """What differs from one turn to the next, apart from the state."""
+
+    ctx: Context
+    references: References
+    not_found: Localized
+    judged: Sequence[str] | None = None
+    """The references' intents that an LLM found in the message, if one was asked."""
+    rewrite: Callable[[str], str] | None = None
+    aside: bool = False
+    """In the middle of a task, "start again" and "next" are not about the last answer."""
+
+
+class Questions:
+    def __init__(self, inquiry: Inquiry, responder: Responder, moves: MoveMatcher) -> None:
+        self._inquiry, self._responder, self._settings = inquiry, responder, responder.settings
+        self._steering = Steering(inquiry, responder)
+        self._moves = moves
+
+    def step(self, state: State, message: str, occasion: Occasion) -> Steps:
+        reading = self._inquiry.subjects.read(self._as_age(state, message), state.subject)
+        if reading.only_subject and not state.consulted:
+            return self._steering.change_subject(state, reading.subject)
+        if chosen := self._steering.settle_question(state, message, occasion.not_found):
+            return chosen
+        if not occasion.aside and (move := recognise_move(message)):
+            return self._make(move, state, occasion)
+        if courtesy := recognise_courtesy(message):
+            return self._responder.say(state, COURTESIES[courtesy])
+        return self._answer(self._caught_up(state), message, reading, occasion)
+
+    def _as_age(self, state: State, message: str) -> str:
+        """When an age was asked for, "1" is one year and not the first option."""
+        facet = self._settings.facets.get(state.question.facet or "") if state.question else None
+        number = plain_words(message)
+        asked = facet and facet.by_age and re.fullmatch(r"\d{1,3}", number)
+        return f"{number} years old" if asked else message
+
+    def _caught_up(self, state: State) -> State:
+        """After "dermatology, please", "which floor is it on?" is about dermatology."""
+        for message in state.unsearched:
+            clauses = self._inquiry.subjects.read(message, state.subject).clauses
+            found = self._inquiry.search(state, clauses, state.history, quick=True)
+            state = state.but(history=found.findings.history)
+        return state.but(unsearched=())
+
+    def _answer(self, state: State, message: str, reading: Reading, occasion: Occasion) -> Steps:
+        clauses, references = reading.clauses, occasion.references
+        if occasion.rewrite and (query := occasion.rewrite(message)) != message:
+            clauses = self._inquiry.subjects.read(query, reading.subject).clauses
+        answers, history = self._inquiry.look_up(state, clauses)
+        answers = references.match(state, answers, occasion.judged)
+        score = max(each for answer in answers for each in (answer.score, *answer.intents.values()))
+        doubtful = score < _PLAINLY_A_QUESTION and not occasion.aside
+        move = self._moves.match(message) if doubtful else None
+        just_answered = state.thread is not None and not state.thread.interrupted
+        if move and (just_answered or move.kind in ("person", "restart")):
+            return self._make(move, state, occasion)
+        threshold, _ = self._responder.gate()
+        state, answers = references.consult(state, answers, occasion.ctx, threshold)
+        if score < threshold:
+            if (
+                reading.corrects
+                and not is_question(message)
+                and self._steering.misled(state, reading.subject)
+            ):
+                return self._steering.change_subject(state, reading.subject)
+            state = state.but(subject=answers[0].subject)
+        after = state.but(history=history)
+        return self._responder.respond(after, answers, state.history, occasion.not_found)
+
+    def _make(self, move: Move, state: State, occasion: Occasion) -> Steps:
+        match move.kind:
+            case "person":
+                return _hand_over(state)
+            case "restart" if move.rest:
+                return self.step(state.restarted(), move.rest, occasion)
+            case "restart":
+                return self._responder.say(state.restarted(), RESTARTED)
+            case "wrong" if move.rest:
+                corrects = self._inquiry.subjects.read(move.rest, state.subject).only_subject
+                return self.step(state if corrects else state.taken_back(), move.rest, occasion)
+            case "wrong":
+                return self._steering.try_another(state)
+            case "repeat" if move.step is None:
+                return self._steering.repeat(state)
+            case _:
+                return self._steering.go_on(state, move.step)
+
+
+def _hand_over(state: State) -> Steps:
+    yield Handover()
+    return state.but(question=None)

@@ -1,0 +1,55 @@
+"""A reply as a turn puts it together. An LLM writes its parts only when they are streamed."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+
+from rag_dialog.dialogue.reply import EndReason, Outcome, Reply, Status
+from rag_dialog.dialogue.state import Asked
+
+Words = Callable[[str], Iterable[str]]
+"""Gives a paragraph in pieces, from the reply so far."""
+
+
+def literal(text: str) -> Words:
+    return lambda so_far: [text]
+
+
+@dataclass
+class Speech:
+    outcome: Outcome = field(default_factory=lambda: Outcome(Status.SCRIPTED, 0.0))
+    answer: Words | None = None
+    """To the user's question. It leads, whenever in the turn it was found."""
+    steered: bool = False
+    """Whether the answer also carries out the flow's prompt."""
+    parts: list[Words] = field(default_factory=list)
+    asks: str | None = None
+    payloads: list[str] = field(default_factory=list)
+    end_reason: EndReason | None = None
+    _text: str = ""
+    _own_from: int = 0
+
+    def __bool__(self) -> bool:
+        return bool(self.answer or self.parts or self.payloads or self.end_reason)
+
+    def stream(self) -> Iterator[str]:
+        if self.answer:
+            yield from self._paragraph(self.answer)
+        self._own_from = 0 if self.steered else len(self._text)
+        for part in self.parts:
+            yield from self._paragraph(part)
+
+    def reply(self) -> Reply:
+        """Once it has been streamed."""
+        payload = self.payloads if self.payloads[1:] else next(iter(self.payloads), None)
+        ending = {"structured_output": payload, "end_reason": self.end_reason}
+        return Reply.model_validate({**vars(self.outcome), "text": self._text, **ending})
+
+    def asked(self) -> Asked:
+        return Asked(text=self._text[self._own_from :].strip(), item=self.asks)
+
+    def _paragraph(self, words: Words) -> Iterator[str]:
+        gap = "\n\n" if self._text else ""
+        for chunk in filter(None, words(self._text)):
+            self._text += gap + chunk
+            yield gap + chunk
+            gap = ""

@@ -1,0 +1,30 @@
+"""Texts that refer to items as `{name}`."""
+
+import json
+import re
+from collections.abc import Callable
+
+from rag_dialog.dialogue.context import Context
+
+_NAME = re.compile(r"""\{([^\s{}"':,\[\]](?:[^{}"':,\[\]\n]*[^\s{}"':,\[\]])?)\}""")
+_PLAIN = re.compile(r"[\d.:/-]+")
+
+
+def fill(template: str, ctx: Context, escape: Callable[[str], str] = str) -> str:
+    """In one pass, so that a value is never read as a template. JSON's braces stay."""
+    return _NAME.sub(lambda found: escape(ctx[found[1]].as_str()), template)
+
+
+def prompt_of(template: str) -> str | None:
+    """What is inside a text that is wholly wrapped in `<` and `>`, which instructs the LLM."""
+    text = template.strip()
+    return text[1:-1] if text.startswith("<") and text.endswith(">") else None
+
+
+def fill_prompt(template: str, ctx: Context) -> str:
+    """Values are quoted, which the LLM is told marks data. A lone reference is the prompt."""
+    return fill(template, ctx, str if _NAME.fullmatch(template.strip()) else _quoted)
+
+
+def _quoted(value: str) -> str:
+    return value if _PLAIN.fullmatch(value) else json.dumps(value, ensure_ascii=False)

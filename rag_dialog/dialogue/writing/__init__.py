@@ -1,0 +1,1 @@
+"""Has an LLM write answers and replies."""

@@ -1,0 +1,71 @@
+"""What a plugin declares, and how installed plugins are found. See docs/plugins.md."""
+
+from __future__ import annotations
+
+import logging
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rag_dialog.dialogue.turn import Flow
+
+__all__ = ["Command", "FlowFile", "Plugin"]
+
+logger = logging.getLogger(__name__)
+
+GROUP = "rag_dialog.plugins"
+
+
+@dataclass(frozen=True)
+class FlowFile:
+    """What a plugin makes of a file."""
+
+    flow: Flow
+    knowledge: Sequence[Path] = ()
+    """Each file or folder becomes one of the bot's knowledge bases, in this order."""
+    settings: Mapping[str, object] = field(default_factory=dict)
+    """Defaults for the bot's."""
+
+
+@dataclass(frozen=True)
+class Command:
+    summary: str
+    add_arguments: Callable[[ArgumentParser], None]
+    run: Callable[[Namespace], int]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plugin:
+    files: Mapping[str, Callable[[Path, Sequence[Path], Mapping[str, object]], FlowFile]] = field(
+        default_factory=dict
+    )
+    """By suffix. Each is given the file, where to look for knowledge, and the user's settings."""
+    commands: Mapping[str, Command] = field(default_factory=dict)
+
+
+@cache
+def installed() -> Plugin:
+    """All of them as one. A plugin that is broken is reported, and the rest still work."""
+    plugins: list[Plugin] = []
+    for entry in sorted(entry_points(group=GROUP), key=lambda each: each.name):
+        try:
+            plugin = entry.load()
+        except Exception as error:
+            logger.warning("The plugin '%s' cannot be loaded: %r.", entry.name, error)
+            continue
+        if not isinstance(plugin, Plugin):
+            logger.warning("The plugin '%s' is not a Plugin, and is left out.", entry.name)
+            continue
+        for name in (*plugin.files, *plugin.commands):
+            if any(name in (*other.files, *other.commands) for other in plugins):
+                logger.warning("The plugin '%s' takes '%s' over from another.", entry.name, name)
+        plugins.append(plugin)
+    return Plugin(
+        files={suffix.lower(): read for each in plugins for suffix, read in each.files.items()},
+        commands={name: command for each in plugins for name, command in each.commands.items()},
+    )

@@ -1,0 +1,23 @@
+"""What a flow of one's own is written with. See docs/plugins.md."""
+
+from rag_dialog.dialogue.context import item_name
+from rag_dialog.dialogue.extraction.items import Intent
+from rag_dialog.dialogue.reply import EndReason
+from rag_dialog.dialogue.scene import Scene
+from rag_dialog.dialogue.templates import fill, prompt_of
+from rag_dialog.dialogue.turn import Flow, Turn
+from rag_dialog.dialogue.understood import Understood
+from rag_dialog.textfiles import read_text_file
+
+__all__ = [
+    "EndReason",
+    "Flow",
+    "Intent",
+    "Scene",
+    "Turn",
+    "Understood",
+    "fill",
+    "item_name",
+    "prompt_of",
+    "read_text_file",
+]

@@ -1,0 +1,91 @@
+"""Makes a LangChain chat model from `provider:name`."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, Any, cast
+from urllib.parse import urlsplit
+
+from rag_dialog.errors import UsageError
+
+if TYPE_CHECKING:
+    from langchain_core.language_models import BaseChatModel
+
+_COMPATIBLE = ("openai", "ollama", "vllm", "deepseek", "qwen")
+"""With a base URL, these are all spoken to in OpenAI's protocol."""
+
+_MOST_TOKENS = 4096
+_OLLAMA_PORT = 11434
+
+
+def make_model(name: str, base_url: str | None, timeout: float) -> BaseChatModel:
+    provider, _, model = name.partition(":")
+    if not provider or not model:
+        raise UsageError(f"An LLM is named provider:name, such as ollama:qwen3, not '{name}'.")
+    try:
+        from langchain.chat_models import init_chat_model
+    except ImportError as error:
+        raise UsageError(
+            "Naming an LLM needs the `llm` extra. In the project's folder: pip install '.[llm]'"
+        ) from error
+
+    options: dict[str, Any] = {"timeout": timeout, "max_retries": 0}
+    if base_url := base_url or _default_url(provider):
+        options["base_url"] = _checked(base_url)
+        if provider in _COMPATIBLE:
+            options |= _for_compatible_server(provider)
+            provider = "openai"
+    elif provider in ("vllm", "qwen"):
+        raise UsageError(f"The LLM '{name}' needs its server's base URL: give --llm-url.")
+    elif provider == "openai" and not os.environ.get("OPENAI_API_KEY"):
+        raise UsageError(f"The LLM '{name}' needs OPENAI_API_KEY, or --llm-url for another server.")
+    try:
+        return cast("BaseChatModel", init_chat_model(model, model_provider=provider, **options))
+    except ImportError as error:
+        raise UsageError(f"The LLM '{name}' cannot be used. {error}") from error
+    except Exception as error:  # each provider has its own, and their messages may quote the key
+        unknown = str(error).startswith("Unsupported")
+        cause = f"LangChain has no provider '{provider}'" if unknown else "check its key"
+        raise UsageError(
+            f"The LLM '{name}' cannot be set up ({type(error).__name__}): {cause}. "
+            "For an OpenAI-compatible server, give openai:NAME and --llm-url."
+        ) from None
+
+
+def _default_url(provider: str) -> str | None:
+    if provider == "openai":
+        return os.environ.get("OPENAI_BASE_URL") or os.environ.get("OPENAI_API_BASE")
+    if provider != "ollama":
+        return None
+    host = os.environ.get("OLLAMA_HOST", "").rstrip("/") or "127.0.0.1"
+    if "://" not in host:
+        host = f"http://{host}" if ":" in host else f"http://{host}:{_OLLAMA_PORT}"
+    return f"{host}/v1"
+
+
+def _for_compatible_server(provider: str) -> dict[str, Any]:
+    return {
+        # The client insists on a key. One provider's is never sent to another.
+        "api_key": os.environ.get(f"{provider.upper()}_API_KEY") or "none",
+        "use_responses_api": False,
+        "temperature": 0,
+        # LangChain would rename this to `max_completion_tokens`, which not every server reads.
+        "extra_body": {"max_tokens": _MOST_TOKENS},
+    }
+
+
+def _checked(url: str) -> str:
+    """HTTP clients log their URLs, so a key must not be in one. Nor is a wrong URL shown."""
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable:
+        raise UsageError("The LLM's base URL must be like http://localhost:8000/v1.")
+    if "@" in parts.netloc or parts.query:
+        raise UsageError(
+            "The LLM's base URL must have no password or query. "
+            "Put the key in the provider's variable, such as OPENAI_API_KEY."
+        )
+    return url

@@ -1,0 +1,1 @@
+"""The plugins that ship with the package. They use only what any other plugin can."""

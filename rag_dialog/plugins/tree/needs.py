@@ -1,0 +1,36 @@
+"""Says which parts of a tree cannot run without an LLM."""
+
+import re
+
+from rag_dialog import DYNAMIC_PROMPT
+from rag_dialog.flows import prompt_of
+from rag_dialog.plugins.tree.forest import Forest
+from rag_dialog.plugins.tree.keywords import Type
+from rag_dialog.plugins.tree.nodes import Node
+
+_SETS_THE_PROMPT = re.compile(
+    rf"^[^#\n]*(?:{DYNAMIC_PROMPT[1:-1]}|_多轮交互动态提示词_|\[DYNAMIC_PROMPT\])", re.MULTILINE
+)
+
+
+def llm_needs(forest: Forest) -> list[str]:
+    needs = [f"{node.place}: {need}" for node in forest.nodes.values() if (need := _need(node))]
+    for tree in forest.trees.values():
+        if _SETS_THE_PROMPT.search(tree.draft.source):
+            needs.append(f"{tree.draft.path.name}: a dynamic prompt")
+    return needs
+
+
+def _need(node: Node) -> str | None:
+    values = node.values
+    texts = [
+        values.get("inform_content", ""),
+        values.get("inform_user_before_asking", ""),
+        *values.get("system_question", ()),
+        *(script["response"] for script in values.get("response_scripts", ())),
+    ]
+    if any(prompt_of(text) for text in texts):
+        return "a prompt-mode text"
+    if node.type == Type.IF_DESCRIPTION:
+        return "a condition in prose"
+    return "a json item" if any(item.json for item in node.items) else None

@@ -1,0 +1,75 @@
+"""A tree as a bot's flow."""
+
+import hashlib
+import logging
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from rag_dialog import RagDialogError
+from rag_dialog.extensions import FlowFile
+from rag_dialog.flows import Turn
+from rag_dialog.plugins.tree.forest import Forest
+from rag_dialog.plugins.tree.messages import Reception
+from rag_dialog.plugins.tree.needs import llm_needs
+from rag_dialog.plugins.tree.position import FORMAT_VERSION, Position, Walk
+from rag_dialog.plugins.tree.scope import Scope
+from rag_dialog.plugins.tree.walker import Walker
+
+logger = logging.getLogger(__name__)
+
+_PLUGIN = "tree"
+
+
+def open_tree(path: Path, knowledge: Sequence[Path], settings: Mapping[str, object]) -> FlowFile:
+    forest = Forest(path, knowledge)
+    forest.faults.raise_errors(path)
+    for fault in forest.faults:
+        logger.warning("%s", fault)
+    if settings.get("llm") is None and (needs := llm_needs(forest)):
+        logger.warning("No LLM is set, so a turn that reaches this will fail: %s.", needs[0])
+    scope = Scope(forest, own_not_found="not_found" not in settings)
+    return FlowFile(TreeFlow(scope), scope.knowledge, {"not_found": None})
+
+
+class TreeFlow:
+    def __init__(self, scope: Scope) -> None:
+        self._scope, nodes = scope, scope.forest.nodes.values()
+        shape = [
+            (node.id, str(node.type), node.values.get("infoitem"), [c.id for c in node.children])
+            for node in nodes
+        ]
+        self._shape = hashlib.sha256(ascii(shape).encode()).hexdigest()[:16]
+        """Texts and code may be edited under a conversation, but not the graph."""
+
+    def start(self, turn: Turn) -> None:
+        position = Position([Walk.of(next(iter(self._scope.forest.trees)))])
+        turn.set_scene(self._scope.scene(position))
+        Walker(self._scope, position, turn).run()
+        self._save(turn, position)
+
+    def step(self, turn: Turn) -> None:
+        position = self._load(turn)
+        turn.set_scene(self._scope.scene(position))
+        walker = Walker(self._scope, position, turn)
+        Reception(self._scope, position, turn, walker).take()
+        walker.run()
+        self._save(turn, position)
+
+    def _save(self, turn: Turn, position: Position) -> None:
+        turn.save(_PLUGIN, FORMAT_VERSION, {"shape": self._shape, **position.dump()})
+
+    def _load(self, turn: Turn) -> Position:
+        data: Any
+        version, data = turn.load(_PLUGIN) or (FORMAT_VERSION, {})
+        if version != FORMAT_VERSION:
+            raise RagDialogError("A later release saved this conversation. Upgrade to go on.")
+        try:
+            if data["shape"] == self._shape:
+                return Position.load(data, self._scope.forest.nodes)
+        except (LookupError, TypeError, ValueError):
+            pass
+        raise RagDialogError(
+            "This conversation began with another tree, or before this one's nodes were changed. "
+            "Start a new one."
+        )
