@@ -1,6 +1,11 @@
+import io
 import os
+import re
 import subprocess
 import sys
+import threading
+from datetime import datetime
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -8,8 +13,10 @@ from hypothesis import settings
 
 from rag_dialog import Bot, KnowledgeBase, load_bot
 from rag_dialog.cache import cache_folder
+from rag_dialog.cli.main import main
 from rag_dialog.models.encoder import Encoder
 from rag_dialog.models.reranker import Reranker
+from rag_dialog.testing import ScriptedModel
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -103,3 +110,82 @@ def python(tmp_path):
         )
 
     return python
+
+
+@pytest.fixture
+def model():
+    """Stands in for an LLM where the logic around it is the subject.
+
+    It finds `item=value` and the listed intents in the parts of a message, between semicolons.
+    It answers with its first source, and carries out a task by saying "LLM: " and the task.
+    """
+
+    def reply(instructions, data):
+        parts = [part.strip() for part in data.get("message", "").split(";")]
+        if instructions.count('"quote"'):
+            pairs = [part.split("=", 1) for part in parts if "=" in part]
+            intents = [part for part in parts if f'\n- "{part}"' in instructions]
+            return {
+                "values": [{"item": name, "quote": said, "value": said} for name, said in pairs],
+                "intents": [{"intent": part, "quote": part} for part in intents],
+                "act": "decline" if "pass" in parts else "none",
+                "question": next((p for p in parts if p.endswith("?") and p not in intents), ""),
+            }
+        if "Statement: " in instructions:
+            return {"holds": "vague" in instructions.partition("Statement: ")[2]}
+        task = re.search(r"(?:Task|mentioning it):\n(.*)", instructions)
+        words = [f"LLM: {task[1]}"] if task else []
+        if "NOT_FOUND" in instructions:
+            words.insert(0, f"{data['sources'][0]['text']} [1]")
+        return " ".join(words) or "LLM: my own words"
+
+    return ScriptedModel(replies=[reply])
+
+
+@pytest.fixture
+def serve():
+    """Starts a loopback server whose `respond(request)` gives a status and a body."""
+    servers = []
+
+    def serve(respond):
+        class Handler(BaseHTTPRequestHandler):
+            def do_GET(self):
+                self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+                server.requests.append(self)
+                status, body, *kind = respond(self)
+                self.send_response(status)
+                self.send_header("Content-Type", kind[0] if kind else "application/json")
+                self.end_headers()
+                self.wfile.write(body if isinstance(body, bytes) else body.encode())
+
+            do_POST = do_GET
+
+            def log_message(self, *arguments):
+                pass
+
+        server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        server.requests, server.url = [], f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        servers.append(server)
+        return server
+
+    yield serve
+    for server in servers:
+        server.shutdown()
+        server.server_close()
+
+
+@pytest.fixture(scope="session")
+def clock():
+    """A Wednesday."""
+    return lambda: datetime(2025, 3, 5, 10, 0)
+
+
+@pytest.fixture
+def run(capsys, monkeypatch, encoder, reranker):
+    def run(*arguments, stdin=""):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))
+        code = main([str(argument) for argument in arguments])
+        return code, *capsys.readouterr()
+
+    return run

@@ -13,19 +13,30 @@ from rag_dialog.dialogue.writing.prompts import Brief
 from rag_dialog.errors import ModelError
 from rag_dialog.models.chat import ChatModel
 
-_SHOWN_TURNS = 4
+_SHOWN_TURNS = 3
 _MOST_CLAIMS = 12
 _TASK = """\
-Read "message", the user's latest, and report what it holds. Do not reply to the user.
-Give one JSON object:
-{"values": [{"item": "", "quote": "", "value": ""}], "intents": [{"intent": "", "quote": ""}], \
-"declines": false, "question": ""}
-- values: only the items that "message" gives, corrects or adds to, or that it accepts from your \
-last words. "quote" is the words of "message" that say so, copied exactly. For a date or a time, \
-quote it and do not work it out. Leave out every other item, and never guess.
-- intents: only those of the listed intents that "message" expresses.
-- declines: true if the user will not or cannot give the item in "asked_for".
-- question: the words of "message", copied exactly, that ask for information or advice. Else ""."""
+Read "message", the user's latest, and report what it holds as one JSON object. Do not reply.
+- values: only the items that "message" gives, corrects or adds to, or accepts from your last \
+words. "quote" is the words of "message" that say so, copied exactly. For a date or a time, copy \
+the words as the value too. Leave out every other item, and never guess.
+- intents: only those of the listed intents that "message" expresses, each with its quote.
+- act: "decline" if the user will not or cannot give the item in "asked_for", "human" if they ask \
+for a human agent, "stop" if they clearly wish to end the conversation now, and else "none".
+- question: the words of "message" that ask for information or advice, copied exactly, or ""."""
+_EXAMPLES = """\
+Examples, from another service:
+{"message": "a red one, what does it cost?"}
+{"values":[{"item":"colour","quote":"red","value":"red"}],"intents":[],"act":"none",\
+"question":"what does it cost?"}
+{"conversation": [{"user": "A red one."}, {"you": "Anything else?"}], "message": "No, thanks."}
+{"values":[],"intents":[],"act":"none","question":""}
+{"message": "Send it on Friday, and I need a receipt"}
+{"values":[{"item":"delivery_day","quote":"Friday","value":"Friday"}],"intents":[{"intent":\
+"wants a receipt","quote":"I need a receipt"}],"act":"none","question":""}
+{"conversation": [{"user": "On Friday."}, {"you": "It is on its way."}], "message": "Lovely."}
+{"values":[],"intents":[],"act":"none","question":""}"""
+_ACTS = ["none", "decline", "human", "stop"]
 _MODIFIERS = {
     "explicit": "Take it only if it is stated outright.",
     "implicit": "It may be deduced from the context.",
@@ -48,27 +59,30 @@ class Claims:
 
     values: Sequence[Claim]
     intents: Sequence[tuple[Intent, str]]
-    declines: bool
+    act: str
     question: str
 
 
 def ask_model(model: ChatModel, brief: Brief, hearing: Hearing) -> Claims:
     items = {item.name: item for item in hearing.items}
     intents = {intent.text: intent for intent in hearing.intents}
+    # Shown any other value, a small model gives it again in place of the new one.
+    growing = [name for name, item in items.items() if item.incremental or item.json]
     prompt = brief.prompt(
         _TASK,
         _listing("Items", [_describe(item) for item in items.values()]),
         _listing("Intents", [_narrowed(each.text, each.constraint) for each in intents.values()]),
+        _EXAMPLES,
         turns=_SHOWN_TURNS,
-        known={name: hearing.values[name] for name in items if hearing.values.get(name)},
+        known={name: hearing.values[name] for name in growing if hearing.values.get(name)},
         asked_for=hearing.waiting and hearing.waiting.name,
     )
     reply = model.structured(prompt, _schema(list(items), list(intents)))
     return Claims(
         values=[
-            Claim(items[name], str(each.get("quote") or ""), each["value"])
+            Claim(items[name], str(each.get("quote") or ""), _value(each))
             for each in _objects(reply, "values")
-            if (name := str(each.get("item")).strip("{}")) in items and "value" in each
+            if (name := str(each.get("item")).strip("{}")) in items
         ],
         intents=[
             (intent, str(each.get("quote") or ""))
@@ -76,16 +90,20 @@ def ask_model(model: ChatModel, brief: Brief, hearing: Hearing) -> Claims:
             for intent in hearing.intents
             if intent.text == each.get("intent")
         ],
-        declines=reply.get("declines") is True,
+        act=str(reply.get("act")),
         question=str(reply.get("question") or ""),
     )
 
 
 def _objects(reply: Mapping[str, Any], key: str) -> list[dict[str, Any]]:
     found = reply.get(key) or []
-    if not isinstance(found, list) or not reply.keys() & {"values", "intents", "question"}:
+    if not isinstance(found, list) or not reply.keys() & {"values", "intents", "act", "question"}:
         raise ModelError("The LLM did not give the JSON object that it was asked for.")
     return [each for each in found if isinstance(each, dict)]
+
+
+def _value(claim: Mapping[str, JsonValue]) -> JsonValue:
+    return claim.get("quote") if claim.get("value") in (None, "") else claim["value"]
 
 
 def _listing(title: str, lines: Sequence[str]) -> str:
@@ -118,7 +136,7 @@ def _schema(items: Sequence[str], intents: Sequence[str]) -> dict[str, Any]:
     if intents:
         entry = _object({"intent": text | {"enum": intents}, "quote": text})
         properties["intents"] = _array(entry, len(intents))
-    properties |= {"declines": {"type": "boolean"}, "question": text}
+    properties |= {"act": text | {"enum": _ACTS}, "question": text}
     return {"title": "findings", "description": "What the message holds.", **_object(properties)}
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from rag_dialog.dialogue.extraction.profiles import Profile, words
+from rag_dialog.dialogue.extraction.profiles import NAMES, Profile, words
 from rag_dialog.dialogue.extraction.stances import clause_stance, is_only_a_stance
 from rag_dialog.dialogue.extraction.utterance import Span, Utterance
 from rag_dialog.dialogue.understanding.courtesy import recognise_courtesy
@@ -104,7 +104,7 @@ def _value(user: Utterance, item: Profile, start: int, end: int) -> Span | None:
     if item.kind == "place":
         text = text.removesuffix("出发")
     value = user.raw[start : start + len(text)].strip()
-    if item.kind in ("person", "place", "name"):
+    if item.kind in NAMES:
         long = len(value.split()) > _MOST_WORDS_IN_A_NAME
         long = long or len(re.findall(f"[{HAN}]", value)) > _MOST_CHARACTERS_IN_A_NAME
         if long or (_NO_NAME.search(text) and not (item.kind == "name" and value[0].isupper())):

@@ -14,14 +14,13 @@ from rag_dialog.dialogue.extraction.meaning import Meanings, is_prose
 from rag_dialog.dialogue.extraction.mentions import Finder
 from rag_dialog.dialogue.extraction.numbers import find_numbers
 from rag_dialog.dialogue.extraction.options import options_of
-from rag_dialog.dialogue.extraction.profiles import Profile, profile, words
+from rag_dialog.dialogue.extraction.profiles import NAMES, Profile, profile, words
 from rag_dialog.dialogue.extraction.rules import add_to
 from rag_dialog.dialogue.extraction.stances import clause_stance, is_only_a_stance
 from rag_dialog.dialogue.extraction.support import is_supported, locate, supported_records
 from rag_dialog.dialogue.extraction.utterance import Span, fold
 
 _RESOLVED = ("date", "time", "datetime", "number", "phone", "code")
-_NAMES = ("person", "name", "place")
 _NOTHING = ("", "null", "none", "n/a", "unknown", "未知", "未提及")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _RELATED = 0.3
@@ -125,7 +124,7 @@ class Evidence:
         held = hearing.values.get(item.item.name)
         span = locate(value, user.text)
         place = span or quote
-        named = item.kind in _NAMES
+        named = item.kind in NAMES
         if set(words(value)) <= item.cues and named:
             return None
         if is_only_a_stance(value) and not named:

@@ -21,7 +21,7 @@ from rag_dialog.models.chat import ChatModel
 logger = logging.getLogger(__name__)
 
 PERSON = Intent("wants to speak to a human agent")
-STOP = Intent("wants to end this conversation now", "not merely thanks, or a no to a question")
+STOP = Intent("wants to end this conversation now")
 
 _PLAUSIBLE = 0.3  # these end the dialogue, so the encoder must see something of them too
 
@@ -78,7 +78,7 @@ class Listener:
         references: Sequence[str],
     ) -> Listened:
         items = list({item.name: item for item in (*later, *hearing.items)}.values())
-        intents = [*map(Intent, references), *hearing.intents, PERSON, STOP]
+        intents = [*map(Intent, references), *hearing.intents]
         claims = ask_model(model, brief, replace(hearing, items=items, intents=intents))
 
         def check(items: Sequence[InfoItem], within: Hearing) -> dict[str, Value]:
@@ -94,6 +94,8 @@ class Listener:
             heard.values = plain.heard.values | heard.values
         else:
             self._add_the_rest(heard, claims, hearing)
+            if not heard.intents:  # a small model overlooks even "Monday" to "which day?"
+                heard.values = plain.answers() | heard.values
         judged = [each.text for each in heard.intents if each.text in references]
         own = (*hearing.intents, PERSON, STOP)
         heard.intents = [each for each in dict.fromkeys(heard.intents) if each in own]
@@ -103,14 +105,12 @@ class Listener:
 
     def _add_the_rest(self, heard: Heard, claims: Claims, hearing: Hearing) -> None:
         user, message = hearing.user, hearing.message
-        heard.intents = [
-            intent
-            for intent, quote in claims.intents
-            if locate(quote, user.text)
-            and (intent not in (PERSON, STOP) or self._hints(quote, intent))
-        ]
+        heard.intents = [intent for intent, quote in claims.intents if locate(quote, user.text)]
+        built_in = {"human": PERSON, "stop": STOP}.get(claims.act)
+        if built_in and self._hints_at(built_in, hearing):
+            heard.intents.append(built_in)
         answered = hearing.waiting is None or hearing.waiting.name in heard.values
-        heard.declined = claims.declines and not answered
+        heard.declined = not answered and "decline" in (claims.act, hearing.stance)
         if not claims.question or recognise_courtesy(message) or is_only_a_stance(message):
             return
         span = locate(claims.question, user.text)
@@ -122,5 +122,7 @@ class Listener:
         elif any(map(user.asks, clauses)):  # it chose an option by asking
             heard.remark = message
 
-    def _hints(self, quote: str, intent: Intent) -> bool:
-        return bool(self._meanings.scores(quote.lower(), [intent.text])[0] >= _PLAUSIBLE)
+    def _hints_at(self, intent: Intent, hearing: Hearing) -> bool:
+        if is_only_a_stance(hearing.message) or recognise_courtesy(hearing.message):
+            return False
+        return bool(self._meanings.intents(hearing.user, [intent.text])[0] >= _PLAUSIBLE)

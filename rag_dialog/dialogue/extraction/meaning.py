@@ -15,7 +15,7 @@ from rag_dialog.models.backend import Floats
 from rag_dialog.models.encoder import Encoder
 from rag_dialog.retrieval.scales import Scale
 
-LEAST_FOR_AN_INTENT = 0.56
+LEAST_FOR_AN_INTENT = 0.54
 LEAST_ASKED, LEAD_ASKED = 0.42, 0.1
 LEAST_UNASKED, LEAD_UNASKED = 0.58, 0.15
 

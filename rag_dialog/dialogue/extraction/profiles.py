@@ -9,6 +9,8 @@ from rag_dialog.dialogue.extraction.items import InfoItem, Kind
 from rag_dialog.knowledge.keywords import terms
 from rag_dialog.language import HAN
 
+NAMES = ("person", "name", "place")
+
 _DATE_FORMAT = re.compile(
     r"y{4}[-/.年]?m{1,2}[-/.月]?d{1,2}日?|(?:mm[-/.]dd|dd[-/.]mm)[-/.]y{4}", re.IGNORECASE
 )
@@ -56,7 +58,7 @@ class Profile:
     def free(self) -> bool:
         """Whether a direct answer can be stored as it was said."""
         closed = self.item.options and not self.item.open_ended
-        worded = self.kind in ("text", "time", "person", "name", "place")
+        worded = self.kind in ("text", "time", *NAMES)
         return worded and not (closed or self.formatted or self.item.json)
 
 

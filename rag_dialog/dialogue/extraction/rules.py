@@ -24,7 +24,7 @@ from rag_dialog.dialogue.extraction.meaning import (
 )
 from rag_dialog.dialogue.extraction.mentions import Finder
 from rag_dialog.dialogue.extraction.options import options_of
-from rag_dialog.dialogue.extraction.profiles import Profile, profile, words
+from rag_dialog.dialogue.extraction.profiles import NAMES, Profile, profile, words
 from rag_dialog.dialogue.extraction.stances import is_only_a_stance
 from rag_dialog.dialogue.extraction.utterance import Span, Utterance, fold, is_negative
 from rag_dialog.dialogue.understanding.choices import understand_choice
@@ -71,6 +71,12 @@ class Extraction:
         for start, end, _ in self._taken:
             rest = rest[:start] + " " * (end - start) + rest[end:]
         return not words(rest) or is_only_a_stance(rest)
+
+    def answers(self) -> dict[str, Value]:
+        """The dates, numbers and options that were asked for, among the values found so far."""
+        asked = (each for each in self._asked if each.item.options or each.kind not in NAMES)
+        values = self.heard.values
+        return {each.item.name: values[each.item.name] for each in asked if not self._open(each)}
 
     def _spelled_out(self) -> None:
         user, finder = self._user, Finder(self._hearing, self._user, self._asked)
