@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+SMOLLM ?= 135M
+WITH_OLLAMA = PATH="$$PATH:$(CURDIR)/.venv/ollama/bin" $(BIN)/python tests/ollama/serve.py
 
-.PHONY: demo test bench
+.PHONY: demo test test-llm bench bench-llm ollama
 
 demo: .venv/installed
 	@$(BIN)/rag-dialog chat
@@ -12,8 +14,20 @@ test: .venv/installed
 	$(BIN)/mypy
 	$(BIN)/pytest
 
+test-llm: ollama
+	$(WITH_OLLAMA) $(SMOLLM) $(BIN)/pytest tests/ollama
+
 bench: .venv/installed
 	$(BIN)/python -m benchmarks.speed
+
+bench-llm: ollama
+	$(WITH_OLLAMA) 1.7B $(BIN)/python -m benchmarks.slots "$(DATA)" --files 'slots-sgd/*.jsonl' \
+		--llm ollama:smollm2-1.7b
+
+ollama: .venv/installed
+	@command -v ollama >/dev/null || test -x .venv/ollama/bin/ollama \
+		|| ! command -v micromamba >/dev/null \
+		|| micromamba create -q -y -p "$(CURDIR)/.venv/ollama" -c conda-forge 'ollama=*=cpu*'
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -2,6 +2,7 @@ import json
 import logging
 import threading
 import traceback
+from itertools import pairwise
 
 import pytest
 from hypothesis import given
@@ -39,7 +40,7 @@ def key(monkeypatch):
 def test_reasoning_is_removed_wherever_the_chunks_are_cut(cuts):
     text = " <think>a <b> secret</think>\n1 < 2 <th> <THINKING>x</thinking>ok <think>open"
     places = sorted({0, *cuts, len(text)})
-    chunks = [text[a:b] for a, b in zip(places, places[1:], strict=False)]
+    chunks = [text[a:b] for a, b in pairwise(places)]
     assert "".join(trimmed(without_thinking(chunks))) == "1 < 2 <th> ok"
 
 

@@ -85,7 +85,7 @@ def swapped(user: Utterance, item: Profile, current: str) -> Span | None:
 
 def _answers(user: Utterance, clause: Span, item: Profile, taken: Sequence[Span]) -> bool:
     text = clause.value
-    if user.asks(clause) or "?" in text or _WISH.match(text) or not re.search(r"\w", text):
+    if user.asks(clause) or "?" in text or _WISH.match(text) or re.fullmatch(_FILLER, text):
         return False
     if recognise_courtesy(text) or recognise_move(text) or is_only_a_stance(text):
         return False

@@ -123,14 +123,15 @@ def _features(text: str) -> tuple[bool, frozenset[str]]:
 
 
 def _phrases(clause: str, common: Set[str], lenient: bool) -> list[str]:
-    """Its words and pairs of words. Unless `lenient`, Chinese ones must be nouns."""
+    """Its words and pairs of words. Unless `lenient`, Chinese ones must name something."""
     if clause.isascii():
         tokens, space = re.findall(r"[a-z][a-z']+", clause), " "
     else:
         import rjieba  # its dictionary takes time and memory that English does not need
 
         tagged = [(word, tag) for word, tag in rjieba.tag(clause) if word.isalpha()]
-        tokens, space = [word for word, tag in tagged if lenient or tag == "n"], ""
+        tokens = [word for word, tag in tagged if lenient or tag == "n" or word.startswith("看")]
+        space = ""
     tokens = [token for token in tokens if terms(token)]
     phrases = [space.join(tokens[i : i + n]) for i in range(len(tokens)) for n in (1, 2)]
     telling = (each for each in phrases if not set(words(each)) <= common)

@@ -14,7 +14,7 @@ from rag_dialog.dialogue.extraction.numbers import (
     write_number,
 )
 from rag_dialog.dialogue.extraction.options import options_of
-from rag_dialog.dialogue.extraction.profiles import Profile, profile, words
+from rag_dialog.dialogue.extraction.profiles import NAMES, Profile, profile, words
 from rag_dialog.dialogue.extraction.times import find_times
 from rag_dialog.dialogue.extraction.utterance import Span, Utterance, longest
 
@@ -41,10 +41,12 @@ class Finder:
         for item in items:
             for span in self.spans(item):
                 found.setdefault(Span(span.start, span.end), {})[item] = span.value
-        for fits in found.values():  # "in May" and "to Cardiology" name no place
-            if any(item.item.options or item.kind == "date" for item in fits):
-                for item in [each for each in fits if each.free and not each.item.options]:
-                    fits.pop(item)
+        for fits in found.values():  # "to Cardiology" names no place
+            if kinds := {item.kind for item, value in fits.items() if value in item.item.options}:
+                for item in [
+                    each for each in fits if each.kind in NAMES and each.kind not in kinds
+                ]:
+                    del fits[item]
         return {span: found[span] for span in longest(found)}
 
     def spans(self, item: Profile) -> list[Span]:

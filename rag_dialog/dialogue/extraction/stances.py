@@ -9,7 +9,7 @@ from rag_dialog.language import plain_words
 Stance = Literal["yes", "no", "decline", "wait"]
 
 _LEAD = (
-    r"(?:(?:oh|um+|uh|ah|well|hmm+|so|sorry|actually|thanks|thank you|i think|honestly) ?"
+    r"(?:(?:oh|um+|uh|ah|well|hmm+|so|sorry|actually|thanks|thank you|i think|honestly)\b"
     r"|[哦啊呃额那这个]|抱歉|不好意思|我觉得| )*"
 )
 _IT = r"(?:(?:that|this|it|all|everything)(?: one)?(?:s| is| will| would|ll|d)? (?:be |all )?)?"

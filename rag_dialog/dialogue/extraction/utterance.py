@@ -37,7 +37,7 @@ _PUTS_FORWARD = re.compile(
     rf"\b(?:{_BOOKING}|want|need|like|prefer|rather|actually|instead|meant?|sorry|lets|come|go"
     r"|going|leav\w+|fly\w*|arriv\w+|return\w*|please|about|better|would be|works?"
     r"|appointment|see)\b"
-    r"|[想要找订定约挂改换选去来到看飞]|出发|还是|应该是|说错|不对|吧"
+    r"|[想要找订定约挂改换选去来到看飞]|出发|还是|应该是|说错|不对|吧|怎么样"
 )
 _CORRECTS = re.compile(
     r"\b(?:actually|instead|change|switch|meant?|sorry|wrong|not|no|rather|make (?:it|that))\b"

@@ -240,5 +240,5 @@ def test_records_keep_only_the_fields_that_were_given(check):
     "wrong", [{"options": "abc"}, {"kind": "colour"}, {"explicit": True, "implicit": True}]
 )
 def test_a_wrong_item_is_named(wrong):
-    with pytest.raises(UsageError, match="{size}"):
+    with pytest.raises(UsageError, match=r"\{size}"):
         InfoItem("size", **wrong)

@@ -3,7 +3,7 @@ import zipfile
 import docx
 import pytest
 
-from rag_dialog import Context, UsageError
+from rag_dialog import Context, RagDialogError, UsageError
 
 
 def test_ctx_forms():
@@ -56,8 +56,8 @@ def test_a_question_that_is_never_repeated(play):
 def test_options_are_stored_as_they_are_spelled(play):
     source = """
     many = [f"Size {n}" for n in range(150)]
-    start() >> ask("size", infoitem_options=many) >> ask(
-        "colour", infoitem_options=["Red"], infoitem_options_modifier=["开放"]) >> say("{size} {colour}")
+    colour = ask("colour", infoitem_options=["Red"], infoitem_options_modifier=["开放"])
+    start() >> ask("size", infoitem_options=many) >> colour >> say("{size} {colour}")
     """
     assert play(source, "size=huge; colour=tan", "size=SIZE 149")[1:] == [
         *("size?", "Size 149 tan | [finished]")
@@ -104,7 +104,7 @@ def test_change_triggers_that_never_settle_fail_the_turn(open_chat):
     def grow(ctx): ctx["size"] = ctx["size"].as_str() + "!"
     start(on_infoitem_change_trigger=[{"infoitem": ["{size}"], "function": grow}]) >> ask("size")
     """
-    with pytest.raises(Exception, match="still change {size} after 20 rounds"):
+    with pytest.raises(RagDialogError, match=r"still change \{size} after 20 rounds"):
         open_chat(source).send("size=big")
 
 
@@ -115,7 +115,8 @@ def test_scripts_and_references_work_at_either_node(open_chat, handbook, model, 
     def stock(ctx):
         calls.append(1)
         return f"{{len(calls)}} call, size {{ctx['size']}}"
-    references = [{{"intent": "stock?", "function": stock}}, {{"意图": "stock?", "函数": lambda c: ""}},
+    references = [{{"intent": "stock?", "function": stock}},
+                  {{"意图": "stock?", "函数": lambda c: ""}},
                   {{"intent": "broken?", "function": lambda ctx: 1 / 0}}]
     scripts = [{{"intent": "is rude", "response": "Now, {{name}}."}},
                {{"intent": "stock?!", "response": "<mention the stock>"}}]
@@ -139,7 +140,8 @@ def test_scripts_and_references_work_at_either_node(open_chat, handbook, model, 
 @pytest.mark.parametrize("suffix", [".md", ".zip", ".docx"])
 @pytest.mark.parametrize("written", [True, False])
 def test_a_knowledge_base_is_found_with_or_without_its_suffix(open_chat, write, suffix, written):
-    text = "# 退货\r\n## 期限\r\n商品可以在七天内退货。\r\n# 换货\r\n## 期限\r\n商品可以在十五天内换货。"
+    text = "# 退货\r\n## 期限\r\n商品可以在七天内退货。\r\n"
+    text += "# 换货\r\n## 期限\r\n商品可以在十五天内换货。"
     path = write(f"库/退货、换货{suffix}", text)
     if suffix == ".zip":
         with zipfile.ZipFile(path, "w") as archive:
@@ -173,7 +175,8 @@ def test_a_multi_turn_node_opens_from_the_prompt_and_its_children_read_the_reaso
     def work(ctx):
         ctx[PROMPT] = f"turn {ctx['_curr_node_exec_count_']}: {ctx['size']}"
         if ctx["size"] == "big": ctx["{_多轮交互退出原因_}"] = "chosen"
-    talk = loop(extract_info=[{"infoitem": "{size}"}], execute_function=work, exit_intent=["gives up"])
+    talk = loop(extract_info=[{"infoitem": "{size}"}], execute_function=work,
+                exit_intent=["gives up"])
     before = do(put(**{PROMPT: "open", REASON: "stale", "size": "tiny"}))
     start() >> before >> talk >> say("left: " + REASON + PROMPT)
     """
@@ -185,7 +188,8 @@ def test_a_multi_turn_node_opens_from_the_prompt_and_its_children_read_the_reaso
 
 def test_an_earlier_item_can_be_corrected_from_a_multi_turn_node(play):
     source = """
-    talk = loop(extract_info=[{"infoitem": "{size}"}], execute_function=lambda c: c.say(str(c["size"])))
+    talk = loop(extract_info=[{"infoitem": "{size}"}],
+                execute_function=lambda c: c.say(str(c["size"])))
     start() >> ask("colour") >> say("is {colour}") >> talk
     """
     assert play(source, "colour=red", "colour=tan; size=big")[1:] == ["is red", "is tan | big"]

@@ -13,7 +13,7 @@ ask = node("#single_turn_interact#", {"infoitem": "{a}", "system_question": "?"}
 lone = node("#user_intent#", {"intent": "x", "re_enter_intent": "y"})
 twin = node("#单次交互#", {"信息项": "{a}", "系统问题": "?", "信息项修饰": ["requierd"]})
 odd = node("#inform_usr#", {})
-loop = node("#multi_turn_interact#", {"extract_info": [{"infoitem": "{m}", "infoitem_modifier": ["fixed"]}]})
+loop = node("#multi_turn_interact#", {"抽取信息": [{"信息项": "{m}", "信息项修饰": ["fixed"]}]})
 under = node("#user_intent#", {"intent": "z"})
 again = node("#activity#ask_again", {"infoitem": "{m}"})
 typo = node("#activity#ask_again", {"infoitem": "{aa}"})
@@ -106,8 +106,10 @@ sys.path.append(project_root)
 from chattree_def import *
 print("加载")
 chattree = ChatTree()
-开始 = chattree.create_node(" #START# ", {"对话树标题": "急救电话", "系统角色": "接线员", "用户角色": "求助者"})
-年龄 = chattree.create_node("#单次交互#", {"信息项": "{患者年龄}", "系统问题": "{_电话号码_}，患者多大？",
+开始 = chattree.create_node(" #START# ",
+    {"对话树标题": "急救电话", "系统角色": "接线员", "用户角色": "求助者"})
+年龄 = chattree.create_node("#单次交互#", {"信息项": "{患者年龄}",
+    "系统问题": "{_电话号码_}，患者多大？",
     "执行后": lambda ctx: (print("调试"), 1)})
 开始 >> 年龄 >> chattree.create_node("#提示用户", {"提示内容": "{患者年龄}岁"})
 if __name__ == "__main__":
@@ -142,7 +144,7 @@ def test_a_picture_is_self_contained_and_shows_text_as_text(tree, run, python):
     path = tree(source, "商店.py")
     assert python(path).returncode == 0
     by_itself = path.with_suffix(".html").read_text("utf-8")
-    code, out, _ = run("tree", "render", path, "--output", path.parent / "other.html")
+    code, _, _ = run("tree", "render", path, "--output", path.parent / "other.html")
     assert (code, (path.parent / "other.html").read_text("utf-8")) == (0, by_itself)
     page = html.fromstring(by_itself)
     assert page.xpath("//script | //*[@src] | //*[@href][not(starts-with(@href, '#'))]") == []

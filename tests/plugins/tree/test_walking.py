@@ -38,7 +38,7 @@ def test_the_walk_resumes_and_validates_values_that_came_early(play):
 
 def test_only_the_matching_intent_runs_and_the_item_holds_its_text(play):
     source = """
-    buy = intent("Wants to buy", intent_constraints="not to browse") >> do(put(wish="Wants to sell"))
+    buy = intent("Wants to buy", intent_constraints="not browse") >> do(put(wish="Wants to sell"))
     start() >> ask("wish") >> [say("{wish}"), buy, intent("Wants to sell") >> say("no"), say("end")]
     """
     replies = play(source, "wish=wants to swap", "wish=wants to BUY")

@@ -1,0 +1,68 @@
+"""Against a real server, which `make test-llm` starts. They hold for however weak a model."""
+
+import json
+import os
+
+import pytest
+
+from rag_dialog import Bot, InfoItem, MultiTurnNode, load_bot
+
+LLM = os.environ.get("RAG_DIALOG_TEST_LLM")
+FINE = "What does an overdue library book cost?"
+
+pytestmark = pytest.mark.skipif(not LLM, reason="`make test-llm` runs these")
+
+
+@pytest.fixture(autouse=True)
+def no_fallback(caplog):
+    yield
+    assert [each.message for each in caplog.get_records("call") if "LLM" in each.message] == []
+
+
+def test_an_answer_is_streamed_and_cited_or_declined(kb, bot):
+    chat = Bot(kb, llm=LLM, not_found="Not here.", top_k=1).conversation()
+    *pieces, reply = chat.stream(FINE)
+    assert "".join(pieces) == reply.text != bot.conversation().send(FINE).text
+    if reply.status == "answered":
+        assert "\n\nSource: [1] Library" in reply.text
+    else:
+        assert (reply.text, reply.reason) == ("Not here.", "declined")
+
+
+def test_the_server_takes_the_schema_and_nothing_is_invented(clock):
+    items = [
+        InfoItem("department", options=["Dermatology", "Orthopedics"]),
+        InfoItem("visit_date"),
+        InfoItem("session", options=["morning", "afternoon"]),
+    ]
+    node = MultiTurnNode(items=items, function=lambda ctx: ctx.say("Next?", asks="visit_date"))
+    bot = Bot(None, flow=node, llm=LLM, clock=clock)
+    chat = bot.conversation()
+    chat.send("orthopedics please")
+    assert chat.items in ({}, {"department": "Orthopedics"})
+    chat.send("Friday")
+    assert (chat.items["visit_date"], "session" in chat.items) == ("2025-03-07", False)
+    assert bot._desk.listener._model._takes_schemas
+
+
+def test_a_tree_speaks_from_a_prompt_and_has_a_description_judged(write, run):
+    source = """
+from chattree_def import *
+chattree = ChatTree()
+node = chattree.create_node
+start = node("#start#", {"chattree_title": "Cafe", "system_role": "waiter", "user_role": "guest"})
+hello = node("#inform_user#", {"inform_content": "<Greet the guest in five words>"})
+start >> hello >> node("#condition#description", {"description": "The guest has ordered"})
+"""
+    url = f"http://{os.environ['OLLAMA_HOST']}/v1"
+    llm = "--llm", LLM.replace("ollama", "openai"), "--llm-url", url
+    code, out, _ = run("chat", write("cafe.py", source), "--json", *llm)
+    reply = json.loads(out)
+    assert (code, reply["end_reason"], bool(reply["text"])) == (0, "finished", True)
+
+
+def test_a_model_that_the_server_lacks_gives_the_sources_words(handbook, caplog):
+    reply = load_bot(handbook, llm="ollama:no-such-model").conversation().send(FINE)
+    assert reply.text.startswith(reply.sources[0].text)
+    assert "HTTP 404: check the model's name" in caplog.text
+    caplog.clear()
