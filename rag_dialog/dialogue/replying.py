@@ -13,6 +13,7 @@ from rag_dialog.dialogue.extraction.hearing import Heard, Hearing
 from rag_dialog.dialogue.extraction.items import InfoItem, Intent
 from rag_dialog.dialogue.extraction.listener import PERSON, STOP, Listened
 from rag_dialog.dialogue.extraction.profiles import profile
+from rag_dialog.dialogue.extraction.profiles import words as terms_of
 from rag_dialog.dialogue.questions import Occasion
 from rag_dialog.dialogue.reply import EndReason, Status
 from rag_dialog.dialogue.scene import Scene
@@ -73,6 +74,8 @@ class Replier:
             waiting or next((item for item in items if item.name == state.asked.item), None),
             state.asked.text,
             state.turns[-1].message if state.turns else "",
+            bool(state.turns) and state.turns[-1].status == Status.ANSWERED,
+            state.asked.payload,
         )
         labels = [option.label for option in state.question.options] if state.question else []
         if labels and isinstance(understand_choice(ctx.message, labels), int):
@@ -103,7 +106,9 @@ class Replier:
             found = understood._listened.later(new, list(self._stored.values()))
             values = {name: value.text for name, value in found.items()} | values
         for item in items:
-            if item.name in values and item.name not in self._stored:
+            if item.name in understood._listened.heard.retracted:
+                del self._ctx[item.name]
+            elif item.name in values and item.name not in self._stored:
                 self._stored[item.name] = item
                 if item.repeat and self._ctx[item.name] != values[item.name]:
                     echo = {"item": profile(item).label, "value": _as_words(values[item.name])}
@@ -214,7 +219,7 @@ class Replier:
             return self.hand_over()
         if found.outcome.status == Status.NOT_FOUND:
             found = replace(found, text=refusal)
-        if optional and not (found.draft and found.outcome.score >= _SURE_UNASKED):
+        if optional and not _is_sure(found, question):
             return None
         improvise = not_found is None and settings.not_found is None and not optional
         found = self._desk.write(found, self.state, self._brief(), refusal, improvise, task)
@@ -268,6 +273,14 @@ class Replier:
         state, ctx = self.state, self._ctx
         opening = state.opening.text if state.opening else ""
         return Brief(self._scene, opening, state.turns, ctx.message, ctx.language, ctx.now)
+
+
+def _is_sure(found: Found, remark: str) -> bool:
+    """The history alone would make "next week" one more question on the last topic."""
+    if not found.draft or found.outcome.score < _SURE_UNASKED:
+        return False
+    best = found.draft.sources[0]
+    return not set(terms_of(remark)).isdisjoint(terms_of(" ".join([*best.headings, best.text])))
 
 
 def _as_words(value: JsonValue) -> str:

@@ -45,7 +45,8 @@ class Speech:
         return Reply.model_validate({**vars(self.outcome), "text": self._text, **ending})
 
     def asked(self) -> Asked:
-        return Asked(text=self._text[self._own_from :].strip(), item=self.asks)
+        own = self._text[self._own_from :].strip()
+        return Asked(text=own, item=self.asks, payload="\n".join(self.payloads))
 
     def _paragraph(self, words: Words) -> Iterator[str]:
         gap = "\n\n" if self._text else ""

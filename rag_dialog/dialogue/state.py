@@ -116,6 +116,7 @@ class Asked(BaseModel, frozen=True):
 
     text: str = ""
     item: str | None = None
+    payload: str = ""
 
 
 class Visit(BaseModel, frozen=True):

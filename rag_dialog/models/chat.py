@@ -25,6 +25,8 @@ LONGEST_REPLY = 20_000
 _PAUSES = (0.25, 1.0)  # before each retry, in seconds
 _TIMEOUTS_IN_A_REPLY = 5
 _REFUSED = (400, 422)
+_WHY_IT_ENDED = ("finish_reason", "stop_reason", "done_reason")
+_CUT_SHORT = ("length", "max_tokens", "content_filter")
 _ADVICE = {
     401: "check its key",
     403: "check its key",
@@ -49,7 +51,7 @@ class ChatModel:
 
     def stream(self, prompt: Prompt) -> Iterator[str]:
         """It gives some text or raises a `ModelError`."""
-        chunks = self._call(lambda: (each.text for each in self._model.stream(prompt.messages())))
+        chunks = self._call(lambda: self._texts(prompt))
         length = 0
         for text in trimmed(without_thinking(chunks)):
             if (length := length + len(text)) > LONGEST_REPLY:
@@ -71,6 +73,13 @@ class ChatModel:
         [reply] = self._call(lambda: [self._model.invoke(prompt.messages())])
         self._takes_schemas = False
         return _parse(reply.text)
+
+    def _texts(self, prompt: Prompt) -> Iterator[str]:
+        for chunk in self._model.stream(prompt.messages()):
+            yield chunk.text
+            reasons = (chunk.response_metadata.get(key) for key in _WHY_IT_ENDED)
+            if any(str(reason).lower() in _CUT_SHORT for reason in reasons):
+                raise ModelError("The LLM's server cut its reply short.")
 
     def _with_schema(self, prompt: Prompt, schema: dict[str, Any]) -> dict[str, Any]:
         bound: Any = self._model.with_structured_output(schema, include_raw=True)
@@ -136,6 +145,8 @@ def _in_time(produce: Callable[[], Iterable[T]], timeout: float) -> Iterator[T]:
 
 def _describe(error: Exception, timeout: float) -> tuple[ModelError, bool]:
     """Also whether it may pass. A server's own words are left out, as they can quote the key."""
+    if isinstance(error, ModelError):
+        return error, False
     kind, status = type(error).__name__, getattr(error, "status_code", None)
     if "Timeout" in kind:
         return ModelError(f"The LLM did not answer in time (llm_timeout is {timeout:g} s)."), False
@@ -145,7 +156,7 @@ def _describe(error: Exception, timeout: float) -> tuple[ModelError, bool]:
         return failure, status >= 500 or status in (408, 429)
     if "Connect" in kind:
         return ModelError("The LLM cannot be reached: check its server and the base URL."), True
-    return ModelError(f"The LLM failed with {kind}."), "Length" not in kind
+    return ModelError(f"The LLM failed with {kind}."), "Protocol" in kind or "Read" in kind
 
 
 def _parse(text: str) -> dict[str, Any]:

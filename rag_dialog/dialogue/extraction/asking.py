@@ -7,7 +7,10 @@ from rag_dialog.dialogue.extraction.hearing import Hearing, Value
 from rag_dialog.dialogue.extraction.mentions import Finder
 from rag_dialog.dialogue.extraction.options import options_of
 from rag_dialog.dialogue.extraction.profiles import Profile, profile, words
-from rag_dialog.dialogue.extraction.utterance import is_negative
+from rag_dialog.dialogue.extraction.stances import is_only_a_stance
+from rag_dialog.dialogue.extraction.support import locate
+from rag_dialog.dialogue.extraction.utterance import Span, fold, is_negative
+from rag_dialog.knowledge.keywords import terms
 
 _OPEN = re.compile(
     r"\b(?:what(?! about)|which|where|when|who|how (?!about|does)\w+|tell me|give me|enter"
@@ -22,6 +25,11 @@ _ASKS_FOR = {
     "person": r"\bname\b|姓名|名字|称呼",
     "number": r"\bhow (?:many|old)\b|几[位个岁]|多大",
 }
+_ALTERNATIVES = re.compile(r"\bor\b|还是|或")
+_POINTS = re.compile(
+    r"\b(?:that|this|one|first|second|third|last|latter|former|earl\w+|later?|cheap\w+)\b"
+    r"|[这那第]|[早晚]的|便宜|最后|[前后]者"
+)
 _FACTS = re.compile(r"\b(?:booked|cancell?ed|closed|full|unavailable)\b|已|约满|停诊")
 
 
@@ -71,3 +79,28 @@ def offered_values(hearing: Hearing, items: Sequence[Profile]) -> dict[str, Valu
         for item, values in offers.items()
         if len(values) == 1
     }
+
+
+def is_accepted(hearing: Hearing, value: str, quote: Span | None) -> bool:
+    """Whether a value that an LLM took from the bot's last words is one that the user chose."""
+    bot = hearing.bot
+    span = locate(value, bot.text)
+    if span and (bot.ruled_out(span) or _is_a_fact(bot.clause(span).value)):
+        return False
+    if hearing.stance in ("no", "decline", "wait") or not (
+        span or locate(value, fold(hearing.shown))
+    ):
+        return False
+    if hearing.stance == "yes" and span:
+        question = last_question(hearing)
+        if not _ALTERNATIVES.search(bot.sentence(span).value) and not (
+            is_open(question) and not re.search(r"[吗么]\W*$|\b(?:is|shall|may)\b", question)
+        ):
+            return True
+    said = hearing.user.text[quote.start : quote.end] if quote else ""
+    shared = set(terms(said)) & set(terms(value)) or (said and said[0] in value[:1])
+    return not is_only_a_stance(said) and bool(shared or _POINTS.search(said))
+
+
+def _is_a_fact(clause: str) -> bool:
+    return bool(_FACTS.search(clause)) and "?" not in clause

@@ -7,20 +7,31 @@ from rag_dialog.dialogue.extraction.profiles import Profile, words
 from rag_dialog.dialogue.extraction.utterance import Span, Utterance
 
 # What an item's name says of its role, and what marks that role before and after a value.
+_ENDING = r"return|\bend\b|check ?out|返|回程|结束|离店|退房"
 _ROLES = [
     (re.compile(name), re.compile(f"(?:{before})(?: (?:on|at|the))* ?$"), re.compile(after))
     for name, before, after in (
         (
-            r"depart|origin|\bfrom\b|outbound|start|check ?in|出发|起飞|去程|开始|入住|始发",
-            r"\b(?:from|leav\w+|depart\w*|out of|check\w* in)|从|由",
-            r"出发|起飞|走|入住|[到飞去至]| to\b",
+            r"depart|origin|\bfrom\b|outbound|start|出发|起飞|去程|开始|始发",
+            r"\b(?:from|leav\w+|depart\w*|out of)|从|由",
+            r"出发|起飞|走|[到飞去至]| (?:to|until)\b",
         ),
         (
-            r"destination|arriv|\bto\b|return|\bend\b|check ?out"
-            r"|目的|到达|抵达|返|回程|结束|离店|退房",
-            r"\b(?:to|into|until|till|back|return\w*|arriv\w+|check\w* out)|[到去至往飞回]",
+            r"destination|arriv|\bto\b|目的|到达|抵达",
+            r"\b(?:to|into|arriv\w+)|[到去至往飞]",
+            r"(?!)",
+        ),
+        (
+            r"check ?in|入住",
+            r"\b(?:from|arriv\w+|check\w* in)|从",
+            r"入住|住|[到至]| (?:to|until|till)\b",
+        ),
+        (
+            _ENDING,
+            r"\b(?:to|until|till|back|return\w*|check\w* out)|[到至回]",
             r"回|返|退房|离店",
         ),
+        (r"check ?out|离店|退房", r"\b(?:leav\w+|depart\w*)", r"走|离开"),
     )
 ]
 _ANOTHER_CLAUSE = 12  # counts as this many characters of distance
@@ -46,6 +57,10 @@ def choose_item(utterance: Utterance, span: Span, rivals: Sequence[Profile]) -> 
         if max(scores) > 0 and scores.count(max(scores)) == 1:
             return rivals[scores.index(max(scores))]
     return None
+
+
+def is_an_end(item: Profile) -> bool:
+    return bool(re.search(_ENDING, item.labels[0]))
 
 
 def last_named(text: str, rivals: Sequence[Profile]) -> Profile | None:

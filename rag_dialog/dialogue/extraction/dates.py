@@ -1,11 +1,13 @@
 """Finds dates in folded text, and resolves them against the conversation's day."""
 
 import re
+from calendar import monthcalendar, monthrange
 from collections.abc import Callable, Iterable
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
 from rag_dialog.dialogue.extraction.numbers import HAN_SMALL_NUMBER, SMALL_NUMBER, read_number
+from rag_dialog.dialogue.extraction.shifts import shifted
 from rag_dialog.dialogue.extraction.utterance import Span, longest
 from rag_dialog.language import HAN
 
@@ -28,8 +30,8 @@ _DAYS_AWAY = {
 _HOLIDAYS = {
     **dict.fromkeys(["new year's day", "元旦"], (1, 1)),
     **dict.fromkeys(["christmas eve", "平安夜"], (12, 24)),
-    **dict.fromkeys(["christmas day", "圣诞节"], (12, 25)),
-    **{"new year's eve": (12, 31), "国庆节": (10, 1)},
+    **dict.fromkeys(["christmas", "christmas day", "圣诞节"], (12, 25)),
+    **{"new year's eve": (12, 31), "国庆节": (10, 1), "劳动节": (5, 1), "五一节": (5, 1)},
 }
 _STEPS = {
     **dict.fromkeys(["this", "这", "本", "今"], 0),
@@ -66,12 +68,17 @@ _COUNT = rf"(?P<count>{SMALL_NUMBER}|\ba)"
 class _Clock(NamedTuple):
     today: date
     past: bool
+    near: date | None = None
+    """A date that was given before, in whose month "the 12th" is."""
+    ends: bool = False
+    """Whether the date ends what `near` begins, and so comes after it."""
 
     def nearest(self, days: Iterable[tuple[int, int, int]]) -> date:
         """The first of these from today on, or the last up to today."""
+        start = self.near if self.near and self.ends else self.today
         real = sorted(filter(None, (_date(*day) for day in days)), reverse=self.past)
         for day in real:
-            if day <= self.today if self.past else day >= self.today:
+            if day <= start if self.past else day >= start:
                 return day
         raise ValueError("no such day")
 
@@ -96,6 +103,8 @@ def _in_year(parts: Parts, clock: _Clock) -> date:
 def _in_month(parts: Parts, clock: _Clock) -> date:
     if "step" in parts:
         return date(*clock.month(_STEPS[parts["step"]]), _day(parts["day"]))
+    if clock.near and not clock.past:
+        clock = clock._replace(today=max(clock.today, clock.near.replace(day=1)))
     return clock.nearest((*clock.month(step), _day(parts["day"])) for step in range(-2, 3))
 
 
@@ -118,6 +127,8 @@ def _in_week(parts: Parts, clock: _Clock) -> date:
         return today - timedelta(-days % 7 or 7)
     if step and (step != "this" or "week" in parts):
         return today + timedelta(days + 7 * _STEPS[step])
+    if clock.near and clock.ends:
+        return clock.near + timedelta((today.weekday() + days - clock.near.weekday()) % 7 or 7)
     return today + timedelta(-(-days % 7) if clock.past else days % 7)
 
 
@@ -125,7 +136,34 @@ def _counted(parts: Parts, clock: _Clock) -> date:
     count = 1 if parts["count"] == "a" else read_number(parts["count"])
     days = count * (1 if parts["unit"] in ("day", "天") else 7)
     start = _DAYS_AWAY.get(parts.get("start", ""), 0)
-    return clock.today + timedelta(start + (-days if "ago" in parts else days))
+    base = clock.near if clock.near and clock.ends and "start" not in parts else clock.today
+    return base + timedelta(start + (-days if "ago" in parts else days))
+
+
+def _in_months(parts: Parts, clock: _Clock) -> date:
+    """ "In a month", or "at the end of next month". A month may be too short for the day."""
+    count = parts.get("count")
+    step = (
+        _STEPS[parts.get("step", "this")]
+        if not count
+        else 1
+        if count == "a"
+        else read_number(count)
+    )
+    year, month = clock.month(int(step))
+    return date(year, month, min(clock.today.day if count else 31, monthrange(year, month)[1]))
+
+
+def _nth_weekday(parts: Parts, clock: _Clock) -> date:
+    month, weekday = _MONTHS.index(parts["month"][:3]) + 1, _WEEKDAYS.index(parts["weekday"][:3])
+    place = -1 if parts["place"] == "last" else _day(parts["place"]) - 1
+
+    def nth(year: int) -> int:
+        return [week[weekday] for week in monthcalendar(year, month) if week[weekday]][place]
+
+    return clock.nearest(
+        (year, month, nth(year)) for year in (clock.today.year + n for n in (-1, 0, 1))
+    )
 
 
 def _named(parts: Parts, clock: _Clock) -> date:
@@ -148,6 +186,12 @@ _WORDINGS: dict[str, Callable[[Parts, _Clock], date]] = {
     rf"{_WEEKDAY} (?P<step>after next)": _in_week,
     rf"\bin {_COUNT} (?P<unit>day|week)s?\b": _counted,
     rf"{_COUNT} (?P<unit>day|week)s? (?:from (?P<start>now|today|tomorrow)|(?P<ago>ago))": _counted,
+    rf"\bin {_COUNT} months?\b": _in_months,
+    rf"{_HAN_COUNT}月[以之]?后": _in_months,
+    r"\bend of (?:the|(?P<step>this|next)) month": _in_months,
+    r"(?<![\d一二三四五六七八九十])(?:(?P<step>[下这本])个?)?月[底末]": _in_months,
+    rf"\b(?P<place>first|second|third|fourth|last) {_WEEKDAY} (?:of|in) {_MONTH}": _nth_weekday,
+    r"(?<!\d)(?P<year>(?:19|20)\d\d)(?P<month>[01]\d)(?P<day>[0-3]\d)(?![\dx])": _in_year,
     rf"(?<![a-z])(?P<name>{_NAMES})(?![a-z])": _named,
     rf"{_HAN_YEAR}{_HAN_MONTH}{_HAN_DAY}(?: ?[日号]|(?![\d点]))": _in_year,
     rf"(?P<step>下下|[下这本上])个?月的? ?{_HAN_DAY} ?[日号]": _in_month,
@@ -156,37 +200,25 @@ _WORDINGS: dict[str, Callable[[Parts, _Clock], date]] = {
     rf"{_HAN_COUNT}(?P<unit>天|{_HAN_WEEK})[以之]?(?:后|(?P<ago>前))": _counted,
 }
 _RULES = [(re.compile(pattern), resolve) for pattern, resolve in _WORDINGS.items()]
-_SHIFT = re.compile(
-    rf"{_COUNT} days? (?:later|earlier)|the day (?:after|before){_ENDS}|[前后]一天"
-    rf"|(?:提前|推迟|推后|延后)(?P<han>{HAN_SMALL_NUMBER})天"
-)
 _APPOSED = re.compile(r"[\s,(]*(?:the |也就是)?")
 _BARE_WEEKDAY = re.compile(rf"(?:\w+ )?{_WEEKDAY}|.{{0,3}}(?:周|星期|礼拜).")
 
 
-def find_dates(text: str, today: date, past: bool = False) -> list[Span]:
+def find_dates(
+    text: str, today: date, past: bool = False, near: date | None = None, ends: bool = False
+) -> list[Span]:
     """With ISO values. A day that does not exist, such as 30 February, is not found."""
     known = {"chinese": ""} if re.search(f"[{HAN}]", text) else {}
-    spans = []
+    spans, clock = [], _Clock(today, past, near, ends)
     for pattern, resolve in _RULES:
         for found in pattern.finditer(text):
             parts = {key: part for key, part in found.groupdict().items() if part} | known
             try:
-                spans.append(Span(*found.span(), resolve(parts, _Clock(today, past)).isoformat()))
-            except ValueError:
+                spans.append(Span(*found.span(), resolve(parts, clock).isoformat()))
+            except (ValueError, OverflowError):
                 spans.append(Span(*found.span()))
-    return [span for span in _joined(longest(spans), text) if span.value]
-
-
-def find_shifts(text: str, day: date) -> list[Span]:
-    """As in "a day later", counted from a `day` that was given before."""
-    spans = []
-    for found in _SHIFT.finditer(text):
-        count = found["count"] or found["han"] or "a"
-        days = 1 if count == "a" else read_number(count)
-        back = re.search("earlier|before|前", found[0])
-        spans.append(Span(*found.span(), (day + timedelta(-days if back else days)).isoformat()))
-    return spans
+    moved = (shifted(span, text) for span in _joined(longest(spans), text))
+    return [span for span in longest(moved) if span.value]
 
 
 def read_date(text: str, layout: str) -> date | None:
@@ -206,14 +238,18 @@ def write_date(iso: str, layout: str) -> str:
 
 
 def _joined(spans: list[Span], text: str) -> list[Span]:
-    """ "Friday the 8th" is one date, and the 8th decides."""
+    """ "Friday the 8th" is one date, and none if the 8th is no Friday."""
     joined: list[Span] = []
     for span in spans:
         if joined and _APPOSED.fullmatch(text, joined[-1].end, span.start):
             last = joined[-1]
             weekdays = [bool(_BARE_WEEKDAY.fullmatch(text[a:b])) for a, b, _ in (last, span)]
             if weekdays[0] != weekdays[1]:
-                joined[-1] = Span(last.start, span.end, (span if weekdays[0] else last).value)
+                days = [date.fromisoformat(each.value) for each in (last, span) if each.value]
+                agree = len(days) == 2 and days[0].weekday() == days[1].weekday()
+                joined[-1] = Span(
+                    last.start, span.end, (span if weekdays[0] else last).value * agree
+                )
                 continue
         joined.append(span)
     return joined

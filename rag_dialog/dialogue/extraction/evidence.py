@@ -1,29 +1,40 @@
-"""Keeps those of an LLM's claims that the user's words bear out."""
+"""Keeps those of an LLM's claims that the user's words bear out.
+
+A model reads negations and questions better than rules do, so a claim is dropped only for lack of
+evidence, and never turned into another. Only what can be worked out, such as a date, is replaced.
+"""
 
 import json
 import re
 from collections.abc import Sequence
 from contextlib import suppress
 
-from pydantic import JsonValue
-
-from rag_dialog.dialogue.extraction.asking import asked_items, offered_values
+from rag_dialog.dialogue.extraction.asking import asked_items, is_accepted
 from rag_dialog.dialogue.extraction.claims import Claim
+from rag_dialog.dialogue.extraction.direct import add_to
 from rag_dialog.dialogue.extraction.hearing import Hearing, Value
 from rag_dialog.dialogue.extraction.meaning import Meanings, is_prose
 from rag_dialog.dialogue.extraction.mentions import Finder
-from rag_dialog.dialogue.extraction.numbers import find_numbers
+from rag_dialog.dialogue.extraction.numbers import NUMBER, read_number, write_number
 from rag_dialog.dialogue.extraction.options import options_of
 from rag_dialog.dialogue.extraction.profiles import NAMES, Profile, profile, words
-from rag_dialog.dialogue.extraction.rules import add_to
-from rag_dialog.dialogue.extraction.stances import clause_stance, is_only_a_stance
-from rag_dialog.dialogue.extraction.support import is_supported, locate, supported_records
-from rag_dialog.dialogue.extraction.utterance import Span, fold
+from rag_dialog.dialogue.extraction.stances import is_only_a_stance
+from rag_dialog.dialogue.extraction.support import (
+    is_spelled,
+    is_supported,
+    locate,
+    supported_records,
+    times_agree,
+)
+from rag_dialog.dialogue.extraction.utterance import Span, Utterance, fold
+from rag_dialog.dialogue.understanding.courtesy import recognise_courtesy
+from rag_dialog.knowledge.keywords import terms
 
-_RESOLVED = ("date", "time", "datetime", "number", "phone", "code")
 _NOTHING = ("", "null", "none", "n/a", "unknown", "未知", "未提及")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_RELATED = 0.3
+_FIGURE = re.compile(r"-?\d+(?:\.\d+)?")
+_AMOUNT = re.compile(rf"{NUMBER}|half|半")
+_RELATED, _REWORDED = 0.3, 0.5
 
 
 class Evidence:
@@ -42,114 +53,143 @@ class Evidence:
     def _check(self, claim: Claim) -> Value | None:
         item, quote = profile(claim.item), locate(claim.quote, self._user.text)
         if claim.item.json:
-            return self._records(claim)
+            return self._records(claim, quote)
         value = "" if isinstance(claim.value, list | dict) else str(claim.value).strip()
-        option = options_of(claim.item).spelled(value)
-        if option:
+        options = options_of(claim.item)
+        if option := options.spelled(value):
             return self._option(item, option, quote)
-        if value.lower() in _NOTHING and not (quote and locate(value, self._user.text)):
+        if claim.item.options and not claim.item.open_ended:
+            named = [span.value for span in options.find(fold(value), asked=False)]
+            if named[1:] and not claim.item.incremental:
+                return None
+            found = [kept for each in named if (kept := self._option(item, each, quote))]
+            return found[-1]._replace(text=_merged(found)) if found else None
+        if quote and self._is_allowed(item, value, quote):
+            return self._value(item, value, quote)
+        if value.lower() in _NOTHING:
             return None
-        if claim.item.options:
-            named = options_of(claim.item).find(fold(value), asked=False)
-            if len(named) == 1 and not (claim.item.incremental or claim.item.open_ended):
-                return self._option(item, named[0].value, quote)
-            if not claim.item.open_ended:
-                return self._several_options(item, named)
-        if item.kind in _RESOLVED or _ISO_DATE.fullmatch(value):
+        if item.kind in ("date", "datetime") or _ISO_DATE.fullmatch(value):
             return self._resolved(item, value, quote)
+        if item.kind == "time":
+            agrees = quote and times_agree(value, self._user, quote)
+            return (
+                self._value(item, value, quote)
+                if quote and agrees
+                else self._resolved(item, value, quote)
+            )
+        if item.kind in ("phone", "code"):
+            return self._spelled(item, value, quote)
+        if _FIGURE.fullmatch(value) or item.kind == "number":
+            return self._number(item, value, quote)
         return self._free(item, value, quote)
 
     def _option(self, item: Profile, option: str, quote: Span | None) -> Value | None:
-        options, user, stance = options_of(item.item), self._user, self._hearing.stance
-        named = [s for s in options.find(user.text, item in self._asked) if not options.bare]
+        options, hearing = options_of(item.item), self._hearing
+        if is_only_a_stance(hearing.message) and hearing.stance in options.poles:
+            polled = hearing.waiting is None and re.search(r"\?|confirm|确认", hearing.bot.text)
+            agrees = not options.bare or options.poles[hearing.stance] == option
+            if agrees and (item in self._asked or polled):
+                return self._value(item, option, self._user.clauses[0])
+            return None
+        named = [] if options.bare else options.find(self._user.text, item in self._asked)
         if own := [span for span in named if span.value == option]:
-            meant = [span for span in own if self._is_meant(span)]
+            meant = [span for span in own if not self._user.is_denied(span)]
             return self._value(item, option, meant[-1]) if meant else None
-        if options.bare and stance in options.poles:
-            answers = item in self._asked or (self._hearing.waiting is None and self._is_polled())
-            agrees = answers and options.poles[stance] == option
-            return self._value(item, option, user.clauses[0]) if agrees else None
-        if accepted := self._accepted(item, option, quote):
-            return accepted
-        if quote is None or any(not user.ruled_out(span) for span in named):
+        if is_accepted(hearing, option, quote):
+            return Value(option, option)
+        if quote is None or any(span[:2] == quote[:2] for span in named):
             return None
-        prose = is_prose(item.item.options)
-        if item.item.explicit and not (prose or options.poles):
+        worded = options.poles or is_prose(options.all) or item.kind in NAMES  # "NYC" is stated
+        if item.item.explicit and not worded:
             return None
-        if self._answers(item, quote) or (prose and item.item is self._hearing.waiting):
+        if self._answers(item, quote):
             return self._value(item, option, quote)
-        if not (prose or self._is_meant(quote)) or not (own_words := self._unclaimed(item, quote)):
+        if not (own_words := self._unclaimed(item, quote)):
             return None
         if options.bare:
-            related = not item.cues.isdisjoint(own_words)
+            related = item.item.name in hearing.values or not item.cues.isdisjoint(own_words)
         else:
-            scores = self._meanings.scores(user.text[quote.start : quote.end], options.all)
-            related = scores[options.all.index(option)] >= max(_RELATED, scores.max() - 0.05)
-        return self._value(item, option, quote) if related or item.item.implicit else None
-
-    def _several_options(self, item: Profile, named: Sequence[Span]) -> Value | None:
-        """Of an incremental item, each of which the message must name."""
-        said = options_of(item.item).find(self._user.text, item in self._asked)
-        new = [s for s in said if self._is_meant(s) and s.value in {n.value for n in named}]
-        if not item.item.incremental or not new:
-            return None
-        return self._value(item, ", ".join(dict.fromkeys(span.value for span in new)), new[0])
+            scores = self._meanings.scores(self._said(quote), options.all)
+            nearest = scores.max() - (1 if is_prose(options.all) or item.kind in NAMES else 0.05)
+            related = scores[options.all.index(option)] >= max(_RELATED, nearest)
+        deduced = item.item.implicit or self._is_swapped(item, option)
+        return self._value(item, option, quote) if related or deduced else None
 
     def _resolved(self, item: Profile, value: str, quote: Span | None) -> Value | None:
         """The LLM only says which words are meant. Their value is worked out here."""
-        hearing = self._hearing
-        finder = Finder(hearing, self._user, [item] if quote else self._asked)
-        dated = item.kind not in _RESOLVED
-        spans = finder.dates(item) if dated else finder.of_kind(item)
-        spans = [span for span in spans if self._is_meant(span)]
+        hearing, user = self._hearing, self._user
+
+        def find(text: Utterance) -> list[Span]:
+            finder = Finder(hearing, text, [item] if quote else self._asked)
+            timed = item.kind in ("time", "datetime")
+            return finder.of_kind(item) if timed else finder.dates(item)
+
+        spans = [span for span in find(user) if not user.is_denied(span)]
         quoted = [span for span in spans if quote and quote.overlaps(span)]
         equal = [span for span in quoted or spans if span.value == value]
         alone = len(spans) == 1 and len(self._mentions.get(Span(*spans[0][:2]), ())) == 1
-        if chosen := equal or quoted or (spans if alone else []):
+        if chosen := equal or quoted or (spans if alone and not quote else []):
             return self._value(item, chosen[-1].value, chosen[-1])
-        if accepted := self._accepted(item, value, quote):
-            return accepted
-        if not quote or dated or item.formatted:
-            return None
-        deduced = item.item.implicit or (self._answers(item, quote) and not item.item.explicit)
-        if item.kind == "number" and value.isdecimal():  # "my wife and I" are 2
-            spoken = find_numbers(self._user.text[quote.start : quote.end])
-            return self._value(item, value, quote) if deduced and not spoken else None
-        if self._answers(item, quote) and item.kind in ("date", "time", "code"):
+        meant = {span.value for span in find(Utterance(value))}
+        for start, end, offered in find(hearing.bot):
+            if offered in meant and is_accepted(hearing, hearing.said[start:end], quote):
+                return Value(offered, hearing.said[start:end])
+        if quote and self._answers(item, quote) and not (item.formatted or meant):
             return self._free(item, value, quote)  # "whenever you like"
         return None
 
-    def _free(self, item: Profile, value: str, quote: Span | None) -> Value | None:
-        hearing, user = self._hearing, self._user
-        held = hearing.values.get(item.item.name)
-        span = locate(value, user.text)
-        place = span or quote
-        named = item.kind in NAMES
-        if set(words(value)) <= item.cues and named:
+    def _number(self, item: Profile, value: str, quote: Span | None) -> Value | None:
+        """It may be a sum or be converted, and "my wife and I" are 2."""
+        if not _FIGURE.fullmatch(value) and len(amounts := re.findall(NUMBER, fold(value))) == 1:
+            value = write_number(read_number(amounts[0]))
+        if not _FIGURE.fullmatch(value):
             return None
-        if is_only_a_stance(value) and not named:
-            answers = item in self._asked or (hearing.waiting is None and self._is_polled())
-            if answers and hearing.stance == clause_stance(value):
-                return self._value(item, value, user.clauses[0])
-        if place and not user.inquires(place) and self._unclaimed(item, place, named):
-            if named and span and not self._could_name(item, span):
-                return None
-            if span or is_supported(value, hearing.message, str(held or "")):
-                return None if span and user.ruled_out(span) else self._value(item, value, place)
-            allowed = locate(value, fold(item.item.constraint)) and not named
-            deduced = item.item.implicit and not re.search(r"\d", value)
-            if deduced or (allowed and not item.item.explicit):
-                return self._value(item, value, place)
-        if accepted := self._accepted(item, value, quote):
-            return accepted
-        if quote and self._answers(item, quote) and not is_only_a_stance(hearing.message):
-            listed = locate(value, fold(item.item.constraint))
-            said = user.raw[quote.start : quote.end]
-            if not named and (listed or self._unclaimed(item, quote)):
-                return self._value(item, value if listed else said, quote)
-        return None
+        if span := locate(value, self._user.text):
+            return self._value(item, value, span) if self._unclaimed(item, span, True) else None
+        if is_accepted(self._hearing, value, quote):
+            return Value(value, value)
+        if quote is None or is_only_a_stance(said := self._said(quote)):
+            return None
+        if re.fullmatch(r"\d+", said):
+            return self._value(item, said, quote)
+        counted = _AMOUNT.search(said) and self._unclaimed(item, quote)
+        deduced = item.item.implicit or (self._answers(item, quote) and not item.item.explicit)
+        return self._value(item, value, quote) if counted or deduced else None
 
-    def _records(self, claim: Claim) -> Value | None:
+    def _spelled(self, item: Profile, value: str, quote: Span | None) -> Value | None:
+        if is_spelled(value, self._user.text):
+            return self._value(item, value, quote or self._user.clauses[0])
+        return Value(value, value) if is_accepted(self._hearing, value, quote) else None
+
+    def _free(self, item: Profile, value: str, quote: Span | None) -> Value | None:
+        hearing, named = self._hearing, item.kind in NAMES
+        if named and set(words(value)) <= item.cues:
+            return None
+        if span := locate(value, self._user.text):
+            fits = self._unclaimed(item, span, named) or self._answers(item, span)
+            unfit = self._user.is_denied(span) or (named and not self._could_name(item, span))
+            if fits and not (unfit and named):
+                return self._value(item, value, span)
+        elif quote and self._follows(item, value, quote):
+            return self._value(item, value, quote)
+        return Value(value, value) if is_accepted(hearing, value, quote) else None
+
+    def _follows(self, item: Profile, value: str, quote: Span) -> bool:
+        """Whether a value that is not in the message is a rewording of the quote."""
+        hearing = self._hearing
+        held = str(hearing.values.get(item.item.name) or "")
+        if not self._unclaimed(item, quote):
+            return False
+        if is_supported(value, hearing.message, held) or is_spelled(value, self._user.text):
+            return item.kind not in NAMES or is_spelled(value, self._user.text) or bool(held)
+        if re.search(r"\d", value):
+            return False
+        if item.item.implicit or self._is_swapped(item, value):
+            return True
+        asked = self._answers(item, quote) or item.kind == "place"
+        return asked and self._meanings.scores(self._said(quote), [value])[0] >= _REWORDED
+
+    def _records(self, claim: Claim, quote: Span | None) -> Value | None:
         hearing, value = self._hearing, claim.value
         if isinstance(value, str):
             with suppress(ValueError, RecursionError):
@@ -157,72 +197,71 @@ class Evidence:
         held = json.dumps(hearing.values.get(claim.item.name) or "", ensure_ascii=False)
         offered = hearing.said if hearing.stance == "yes" else ""
         known = "\n".join([held, offered, self._speaker, claim.item.constraint])
-        quote = locate(claim.quote, self._user.text)
         records = supported_records(value, hearing, known, quoted=quote is not None)
         return None if records is None else Value(records, claim.quote, quote)
 
-    def _accepted(self, item: Profile, value: str, quote: Span | None) -> Value | None:
-        """A yes to the bot's offer, or a choice such as "the second" among those it listed."""
-        hearing = self._hearing
-        if hearing.stance == "yes":
-            offer = offered_values(hearing, self._items).get(item.item.name)
-            if offer and (item.kind in _RESOLVED or locate(value, fold(offer.evidence))):
-                return offer
-        listed = locate(value, hearing.bot.text)
-        chooses = quote and (self._answers(item, quote) or self._picks(quote))
-        if not listed or hearing.bot.ruled_out(listed) or item.kind in ("date", "datetime"):
-            return None
-        plain = item.kind == "text" and len(options_of(item.item).find(hearing.bot.text, False)) < 2
-        agrees = hearing.stance == "yes" and plain and quote and "?" in hearing.bot.text
-        bare = is_only_a_stance(hearing.message)
-        return Value(value, value) if agrees or (chooses and not bare) else None
+    def _is_allowed(self, item: Profile, value: str, quote: Span) -> bool:
+        """Whether it is a word that the constraint provides for, such as "unknown" or 无."""
+        provided = locate(value, fold(item.item.constraint)) and not re.search(r"\d", value)
+        waiting = item.item is self._hearing.waiting
+        if is_only_a_stance(value) or value.lower() in _NOTHING:
+            polled = waiting or (item in self._asked or bool(self._hearing.stance and provided))
+            return polled and bool(provided or item.kind == "text")
+        if not provided or item.kind in NAMES or set(words(value)) <= item.cues:
+            return False
+        return waiting or (bool(self._unclaimed(item, quote)) and not item.item.explicit)
 
-    def _picks(self, quote: Span) -> bool:
-        ordinal = (
-            r"\b(?:first|second|third|last|earlier|later|cheap\w+) one|第.[个位班]|最[早晚后便]"
-        )
-        return bool(re.search(ordinal, self._user.text[quote.start : quote.end]))
+    def _is_swapped(self, item: Profile, value: str) -> bool:
+        """As after "the other way round"."""
+        held = self._hearing.values
+        alike = (each for each in self._items if each.kind == item.kind and each is not item)
+        return item.item.name in held and any(held.get(e.item.name) == value for e in alike)
 
     def _could_name(self, item: Profile, span: Span) -> bool:
         """Where the user writes capitals, a name has one. And what follows "in" is a place."""
-        raw = self._user.raw
-        if item.kind != "place" and re.search(r"\b(?:in|near) $", self._user.before(span)):
-            return False
-        cased = raw.isascii() and not raw[1:].replace("I", "").islower()
-        text = raw[span.start : span.end]
+        raw, before = self._user.raw, self._user.before(span)
         if item.item is self._hearing.waiting or not raw.isascii():
             return True
-        lead = re.search(r"\b(?:in|to|from|is|am|i'?m|with|dr\.?) $", self._user.before(span))
-        return text != text.lower() and cased if not lead else not cased or text != text.lower()
-
-    def _is_meant(self, span: Span) -> bool:
-        return not self._user.ruled_out(span) and not self._user.inquires(span)
-
-    def _is_polled(self) -> bool:
-        return bool(re.search(r"\?|confirm|确认", self._hearing.bot.text))
+        if item.kind != "place" and re.search(r"\b(?:in|near) $", before):
+            return False
+        cased = not raw[1:].replace("I", "").islower()
+        capital = not raw[span.start : span.end].islower()
+        led = re.search(r"\b(?:in|to|from|is|am|i'?m|with|dr\.?) $", before)
+        return (capital and cased) or bool(led and not cased)
 
     def _answers(self, item: Profile, quote: Span) -> bool:
-        evades = self._hearing.stance in ("decline", "wait") or self._user.inquires(quote)
-        return item.item is self._hearing.waiting and not evades
+        """A bare yes, or a greeting, answers only a question of yes or no."""
+        said = self._said(quote)
+        polar = options_of(item.item).poles or self._hearing.stance in ("no", "decline")
+        empty = is_only_a_stance(said) or recognise_courtesy(said)
+        settles = polar and not recognise_courtesy(self._hearing.message)
+        return item.item is self._hearing.waiting and bool(not empty or settles)
 
     def _unclaimed(self, item: Profile, quote: Span, whole: bool = False) -> list[str]:
         """Its words, without those that spell out another item's value.
 
-        A name must be `whole`: it may have none of those.
+        A name or a number must be `whole`: it may have none of those.
         """
-        text = self._user.text[quote.start : quote.end]
+        text = self._said(quote)
         for span, fits in self._mentions.items():
-            if item not in fits and span.overlaps(quote) and any(not e.free for e in fits):
+            others = [each for each in fits if not each.free and each.kind != item.kind]
+            if item not in fits and others and span.overlaps(quote):
                 if whole:
                     return []
-                text = text.replace(self._user.text[span.start : span.end], " ")
-        if is_only_a_stance(text):
-            return []
-        return words(text) or text.split()[: item.item is self._hearing.waiting]
+                text = text.replace(self._said(span), " ")
+        return [] if is_only_a_stance(text) or recognise_courtesy(text) else words(text)
 
-    def _value(self, item: Profile, text: JsonValue, span: Span) -> Value:
+    def _said(self, span: Span) -> str:
+        return self._user.text[span.start : span.end]
+
+    def _value(self, item: Profile, text: str, span: Span) -> Value:
         held = self._hearing.values.get(item.item.name)
-        if item.item.incremental and isinstance(held, str) and isinstance(text, str):
-            merged = is_supported(held, text, "") or self._user.corrects(span)
+        if item.item.incremental and isinstance(held, str):
+            merged = set(terms(held)) & set(terms(text)) or self._user.corrects(span)
             text = text if merged else add_to(held, text)
         return Value(text, self._user.raw[span.start : span.end].strip(), span)
+
+
+def _merged(values: Sequence[Value]) -> str:
+    parts = (part for value in values for part in re.split(", |，", str(value.text)))
+    return ", ".join(dict.fromkeys(parts)) if values[1:] else str(values[0].text)

@@ -26,6 +26,10 @@ class Hearing:
     """The bot's last words of its own. A quoted document offers nothing."""
     previous: str = ""
     """The user's message before this one."""
+    after_answer: bool = False
+    """Whether the last reply also answered a question."""
+    shown: str = ""
+    """The last reply's payload."""
 
     @cached_property
     def user(self) -> Utterance:
@@ -52,6 +56,8 @@ class Value(NamedTuple):
 class Heard:
     values: dict[str, Value] = field(default_factory=dict)
     intents: list[Intent] = field(default_factory=list)
+    retracted: list[str] = field(default_factory=list)
+    """Items whose values the user calls wrong, without giving others."""
     declined: bool = False
     """Whether the user will not or cannot give the item that was asked for."""
     question: str = ""

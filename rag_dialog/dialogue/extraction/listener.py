@@ -5,10 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from rag_dialog.dialogue.extraction.claims import Claims, ask_model
+from rag_dialog.dialogue.extraction.direct import retracted
 from rag_dialog.dialogue.extraction.evidence import Evidence
 from rag_dialog.dialogue.extraction.hearing import Heard, Hearing, Value
 from rag_dialog.dialogue.extraction.items import InfoItem, Intent
 from rag_dialog.dialogue.extraction.meaning import Meanings
+from rag_dialog.dialogue.extraction.profiles import profile
 from rag_dialog.dialogue.extraction.rules import Extraction
 from rag_dialog.dialogue.extraction.stances import is_only_a_stance, wants_to_stop
 from rag_dialog.dialogue.extraction.support import locate
@@ -56,7 +58,7 @@ class Listener:
         built_in = built_in or (STOP if wants_to_stop(hearing.message) else None)
         heard = listened.heard
         chosen = any(item.options and item.name in heard.values for item in hearing.items)
-        if built_in and not chosen:
+        if built_in and not (chosen or (heard.values and listened.judged is not None)):
             heard.values, heard.question = {}, ""
             heard.intents.append(built_in)
         return listened
@@ -90,12 +92,11 @@ class Listener:
             return Evidence(replace(within, items=items), self._meanings, speaker).values(own)
 
         heard, plain = Heard(check(hearing.items, hearing)), Extraction(hearing, self._meanings)
-        if hearing.waiting and plain.read_plain_answer():  # nothing can make it more than that
-            heard.values = plain.heard.values | heard.values
-        else:
-            self._add_the_rest(heard, claims, hearing)
-            if not heard.intents:  # a small model overlooks even "Monday" to "which day?"
-                heard.values = plain.answers() | heard.values
+        self._add_the_rest(heard, claims, hearing)
+        # A small model overlooks even a bare "Monday" to "which day?".
+        if hearing.waiting and not (heard.values or heard.intents) and plain.read_plain_answer():
+            heard = plain.heard
+        heard.retracted = retracted(hearing, [*map(profile, hearing.items)], heard)
         judged = [each.text for each in heard.intents if each.text in references]
         own = (*hearing.intents, PERSON, STOP)
         heard.intents = [each for each in dict.fromkeys(heard.intents) if each in own]
@@ -105,12 +106,14 @@ class Listener:
 
     def _add_the_rest(self, heard: Heard, claims: Claims, hearing: Hearing) -> None:
         user, message = hearing.user, hearing.message
-        heard.intents = [intent for intent, quote in claims.intents if locate(quote, user.text)]
+        quoted = [intent for intent, quote in claims.intents if locate(quote, user.text)]
+        answers = hearing.waiting and is_only_a_stance(message)
+        heard.intents = [] if answers and heard.values else quoted
         built_in = {"human": PERSON, "stop": STOP}.get(claims.act)
-        if built_in and self._hints_at(built_in, hearing):
+        if built_in and not heard.values and self._hints_at(built_in, hearing):
             heard.intents.append(built_in)
         answered = hearing.waiting is None or hearing.waiting.name in heard.values
-        heard.declined = not answered and "decline" in (claims.act, hearing.stance)
+        heard.declined = not answered and claims.act == "decline"
         if not claims.question or recognise_courtesy(message) or is_only_a_stance(message):
             return
         span = locate(claims.question, user.text)

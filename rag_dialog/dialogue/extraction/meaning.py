@@ -7,6 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from rag_dialog.dialogue.extraction.profiles import Profile, words
+from rag_dialog.dialogue.extraction.stances import gives_up
 from rag_dialog.dialogue.extraction.utterance import Utterance, is_negative
 from rag_dialog.dialogue.references.wording import as_said
 from rag_dialog.knowledge.keywords import terms
@@ -25,6 +26,12 @@ _CHINESE_EXCESS = 0.1  # short Chinese texts all lie closer together
 _ABOUT_ASKING = re.compile(
     r"(?i)\b(?:ask\w* (?!for|to)|[ei]nquir|question|know)|咨询|询问|查询|了解"
 )
+_WITHDRAWAL = (
+    r"\b(?:cancel\w*|quit|end|abandon|give up|forget|never ?mind|no longer|any ?more|call off"
+    r"|(?:n'?t|not) (?:want|need|book\w*|interested))\b|n't (?:want|need)|取消|放弃|算了"
+)
+_WITHDRAWS = re.compile(rf"{_WITHDRAWAL}|不[想再]")
+_PLAINLY = 0.8
 _MOST_PHRASES = 12
 _CACHED_SETS = 256
 _SPEAKER = re.compile(
@@ -57,8 +64,13 @@ class Meanings:
     def intents(self, said: Utterance, texts: Sequence[str]) -> Floats:
         """As `scores`, on one scale for both languages. "I need a taxi" asks nothing about one."""
         scores = self.scores(said.text.strip(), texts)
-        if not any(map(said.asks, said.clauses)):
-            scores -= _NOT_A_QUESTION * np.array([*map(is_about_asking, texts)])
+        asks = any(map(said.asks, said.clauses))
+        for place, text in enumerate(texts):
+            if is_about_asking(text):
+                scores[place] -= 0 if asks else _NOT_A_QUESTION
+            elif _WITHDRAWS.search(text.lower()):
+                meant = not asks and _withdraws(said.text, text)
+                scores[place] = max(scores[place], _PLAINLY * gives_up(said.text)) if meant else 0
         return scores - _CHINESE_EXCESS * (not said.text.isascii())
 
     def option(
@@ -77,6 +89,8 @@ class Meanings:
         least, lead = (LEAST_ASKED, LEAD_ASKED) if lenient else (LEAST_UNASKED, LEAD_UNASKED)
         found: dict[str, float] = {}
         for phrase in [clause] if is_prose(names) else _phrases(clause, common, lenient):
+            if _is_another(phrase, names):
+                return None
             scores = self.scores(phrase, [*names, item.label])
             if described:
                 scores[:-1] = np.maximum(scores[:-1], self.scores(phrase, described))
@@ -98,6 +112,21 @@ class Meanings:
     def _embed(self, texts: tuple[str, ...], english: bool) -> Floats:
         encoder = (english and self._encoder.english) or self._encoder
         return np.stack([encoder.embed_recent(text) for text in texts])
+
+
+def _is_another(phrase: str, options: Sequence[str]) -> bool:
+    """消化内科 ends as all the options do, and so names a department that is not among them."""
+    ending = {option[-1] for option in options}
+    return not phrase.isascii() and len(phrase) > 1 and len(options) > 1 and ending == {phrase[-1]}
+
+
+def _withdraws(said: str, intent: str) -> bool:
+    """To an encoder, "book it" and "don't cancel" are much like "cancel the booking"."""
+    if re.search(r"(?:n'?t|not)(?: want to)? cancel|(?:不要?|别|不想|不用)取消", said):
+        return False
+    verb = re.search(r"不(?:想|要|用)?再?(\w)", said)
+    own = verb and (verb[1] in intent or verb[1] in "来去了办买需")
+    return bool(gives_up(said) or own or re.search(_WITHDRAWAL, said))
 
 
 def is_about_asking(text: str) -> bool:
@@ -125,7 +154,7 @@ def _features(text: str) -> tuple[bool, frozenset[str]]:
 def _phrases(clause: str, common: Set[str], lenient: bool) -> list[str]:
     """Its words and pairs of words. Unless `lenient`, Chinese ones must name something."""
     if clause.isascii():
-        tokens, space = re.findall(r"[a-z][a-z']+", clause), " "
+        tokens, space = re.findall(r"[a-z][a-z']{1,30}", clause), " "
     else:
         import rjieba  # its dictionary takes time and memory that English does not need
 

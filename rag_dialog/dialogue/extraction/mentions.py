@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Callable, Sequence
-from functools import cache
+from datetime import date
+from functools import cache, partial
 
-from rag_dialog.dialogue.extraction.dates import find_dates, find_shifts, read_date, write_date
+from rag_dialog.dialogue.extraction.assigning import is_an_end
+from rag_dialog.dialogue.extraction.dates import find_dates, read_date, write_date
 from rag_dialog.dialogue.extraction.hearing import Hearing
 from rag_dialog.dialogue.extraction.names import find_echoes, find_names, find_own_name, find_places
 from rag_dialog.dialogue.extraction.numbers import (
@@ -15,23 +17,27 @@ from rag_dialog.dialogue.extraction.numbers import (
 )
 from rag_dialog.dialogue.extraction.options import options_of
 from rag_dialog.dialogue.extraction.profiles import NAMES, Profile, profile, words
+from rag_dialog.dialogue.extraction.shifts import find_shifts
 from rag_dialog.dialogue.extraction.times import find_times
 from rag_dialog.dialogue.extraction.utterance import Span, Utterance, longest
 
 Mentions = dict[Span, dict[Profile, str]]
 """For each stretch of the text, the value that it gives each item that it fits."""
 
+_MOST_MENTIONS = 40
 _AGE = re.compile(r"\bage\b|年龄")
 _OF_AN_AGE = re.compile(r"[ -]?(?:years?|yrs?|y/?o)\b|周?岁|[ -]?(?:months?|weeks?|days?)[ -]old")
 _YEARS = {r"[ -]?months?|个多?月": 12, r"[ -]?weeks?|周(?!岁)": 52, r"[ -]?days?|天": 365}
 _HEADS = re.compile(r"people|guests?|passengers?|party|persons?|人数")
+_NO_UNIT = re.compile(r"\W*$| (?:at|on|please|to(?:day|night|morrow))\b")
+_ONLY_A_NUMBER = re.compile(r"(?:no|sorry|actually|make (?:it|that)|不对|改成)\W*")  # a correction
 _OF_PEOPLE = re.compile(r" (?:people|persons?|adults?|of us)\b|个?人|位")
 
 
 class Finder:
     def __init__(self, hearing: Hearing, text: Utterance, asked: Sequence[Profile]) -> None:
         self._hearing, self._text, self._asked = hearing, text, asked
-        self._dates = cache(lambda past: find_dates(text.text, hearing.today, past))
+        self._dates = cache(partial(find_dates, text.text, hearing.today))
         self._times = cache(lambda asked: find_times(text.text, asked))
         self._of_kind = cache(self._find)
 
@@ -47,7 +53,7 @@ class Finder:
                     each for each in fits if each.kind in NAMES and each.kind not in kinds
                 ]:
                     del fits[item]
-        return {span: found[span] for span in longest(found)}
+        return {span: found[span] for span in longest(found)[-_MOST_MENTIONS:]}
 
     def spans(self, item: Profile) -> list[Span]:
         asked = item in self._asked
@@ -76,10 +82,24 @@ class Finder:
                 return self._of_kind(kind)
 
     def dates(self, item: Profile) -> list[Span]:
-        dates, held = self._dates(item.past), self._hearing.values.get(item.item.name)
-        if day := isinstance(held, str) and read_date(held, item.date_format):
-            dates = longest([*dates, *find_shifts(self._text.text, day)])
-        return [Span(a, b, write_date(iso, item.date_format)) for a, b, iso in dates]
+        """A return or a check-out is the next such day after the date that it goes with."""
+        text, last, start = self._text.text, self._day(item), None
+        dates = self._dates(item.past, last)
+        if is_an_end(item):
+            others = (profile(each) for each in self._hearing.items if each is not item.item)
+            start = next(filter(None, map(self._day, others)), None)
+            dates = self._dates(False, start, True) if start else dates
+            if first := self._dates(False)[:1]:
+                after = self._dates(False, date.fromisoformat(first[0].value), True)
+                dates = [*dates[:1], *(span for span in after if span.start >= first[0].end)]
+                start = date.fromisoformat(first[0].value)
+        dates = longest([*dates, *find_shifts(text, last, start)])
+        return [Span(a, b, write_date(iso, item.date_format)) for a, b, iso in dates if iso]
+
+    def _day(self, item: Profile) -> date | None:
+        held = self._hearing.values.get(item.item.name)
+        dated = item.kind == "date" and isinstance(held, str)
+        return read_date(str(held), item.date_format) if dated else None
 
     def _find(self, kind: str) -> list[Span]:
         text, hearing = self._text, self._hearing
@@ -89,7 +109,7 @@ class Finder:
             "number": lambda: find_numbers(text.text),
             "code": lambda: find_codes(text.text),
             "person": lambda: find_own_name(text),
-            "place": lambda: find_places(text),
+            "place": lambda: find_places(text, any(each.kind == "place" for each in self._asked)),
             "name": lambda: find_names(text, text is hearing.bot) + self._echoes(),
         }
         taken = [*self._dates(False), *self._times(False)]
@@ -122,10 +142,16 @@ class Finder:
             parts = next((n for unit, n in _YEARS.items() if re.match(unit, after)), 1)
             years = write_number(round(float(span.value) / parts, 2))
             old = _OF_AN_AGE.match(after) and not re.match(r" ?\w+ ago", after)
+            asked = asked and int(float(years)) < 130
             return span._replace(value=years) if asked or old or self._cued(item, span) else None
-        counted = _HEADS.search(label) and _OF_PEOPLE.match(after)
+        party = self._text.before(span).endswith("for ") and _NO_UNIT.match(after)
+        counted: object = _HEADS.search(label) and (party or _OF_PEOPLE.match(after))
+        if _ONLY_A_NUMBER.fullmatch(self._text.text, 0, span.start) and not words(after):
+            counted = counted or all(options_of(each.item).poles for each in self._asked)
         unit = words(after.lstrip("个"))[:1]
         measured = unit and (unit[0] in item.cues or (not label.isascii() and unit[0] in label))
+        if _HEADS.search(label) and not span.value.isdecimal():
+            return None
         return span if asked or counted or measured or self._cued(item, span) else None
 
     def _cued(self, item: Profile, span: Span) -> bool:

@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 
 from rag_dialog.dialogue.extraction.profiles import words
 from rag_dialog.dialogue.extraction.stances import is_only_a_stance
-from rag_dialog.dialogue.extraction.utterance import Span, Utterance
+from rag_dialog.dialogue.extraction.utterance import Span, Utterance, longest
 from rag_dialog.knowledge.keywords import terms
 from rag_dialog.language import HAN
 
@@ -16,6 +16,19 @@ _CAPITALS = re.compile(rf"(?<![\w'’]){_WORD}(?:(?: | & |, (?={_DEGREE})){_WORD
 _PRONOUN = re.compile(r"(?:^| )I(?:['’]\w+)?$")
 _PLACE_LEAD = re.compile(r"\b(?:in|to|from|near|around) $")
 _HAN_PLACE = re.compile(rf"(?<=[从去到在往飞])[{HAN}]{{2,}}")
+_HAN_TO = re.compile("[到飞去]|出发")
+_NO_PLACE = (
+    r"(?!(?:to|from|in|on|at|by|for|and|or|the|a|my|next|this|please|to(?:day|night|morrow)|\w+day"
+    r"|fly|go|get|leave|travel|book|be|see|visit|say|know|change|cancel|want|need|like|i|(?:some|any)\w+"
+    r"|\w{2,}(?<!j)(?<!q)(?<!nn)ing)\b)"
+)
+_LOWER = rf"({_NO_PLACE}[a-z]+(?: {_NO_PLACE}[a-z]+){{0,2}})\b(?!')"
+_ANY_CASE = (re.compile(rf"\b(?:from|to) {_LOWER}"), re.compile(rf"^{_LOWER}(?= to {_LOWER}\W*$)"))
+_SURNAMES = (
+    "王李张刘陈杨黄赵吴周徐孙马朱胡郭何林高罗郑梁谢宋唐许韩邓冯曹彭曾肖田董潘袁蔡蒋余于杜叶程魏苏吕丁任"
+    "卢姚沈钟姜崔谭陆范汪廖石金韦贾夏付方邹熊白孟秦邱侯江尹薛闫段雷龙黎史陶贺毛郝顾龚邵万覃武钱戴严欧莫"
+    "孔向常汤康易乔赖文施洪辛柯庄司诸"
+)
 _SELF = re.compile(r"\b(?:i'?m|i am|this is|call me) $")
 _HAN_SELF = re.compile(rf"我叫(?![了车你他她救])([{HAN}]{{2,4}})(?=[\W\d]|$)")
 _CALLED = re.compile(r"(?:名叫|叫做|名为|[个家]叫)([^,。?!]{2,40}?)的")
@@ -38,21 +51,48 @@ def capitalised(utterance: Utterance) -> list[Span]:
     return spans
 
 
-def find_places(utterance: Utterance) -> list[Span]:
+def is_chinese_name(text: str, any_surname: bool = False) -> bool:
+    """A common surname and a given name. With `any_surname`, also one that the dictionary knows."""
+    if not re.fullmatch(f"[{HAN}]{{2,4}}|[{HAN}]+·[{HAN}·]+", text):
+        return False
+    if re.fullmatch("周[一二三四五六日天末](?:[上下中]午|[早晚]上|[吧的啊])?|.*[吗呢吧了]", text):
+        return False
+    import rjieba  # its dictionary takes time and memory that English does not need
+
+    tags = [tag for _, tag in rjieba.tag(text)]
+    known = all(tag.startswith("nr") for tag in tags)
+    if any_surname:
+        return known or "·" in text or (text[0] in _SURNAMES and (len(tags) > 1 or len(text) > 2))
+    return text[0] in _SURNAMES and len(text) < 4 and (known or len(tags) > 1)
+
+
+def find_places(utterance: Utterance, asked: bool) -> list[Span]:
+    """One in lower case counts only if a place was `asked` for."""
     spans = [each for each in capitalised(utterance) if _PLACE_LEAD.search(utterance.before(each))]
+    if asked and utterance.raw.isascii():
+        found = (each for pattern in _ANY_CASE for each in pattern.finditer(utterance.text))
+        spans += [Span(*each.span(1), utterance.raw[slice(*each.span(1))]) for each in found]
     if _HAN_PLACE.search(utterance.raw):
         import rjieba  # its dictionary takes time and memory that English does not need
 
         start = 0
         for word, tag in rjieba.tag(utterance.raw):
-            if tag == "ns" and len(word) > 1 and _HAN_PLACE.match(utterance.raw, start):
+            if (
+                tag == "ns"
+                and len(word) > 1
+                and (
+                    _HAN_PLACE.match(utterance.raw, start)
+                    or _HAN_TO.match(utterance.raw, start + len(word))
+                )
+            ):
                 spans.append(Span(start, start + len(word), word))
             start += len(word)
-    return [each for each in spans if not _TITLED.match(each.value)]
+    return [each for each in longest(spans) if not _TITLED.match(each.value)]
 
 
 def find_own_name(utterance: Utterance) -> list[Span]:
     spans = [each for each in capitalised(utterance) if _SELF.search(utterance.before(each))]
+    spans = [each for each in spans if not re.search("['’]s$", each.value)]
     return spans + [Span(*found.span(1), found[1]) for found in _HAN_SELF.finditer(utterance.raw)]
 
 

@@ -82,6 +82,11 @@ def find_codes(text: str) -> list[Span]:
     return [Span(*found.span(), found[0].upper()) for found in _CODE.finditer(text)]
 
 
+def as_digits(text: str) -> str:
+    """With figures for the digits that are said one by one."""
+    return re.sub(_SPOKEN_DIGIT, lambda found: _digit(found[0]), text)
+
+
 def _half(text: str, end: int) -> float:
     return 0.5 if _HALF.match(text, end) else 0
 

@@ -14,18 +14,19 @@ _LEAD = (
 )
 _IT = r"(?:(?:that|this|it|all|everything)(?: one)?(?:s| is| will| would|ll|d)? (?:be |all )?)?"
 _GOOD = "good|great|fine|perfect|right|correct|ok|okay|nice|true"
-_TAIL = r"(?:的|了|啊|呀|吧|呢|啦|嘞|哒)*(?: |$)"
+_TAIL = r"(?<!对(?=了))(?:的|了|啊|呀|吧|呢|啦|嘞|哒)*(?: |$|(?=谢谢))"
 _PATTERNS: dict[Stance, str] = {
-    "wait": r"(?:(?:hold|hang) on|wait|(?:just |give me )?(?:a|one) (?:moment|minute|sec|second)"
-    r"|let me (?:think|see|check)|hmm+|um+|uh|what|huh|pardon|稍等|等一?[下等会]儿?|我?想一?想"
-    r"|让我想想|什么|啥)(?: please)?$",
+    "wait": r"(?:ok |okay |好的? )?(?:(?:hold|hang) on\b.*|let me (?!know|talk|speak|book|have).*"
+    r"|wait(?: a \w+)?|(?:just |give me )?(?:a|one) (?:moment|minute|sec|second)|hmm+|um+|uh|what"
+    r"|huh|pardon"
+    r"|稍等.?.?|等一?[下等会]儿?|(?:让?我)?(?:想一?想|看看|查一?下)|什么|啥)(?: please)?$",
     "decline": r"(?:no )?(?:i ?(?:d|would|m|am)? )?(?:really )?(?:(?:rather|prefer) not"
     r"|(?:dont|do not) (?:know|remember|(?:want|wish) to (?:say|tell|give|share|answer))"
     r"|(?:wont|cant|cannot|will not) (?:say|tell|give|share|remember)|not (?:sure|telling)"
     r"|no (?:idea|comment)|dunno|unknown|skip(?: (?:it|this|that)|$)|pass$|none of your"
     r"|thats private)\b"
     r"|我?也?(?:不太?(?:知道|清楚|确定|记得)|不(?:想|愿意?|方便|便)(?:说|告诉|透露|提供|回答|给|留)"
-    r"|不告诉你|不方便$|记不[清得]|忘了|保密|跳过|无可奉告)",
+    r"|不告诉你|不方便$|记不[清得]|忘了|保密|跳过|无可奉告|还?没想好)",
     "yes": r"(?:yes|yeah|yea|yep|yup|y$|sure|ok|okay|alright|all right|absolutely|definitely"
     r"|certainly|of course|exactly|indeed|agreed?|confirm(?:ed)?|no problem|why not|please do"
     rf"|go ahead|do it|book it$|{_IT}(?:sounds? |looks? |seems? )(?:{_GOOD})"
@@ -41,16 +42,23 @@ _PATTERNS: dict[Stance, str] = {
 }
 _STANCES = {stance: re.compile(f"{_LEAD}(?:{words})") for stance, words in _PATTERNS.items()}
 _HEDGE = re.compile(
-    r"\b(?:but|except|however|wait|no|not|else|another|other)\b|但|不过|可是|除了|换"
+    r"\b(?:but|except|however|wait|no|not|else|another|other|after|cancel|forget|think|wrong)\b"
+    r"|但|不过|可是|除了|换|错了|再说|等一"
+)
+_GIVES_UP = re.compile(
+    r"(?:(?:ok|oh|no|yes|fine|sorry|actually|please|just) )*(?:never ?mind|forget (?:about )?it"
+    r"|cancel(?: (?:it|that|this|everything))?|i(?:ve)? changed my mind|i give up"
+    r"|i (?:dont|do not) (?:want|need) (?:it|this) any ?more)(?: (?:please|thanks|then))*"
+    r"|(?:那|还是)?(?:算了|取消|放弃)[吧了]?(?: ?(?:不用了|不要了))?"
 )
 _STOP = re.compile(
     r"(?:(?:ok|okay|no|sorry|please|thanks|thank you|never ?mind|forget it|actually) ?)*"
     r"(?:(?:good ?)?bye(?: bye)?|quit|exit|hang up|(?:i (?:want|would like|need) to |id like to "
-    r"|lets )?(?:stop|end|quit|leave)(?: (?:the|this) (?:chat|conversation|call)| here| now"
+    r"|lets )?(?:stop|end|quit)(?: (?:the|this) (?:chat|conversation|call)| here| now"
     r"| talking)?|i (?:dont|do not) want to (?:continue|go on|talk)(?: any ?more)?)"
     r"(?: (?:please|thanks|thank you|now|bye))*"
     r"|(?:好的?|算了|谢谢你?|那|我[要想]?|先|请| )*"
-    r"(?:再见|拜拜|退出|结束(?:对话|聊天|通话)?|挂断?电话|不想?(?:聊|说了|问|继续)|到此为止)"
+    r"(?:再见|拜拜|退出|结束(?:对话|聊天|通话)?|挂断?电话|不想?(?:聊|继续)|到此为止)"
     r"(?:了|吧|啦|谢谢|再见| )*"
 )
 
@@ -77,5 +85,18 @@ def is_only_a_stance(text: str) -> bool:
     return any(each.fullmatch(words) for each in _STANCES.values())
 
 
+def without_stances(text: str) -> str:
+    clauses = (plain_words(clause.value) for clause in Utterance(text).clauses)
+    yes = _STANCES["yes"]
+    return " ".join(
+        words[found.end() :] if (found := yes.match(words)) else words for words in clauses
+    )
+
+
+def gives_up(text: str) -> bool:
+    """Whether it is nothing but "never mind" or the like."""
+    return bool(_GIVES_UP.fullmatch(plain_words(text)))
+
+
 def wants_to_stop(message: str) -> bool:
-    return bool(_STOP.fullmatch(plain_words(message)))
+    return bool(_STOP.fullmatch(plain_words(message))) or gives_up(message)

@@ -6,8 +6,15 @@ from pydantic import JsonValue
 
 from rag_dialog.dialogue.extraction.dates import find_dates
 from rag_dialog.dialogue.extraction.hearing import Hearing
-from rag_dialog.dialogue.extraction.numbers import find_numbers, find_phones
-from rag_dialog.dialogue.extraction.utterance import Span, fold
+from rag_dialog.dialogue.extraction.numbers import (
+    NUMBER,
+    as_digits,
+    find_numbers,
+    find_phones,
+    read_number,
+)
+from rag_dialog.dialogue.extraction.times import find_times, has_period
+from rag_dialog.dialogue.extraction.utterance import Span, Utterance, fold
 from rag_dialog.knowledge.keywords import terms
 from rag_dialog.language import HAN
 
@@ -37,6 +44,26 @@ def is_supported(value: str, message: str, known: str) -> bool:
     return bool(own & new) and len(own & (new | set(terms(known)))) >= _LEAST_SHARE * len(own)
 
 
+def is_spelled(value: str, text: str) -> bool:
+    """Whether its letters and digits stand in a row in folded text, however they are spaced."""
+    squashed = re.sub(r"[\W_]", "", fold(value))
+    return len(squashed) > 2 and squashed in re.sub(r"[\W_]", "", as_digits(text))
+
+
+def times_agree(value: str, user: Utterance, quote: Span) -> bool:
+    """For a span of time, and for an hour whose part of the day only the context gives."""
+    clocks = [int(hour) for hour in re.findall(r"(\d\d?):\d\d", value)]
+    said = user.text[quote.start : quote.end]
+    if clocks[1:]:
+        return {hour % 12 for hour in clocks} <= {
+            read_number(n) % 12 for n in re.findall(NUMBER, said)
+        }
+    found = [span.value for span in find_times(said, asked=True)]
+    if not clocks or not found or has_period(user.sentence(quote).value):
+        return False
+    return value in (f"{int(found[-1][:2]) % 12 + half:02}{found[-1][2:]}" for half in (0, 12))
+
+
 def supported_records(
     value: JsonValue, hearing: Hearing, known: str, quoted: bool
 ) -> list[JsonValue] | None:
@@ -53,6 +80,7 @@ def supported_records(
         for key, field in record.items():
             said = "" if field is None or isinstance(field, list | dict) else str(field)
             given = bool(locate(said, text) or said in dates or is_supported(said, text, ""))
+            given = given or is_spelled(said, text)
             fields[key] = field if given or locate(said, known) else ""
             new = new or given
         if any(field != "" for field in fields.values()):

@@ -13,7 +13,7 @@ _HAN_PERIOD = "(?:凌晨|清晨|早[上晨]|上午|中午|下午|傍晚|晚上|�
 _HOUR = rf"(?P<hour>{SMALL_NUMBER})"
 _CLOCK = r" ?o\W?clock"
 _MINUTE = rf"(?:[:.](?P<minute>[0-5]\d)| (?:oh )?(?P<words>(?=[a-z]){SMALL_NUMBER}))"
-_ENDS = r"(?=\W*$|\s*[,.;!?](?!\d)| (?:on|and|or|if|is|would|please|then|instead|to\w+|next)\b)"
+_ENDS = r"(?=\W*$|\s*[,.;!?](?!\d)| (?:on|for|and|or|if|is|would|please|then|instead|to\w+|next)\b)"
 _FRACTIONS = {"half": 30, "quarter": 15, "半": 30, "一刻": 15, "三刻": 45}
 _LAST_AFTERNOON_HOUR = 6
 
@@ -43,6 +43,10 @@ def find_times(text: str, asked: bool = False) -> list[Span]:
         matches.append(bare)
     spans = (Span(*found.span(), _resolve(found, text)) for found in matches)
     return [span for span in longest(spans) if span.value]
+
+
+def has_period(text: str) -> bool:
+    return bool(re.search(rf"{_EARLY}|{_LATE}|\b(?:0\d|1[3-9]|2\d):", text))
 
 
 def _resolve(found: re.Match[str], text: str) -> str:

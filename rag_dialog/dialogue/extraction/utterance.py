@@ -17,17 +17,18 @@ _ACTS = re.compile(
 _WISHES = re.compile(
     r"\b(?:can|could|may) (?:i|we)(?: \w+)? (?:come|go|see|get|have|do|take|fly|leave)\b"
     r"|\b(?:available|free slot|slots?|anything|possible|ok|okay|fine|work)\b"
-    r"|(?:可以|行|好|有号|有空|有票)[吗么不]?\W*$|行不行|有没有|(?:想|要|打算)(?![知问了咨])|找"
+    r"|(?:可以|行|好|有号|有空|有票)[吗么不]?\W*$|行不行|有没有|(?<!不)(?:想|要|打算)(?![知问了咨])|找"
 )
 _WH = re.compile(
     r"\b(?:whats?|wheres?|when|why|who|which|how)\b(?! about)"
     r"|什么|啥|怎么|如何|多[少久长]|哪|几[点楼号层个天]"
 )
-_HAN_ASKS = re.compile(r"[在去]哪|几[楼层]|(?<![这那什怎多])么\W*$|是否|是啥")
+_HAN_ASKS = re.compile(r"[在去]哪|几[楼层]|(?<![这那什怎多])么\W*$|是否|是啥|\w{3}[不没]\W*$")
+_OPENS_A_QUESTION = re.compile(r"\W*(?:is|are|does) \w+ \w+")
 _PROPOSES = re.compile(r"[的号上下中午早晚点半\d:一二两三四五六七八九十]*(?:怎么样|如何)")
 _YES_OR_NO = re.compile(
     r"^\W*(?:(?:and|also|so|but) )?(?:is|are|do|does|did|can|could|should|will|would|may|must)\b"
-    r"|[吗么]\W*$|(.)不\1|有没有|是否"
+    r"|[吗么不没]\W*$|(.)不\1|有没有|是否"
 )
 _WANTS_TO_KNOW = re.compile(
     r"\b(?:(?:want|like|need) to (?:know|ask)|tell me|let me know|wondering)\b"
@@ -35,9 +36,9 @@ _WANTS_TO_KNOW = re.compile(
 )
 _PUTS_FORWARD = re.compile(
     rf"\b(?:{_BOOKING}|want|need|like|prefer|rather|actually|instead|meant?|sorry|lets|come|go"
-    r"|going|leav\w+|fly\w*|arriv\w+|return\w*|please|about|better|would be|works?"
-    r"|appointment|see)\b"
-    r"|[想要找订定约挂改换选去来到看飞]|出发|还是|应该是|说错|不对|吧|怎么样"
+    r"|going|leav\w+|fly\w*|arriv\w+|return\w*|please|about|better|would be|(?<!i )works?"
+    r"|appointment|see|back|until|check\w* (?:in|out))\b"
+    r"|[想要找订定约挂改换选去来到看飞]|出发|还是|应该是|说错|不对|吧|怎么样|入住|退房|回"
 )
 _CORRECTS = re.compile(
     r"\b(?:actually|instead|change|switch|meant?|sorry|wrong|not|no|rather|make (?:it|that))\b"
@@ -50,10 +51,12 @@ _NOT_BEFORE = re.compile(
     r"|(?:不是|不要|不想|不用|不能|别|除了|取消|不)(?:[去挂看选约订坐在要到从]|预[约订])*\s*$"
 )
 _NOT_AFTER = re.compile(
-    r"\s*(?:(?:is|does|wo|will|would)(?: ?n'?t| not)|is (?:no good|bad|out|full|wrong|too)"
+    r"\s*(?:(?:is|are|do|does|wo|will|would)(?: ?n'?t| not)"
+    r"|(?:is|are) (?:no good|bad|out|full|wrong|too|impossible)"
     r"|i(?:'?m| am) (?:busy|not|away)|i (?:can'?t|cannot|won'?t))\b"
     r"|我?(?:不行|不可以|不方便|不合适|没空|没时间|有事|来不了|去不了|不对|太[早晚贵])|[改换][成到为]"
 )
+_BUSY = re.compile(r"\bi(?: work|'?m (?:working|busy|away))(?: (?:on|in|all|that))\b|要上[班课学]")
 _NEGATIVE = re.compile(
     r"\b(?:no|not|never|none|false|incorrect|wrong|cannot|without|refus\w+|declin\w+|reject\w*"
     r"|disagree\w*|(?:do|does|did|is|are|was|ca|wo|could|would|has|have)n'?t)\b"
@@ -110,14 +113,24 @@ class Utterance:
     def after(self, span: Span) -> str:
         return self.text[span.end : self.clause(span).end]
 
+    def is_denied(self, span: Span) -> bool:
+        """As in "not Monday"."""
+        return bool(_NOT_BEFORE.search(self.text[max(span.start - 60, 0) : span.start]))
+
     def ruled_out(self, span: Span) -> bool:
-        """As in "not Monday" and "Monday is no good"."""
-        return bool(_NOT_BEFORE.search(self.before(span)) or _NOT_AFTER.match(self.after(span)))
+        """Also as in "Monday is no good" and "I work on Monday"."""
+        busy = _BUSY.search(self.clause(span).value)
+        return bool(busy or self.is_denied(span) or _NOT_AFTER.match(self.after(span)))
 
     def asks(self, clause: Span) -> bool:
         """A request such as "can you book it?" asks for no information."""
         text = clause.value
-        asked = is_question(text) or _WANTS_TO_KNOW.search(text) or _HAN_ASKS.search(text)
+        asked = (
+            is_question(text)
+            or _OPENS_A_QUESTION.match(text)
+            or _WANTS_TO_KNOW.search(text)
+            or _HAN_ASKS.search(text)
+        )
         return bool(asked) and not _ACTS.search(text)
 
     def inquires(self, span: Span) -> bool:

@@ -21,6 +21,11 @@ logger = logging.getLogger(__name__)
 _HELD_BACK = 100  # characters, in which a model that apologises first still declines
 _JUDGED_TURNS = 40
 _DECLINES = re.compile(rf"{prompts.DECLINE}|^\W*(?i:not[ _]found)\W*$")
+_DECLINES_IN_PROSE = re.compile(
+    r"(?i)(?!.*\[\d).*?(?:\bI (?:don['’]t|do not) know"
+    r"|(?:sources?|documents?) (?:don['’]t|do(?:es)? not)"
+    r"|资料中?(?:没有|未)|无法回答|我不知道)"
+)
 
 
 class Writer:
@@ -32,8 +37,10 @@ class Writer:
         also = task and f"{prompts.ALSO}\n{task}"
         prompt = brief.speech(prompts.ANSWER, also, sources=show_sources(draft.sources))
         head, rest = _begin(self._model.stream(prompt))
-        if _DECLINES.search(head):
+        if _DECLINES.search(head) or (len(head) < _HELD_BACK and _DECLINES_IN_PROSE.match(head)):
             return None
+        if not re.search(r"[^\W\d]|(?<![\[\d])\d", head):
+            raise ModelError("The LLM's reply was empty.")
         return _with_citations(chain([head], rest), draft, brief)
 
     def improvise(self, brief: Brief, task: str) -> Iterator[str]:

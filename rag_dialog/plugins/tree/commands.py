@@ -56,9 +56,9 @@ def _check(options: Namespace) -> int:
     if needs:
         lines += ["It needs an LLM, for:", *(f"  {need}" for need in needs[:_MOST_REASONS])]
         lines += [f"  and {len(needs) - _MOST_REASONS} more"] * (len(needs) > _MOST_REASONS)
-    elif forest.complete:
+    elif not errors:
         lines.append("It runs without an LLM.")
-    print(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", "\n".join(lines)))
+    print(_harmless("\n".join(lines)))
     return int(bool(errors))
 
 
@@ -74,4 +74,11 @@ def _render(options: Namespace) -> int:
         faults.raise_errors(options.tree)
         return 1
     print(write_picture(draft, options.output or options.tree.with_suffix(".html"), faults))
+    for fault in faults:
+        print(_harmless(str(fault)), file=sys.stderr)
     return 0
+
+
+def _harmless(text: str) -> str:
+    """Without the characters that would drive the terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text)

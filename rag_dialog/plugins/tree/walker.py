@@ -135,14 +135,17 @@ class Walker:
             return state == 1
         if not self._may_wait(node):
             return None
-        self._waiting = True
         if frame is not self.silent:
             self._call(node, "execute_script_before_asking")
+            settled = state < 1 and self._ctx[node.item.name].state() == 1
+            if not self._may_wait(node) or (settled and not frame.marks & MUST_ASK):
+                return None  # the script has cleared an earlier item, or given this one
             self._turn.say(node.values.get("inform_user_before_asking", ""))
             self._send(node.values.get("structured_output_before_asking", ""))
             questions, asked = node.values["system_question"], askings.get(node.id, 0)
             self._turn.say(questions[asked % len(questions)])
             askings[node.id] = asked + 1
+        self._waiting = True
         return None
 
     def _converse(self, frame: Frame, arrived: bool) -> bool | None:

@@ -214,7 +214,7 @@ def test_the_model_points_at_a_date_and_code_works_it_out(check):
         ("number_of_guests", "my wife and I", "2", True, "2"),
         ("number_of_guests", "my wife and I", "2", False, None),
         ("address", "elm row, number four", "4 Elm Row", False, "4 Elm Row"),
-        ("address", "elm row", "4 Elm Row", True, "elm row"),
+        ("address", "elm row", "4 Elm Row", True, None),
         ("destination_city", "to Oslo", "Oslo", False, "Oslo"),
     ],
 )

@@ -1,0 +1,51 @@
+"""Reads the answer to a question of yes or no. It may book something, so a doubt is no answer."""
+
+import re
+from typing import Literal
+
+from rag_dialog.dialogue.extraction.asking import last_question
+from rag_dialog.dialogue.extraction.hearing import Hearing
+from rag_dialog.dialogue.extraction.profiles import words
+from rag_dialog.dialogue.extraction.stances import is_only_a_stance, without_stances
+from rag_dialog.dialogue.extraction.utterance import Utterance, is_negative
+from rag_dialog.dialogue.understanding.courtesy import recognise_courtesy
+from rag_dialog.knowledge.keywords import terms
+from rag_dialog.language import plain_words
+
+_AGREEING = frozenset(
+    terms(
+        "go ahead book confirm thanks thank much lot bye goodbye all everything good great fine "
+        "right correct perfect lovely sure yes ok okay really "
+        "谢谢 再见 麻烦 确认 确定 都对 正确 没错 好 行"
+    )
+)
+_ACKNOWLEDGES = re.compile(r"(?:ok|okay|alright|all right|right|great|good|fine|好|嗯|哦)")
+_ALL_IS_WELL = re.compile(
+    r"\b(?:no (?:changes?|need)|(?<!not )(?<!t )(?:all|thats|its) (?:fine|good|right|correct|ok))\b"
+    r"|(?<!不)(?:都对|没问题|没错)|不用改|不需要改"
+)
+
+
+def yes_or_no(hearing: Hearing, rest: str) -> Literal["yes", "no"] | None:
+    """`rest` is the message without the values that it gives."""
+    said, question = plain_words(hearing.message), last_question(hearing)
+    if hearing.stance == "no":
+        return None if _ALL_IS_WELL.search(said) else "no"
+    if hearing.after_answer and _ACKNOWLEDGES.match(said) and recognise_courtesy(said):
+        return None  # "OK, thanks" is for the answer
+    if hearing.stance == "yes" and is_only_a_stance(said):
+        return "yes"
+    text = Utterance(rest)
+    # "Yes. Where is it?" is a yes and a question, while "right, where is it?" is only a question.
+    stated = [
+        s.value for s in text.sentences[1:] if not any(map(text.asks, Utterance(s.value).clauses))
+    ]
+    first = text.sentences[0].value
+    if any(map(text.asks, Utterance(first).clauses)):
+        return None
+    more = without_stances(" ".join([first, *stated]))
+    own, asked = set(terms(more)), set(terms(question))
+    if is_negative(more) or re.search(r"\bif\b|要是|如果", more) or not own <= _AGREEING | asked:
+        return None
+    echoes = words(more) and own & asked and not is_negative(question)  # "book it", 挂吧
+    return "yes" if hearing.stance == "yes" or (echoes and not hearing.stance) else None
