@@ -74,7 +74,7 @@ class Replier:
             waiting or next((item for item in items if item.name == state.asked.item), None),
             state.asked.text,
             state.turns[-1].message if state.turns else "",
-            bool(state.turns) and state.turns[-1].status == Status.ANSWERED,
+            bool(state.turns) and state.turns[-1].status != Status.SCRIPTED,
             state.asked.payload,
         )
         labels = [option.label for option in state.question.options] if state.question else []

@@ -53,7 +53,10 @@ def test_no_model_is_asked_when_nothing_was_found(chat_with):
     assert model.calls == []
 
 
-@pytest.mark.parametrize("written", ["NOT_FOUND", "**Not found.**", "I am sorry, but NOT_FOUND."])
+@pytest.mark.parametrize(
+    "written",
+    ["NOT_FOUND", "**Not found.**", "I am sorry, but NOT_FOUND.", "The sources do not say."],
+)
 def test_the_model_may_decline(chat_with, written):
     reply = chat_with(written)[0].send(FINE)
     assert (reply.status, reply.reason, reply.text) == ("not_found", "declined", "Not here.")
@@ -63,7 +66,8 @@ def test_the_model_may_decline(chat_with, written):
 
 def test_failure_and_a_threshold_of_zero_give_the_sources_words(chat_with, bot):
     quoted = bot.conversation().send(FINE)
-    assert chat_with(ConnectionError())[0].send(FINE) == quoted
+    assert chat_with(ValueError())[0].send(FINE) == quoted
+    assert chat_with("[7]")[0].send(FINE) == quoted
     assert chat_with("NOT_FOUND", threshold=0)[0].send(FINE) == quoted
 
 

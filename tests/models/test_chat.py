@@ -56,6 +56,15 @@ def test_a_passing_fault_is_tried_again_and_a_lasting_one_three_times(serve):
     assert len(server.requests) == 6
 
 
+def test_a_reply_that_the_server_cut_short_is_a_failure(serve):
+    choice = {"index": 0, "delta": {"content": "It is not"}, "finish_reason": "length"}
+    server = serve(
+        lambda r: (200, f"data: {json.dumps({'choices': [choice]})}\n\n", "text/event-stream")
+    )
+    with pytest.raises(ModelError, match="cut its reply short"):
+        list(ChatModel("openai:m", server.url, 10).stream(PROMPT))
+
+
 def test_a_key_that_the_server_quotes_reaches_no_log_or_error(serve, caplog):
     caplog.set_level(logging.DEBUG)
     server = serve(lambda r: (401, json.dumps({"error": {"message": r.headers["Authorization"]}})))

@@ -99,7 +99,9 @@ def is_accepted(hearing: Hearing, value: str, quote: Span | None) -> bool:
             return True
     said = hearing.user.text[quote.start : quote.end] if quote else ""
     shared = set(terms(said)) & set(terms(value)) or (said and said[0] in value[:1])
-    return not is_only_a_stance(said) and bool(shared or _POINTS.search(said))
+    return not is_only_a_stance(said) and bool(
+        shared or _POINTS.search(said) or (hearing.waiting and said and locate(said, bot.text))
+    )
 
 
 def _is_a_fact(clause: str) -> bool:

@@ -24,11 +24,11 @@ _ROLES = [
         (
             r"check ?in|入住",
             r"\b(?:from|arriv\w+|check\w* in)|从",
-            r"入住|住|[到至]| (?:to|until|till)\b",
+            r"入住|住|[到至-]| (?:to|until|till)\b",
         ),
         (
             _ENDING,
-            r"\b(?:to|until|till|back|return\w*|check\w* out)|[到至回]",
+            r"\b(?:to|until|till|back|return\w*|check\w* out)|[到至回-]",
             r"回|返|退房|离店",
         ),
         (r"check ?out|离店|退房", r"\b(?:leav\w+|depart\w*)", r"走|离开"),

@@ -101,7 +101,9 @@ class Chooser:
             return False
         after = self._rest[span.end : sentence.end]
         adds = re.search(r"\b(?:and (?:an?|my)|others?|more)\b|[和加]", after)
-        labelled = _OTHER_NUMBER.search(user.before(span)) and not item.cues & {*words(user.text)}
+        labelled = _OTHER_NUMBER.search(user.before(span)) and (item.cues - {"number"}).isdisjoint(
+            words(user.text)
+        )
         return not (adds or labelled) and (set(unit) <= known or not words(after)[:1])
 
     def _words_beside(self, clause: Span) -> list[str]:

@@ -179,6 +179,7 @@ _WORDINGS: dict[str, Callable[[Parts, _Clock], date]] = {
     r"(?<![\d.])(?P<month>\d\d?)[.-](?P<day>\d\d?)(?:[.-](?P<year>\d{4})|[号日])": _in_figures,
     rf"(?<!\bi )(?<!\bwe )(?<!\byou ){_MONTH}\.? (?:the )?{_DAY}{_YEAR}": _in_year,
     rf"{_DAY}(?: of)? {_MONTH}(?!(?<=may) (?:be|not|have|come|need)\b){_YEAR}": _in_year,
+    rf"{_DAY}(?= ?(?:to|-|until) ?(?:the )?\d\d?(?:\w\w)?(?: of)? {_MONTH})": _in_year,
     rf"{_ORDINAL}(?: of)? {_WEEK} month": _in_month,
     rf"(?:(?<=the )(?=\d)|(?<=on )(?=\d)|(?<=on the )|^(?=\d)){_ORDINAL}{_ENDS}": _in_month,
     rf"(?:\b{_WEEK} (?:(?P<week>week),? (?:on )?)?)?{_WEEKDAY}": _in_week,

@@ -34,7 +34,7 @@ _NOTHING = ("", "null", "none", "n/a", "unknown", "未知", "未提及")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _FIGURE = re.compile(r"-?\d+(?:\.\d+)?")
 _AMOUNT = re.compile(rf"{NUMBER}|half|半")
-_RELATED, _REWORDED = 0.3, 0.5
+_RELATED, _REWORDED = 0.3, 0.4
 
 
 class Evidence:
@@ -180,8 +180,14 @@ class Evidence:
         held = str(hearing.values.get(item.item.name) or "")
         if not self._unclaimed(item, quote):
             return False
-        if is_supported(value, hearing.message, held) or is_spelled(value, self._user.text):
-            return item.kind not in NAMES or is_spelled(value, self._user.text) or bool(held)
+        if is_spelled(value, self._user.text):
+            return True
+        if item.kind in NAMES:  # "Smith, first name John", and 姓王，叫建国
+            parts = value.split() if value.isascii() else value
+            if all(locate(part, f"{self._user.text} {fold(held)}") for part in parts):
+                return any(locate(part, self._user.text) for part in parts)
+        elif is_supported(value, hearing.message, held):
+            return True
         if re.search(r"\d", value):
             return False
         if item.item.implicit or self._is_swapped(item, value):

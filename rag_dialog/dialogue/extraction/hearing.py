@@ -27,7 +27,7 @@ class Hearing:
     previous: str = ""
     """The user's message before this one."""
     after_answer: bool = False
-    """Whether the last reply also answered a question."""
+    """Whether the last reply also dealt with a question."""
     shown: str = ""
     """The last reply's payload."""
 

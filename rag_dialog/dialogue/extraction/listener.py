@@ -12,7 +12,7 @@ from rag_dialog.dialogue.extraction.items import InfoItem, Intent
 from rag_dialog.dialogue.extraction.meaning import Meanings
 from rag_dialog.dialogue.extraction.profiles import profile
 from rag_dialog.dialogue.extraction.rules import Extraction
-from rag_dialog.dialogue.extraction.stances import is_only_a_stance, wants_to_stop
+from rag_dialog.dialogue.extraction.stances import gives_up, is_only_a_stance, wants_to_stop
 from rag_dialog.dialogue.extraction.support import locate
 from rag_dialog.dialogue.understanding.courtesy import recognise_courtesy
 from rag_dialog.dialogue.understanding.moves import recognise_move
@@ -55,7 +55,8 @@ class Listener:
         listened = listened or self._by_rules(hearing)
         move = recognise_move(hearing.message)
         built_in = PERSON if move and move.kind == "person" else None
-        built_in = built_in or (STOP if wants_to_stop(hearing.message) else None)
+        stops = wants_to_stop(hearing.message) or (hearing.items and gives_up(hearing.message))
+        built_in = built_in or (STOP if stops else None)
         heard = listened.heard
         chosen = any(item.options and item.name in heard.values for item in hearing.items)
         if built_in and not (chosen or (heard.values and listened.judged is not None)):

@@ -58,7 +58,13 @@ class Finder:
     def spans(self, item: Profile) -> list[Span]:
         asked = item in self._asked
         if item.item.options:
-            spans = options_of(item.item).find(self._text.text, asked)
+            options = options_of(item.item)
+            spans = options.find(self._text.text, asked)
+            if options.hours and not any(
+                profile(e).kind == "time" and not e.options for e in self._hearing.items
+            ):
+                times = ((a, b, options.hours.get(int(at[:2]))) for a, b, at in self._times(False))
+                spans = longest([*spans, *(Span(a, b, part) for a, b, part in times if part)])
             if not item.item.open_ended:
                 return spans
             return longest([*spans, *self.of_kind(item)])

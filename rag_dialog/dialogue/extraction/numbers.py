@@ -84,7 +84,8 @@ def find_codes(text: str) -> list[Span]:
 
 def as_digits(text: str) -> str:
     """With figures for the digits that are said one by one."""
-    return re.sub(_SPOKEN_DIGIT, lambda found: _digit(found[0]), text)
+    figures = re.sub(_SPOKEN_DIGIT, lambda found: _digit(found[0]), text)
+    return re.sub(r"double (\d)", r"\1\1", figures)
 
 
 def _half(text: str, end: int) -> float:

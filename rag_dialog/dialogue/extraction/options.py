@@ -17,6 +17,11 @@ _BOUNDS = {
     **dict.fromkeys(["不到", "不超过", "under", "below", "less than", "up to"], "down"),
 }
 _BOUND = "|".join(map(re.escape, sorted(_BOUNDS, key=len, reverse=True)))
+_PARTS_OF_THE_DAY = {
+    **dict.fromkeys(["morning", "上午", "早上"], range(5, 12)),
+    **dict.fromkeys(["afternoon", "下午"], range(12, 18)),
+    **dict.fromkeys(["evening", "晚上"], range(18, 24)),
+}
 _CACHED = 8192
 
 Quantity = tuple[float, str, float | None, str, str | None]
@@ -49,6 +54,11 @@ class Options:
         self._measures = _quantities("|".join(sorted(units, key=len, reverse=True)) or "(?!)")
         sure = [each for each in options if clause_stance(each) != "decline"]
         negative = [each for each in sure if is_negative(each)]
+        parts = {_PARTS_OF_THE_DAY.get(fold(option)): option for option in options}
+        self.hours = (
+            {h: o for hours, o in parts.items() for h in hours or ()} if None not in parts else {}
+        )
+        """The option for each hour, if they are all parts of the day."""
         self.poles: dict[str, str] = {}
         """What "yes" and "no" stand for, if the options are such a pair."""
         if len(sure) == 2 and len(negative) == 1:

@@ -86,7 +86,7 @@ class Extraction:
                 continue
             rivals = [item for item in fits if chooser.is_meant(span, item)]
             if not rivals:
-                self._taken += [span] if user.ruled_out(span) else []
+                self._taken += [span] * (user.ruled_out(span) and not user.inquires(span))
             elif item := chooser.whose(span, rivals, list(values)):
                 value, earlier = fits[item], values.get(item.item.name)
                 if earlier and earlier.span and earlier.text != value:
@@ -195,8 +195,8 @@ class Extraction:
         # To an encoder one amount or one city is much like another, and so are yes and no.
         if options.poles or item.kind != "text" or any(map(str.isdecimal, options.all[0])):
             return False
-        if is_prose(declared.options):
-            return True
+        if is_prose(declared.options) or options.hours:
+            return not options.hours
         if is_negative(clause.value) or user.inquires(clause):
             return False
         if item in self._asked or declared.implicit:

@@ -16,6 +16,7 @@ _FROM_THE_LAST = [
 ]
 _FROM_THE_START = [
     re.compile(rf"{_COUNT} nights?\b|\bthe (?:same|next) day"),
+    re.compile(rf"{_COUNT} (?:day|week)s? later"),
     re.compile(rf"{_HAN_COUNT}个?晚(?![饭餐])|当天|第二天|次日"),
 ]
 

@@ -99,4 +99,4 @@ def gives_up(text: str) -> bool:
 
 
 def wants_to_stop(message: str) -> bool:
-    return bool(_STOP.fullmatch(plain_words(message))) or gives_up(message)
+    return bool(_STOP.fullmatch(plain_words(message)))

@@ -6,7 +6,10 @@ from rag_dialog.dialogue.extraction.numbers import HAN_SMALL_NUMBER, SMALL_NUMBE
 from rag_dialog.dialogue.extraction.utterance import Span, longest
 
 _EARLY = r"(?<![a-z])(?<!i )a\.?m\b|morning|凌晨|清晨|早[上晨]|上午|[今明]早"
-_LATE = r"(?<![a-z])p\.?m\b|afternoon|evening|night|中午|下午|傍晚|晚上|夜里|[今明昨]晚"
+_LATE = (
+    r"(?<![a-z])p\.?m\b|afternoon|evening|night|dinner|supper"
+    r"|晚[饭餐]|中午|下午|傍晚|晚上|夜里|[今明昨]晚"
+)
 _PART = "(?:morning|afternoon|evening|night)"
 _PERIOD = rf"(?: ?[ap]\.?m\b| (?:in the|at|this) {_PART})"
 _HAN_PERIOD = "(?:凌晨|清晨|早[上晨]|上午|中午|下午|傍晚|晚上|夜里)"

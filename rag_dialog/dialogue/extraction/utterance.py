@@ -17,7 +17,7 @@ _ACTS = re.compile(
 _WISHES = re.compile(
     r"\b(?:can|could|may) (?:i|we)(?: \w+)? (?:come|go|see|get|have|do|take|fly|leave)\b"
     r"|\b(?:available|free slot|slots?|anything|possible|ok|okay|fine|work)\b"
-    r"|(?:可以|行|好|有号|有空|有票)[吗么不]?\W*$|行不行|有没有|(?<!不)(?:想|要|打算)(?![知问了咨])|找"
+    r"|(?:可以|行|好|有号|有空|有票)[吗么不]?\W*$|行不行|有没有|(?<![不是])(?:想|要|打算)(?![知问了咨])|找"
 )
 _WH = re.compile(
     r"\b(?:whats?|wheres?|when|why|who|which|how)\b(?! about)"

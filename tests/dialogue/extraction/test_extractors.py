@@ -101,6 +101,7 @@ def test_one_message_fills_many_items(read):
         ("visit_date", "明天下午怎么样", "2025-03-06"),
         ("visit_date", "今天天气怎么样", None),
         ("return_date", "back on 7 March", "07/03/2025"),
+        ("session", "10am please", "morning"),
         ("confirmed", "yes", None),
         ("address", "my address is 4 Elm Row, Leeds", "4 Elm Row, Leeds"),
         ("number_of_guests", "a table for four people", "4"),
@@ -242,3 +243,83 @@ def test_records_keep_only_the_fields_that_were_given(check):
 def test_a_wrong_item_is_named(wrong):
     with pytest.raises(UsageError, match=r"\{size}"):
         InfoItem("size", **wrong)
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        *("yes cancel it", "ok so the number is wrong", "ok let me think", "yes if it's free"),
+        *("right, how much does it cost", "no changes", "好的，我问问家里人再说", "对了，怎么停车"),
+    ],
+)
+def test_a_yes_or_a_no_with_more_behind_it_is_neither(read, message):
+    assert read("confirmed", message, "confirmed", "Shall I book it?") == {}
+
+
+@pytest.mark.parametrize(
+    "message", ["挂吧", "不用改了", "不要取消", "可以取消吗？", "can I cancel later?"]
+)
+def test_only_a_withdrawal_matches_an_intent_to_cancel(hear, message):
+    intents = [Intent("取消挂号"), Intent("不想挂号了"), Intent("wants to cancel the registration")]
+    assert hear("", message, intents=intents).intents == []
+    assert hear("", "never mind", intents=intents).intents
+
+
+@pytest.mark.parametrize(
+    ("waiting", "message"),
+    [
+        *[
+            ("department", each)
+            for each in ("Good morning", "one second", "anything but cardiology")
+        ],
+        *[("patient_name", each) for each in ("let me ask her", "it's for my daughter")],
+        *[("visit_date", each) for each in ("I work on Friday", "is parking free on friday")],
+        *[("number_of_guests", each) for each in ("3 adults and 2 kids", "for 2 hours")],
+        ("visit_date", "Friday the 8th"),
+        ("phone", "my NHS number is 943 476 5919"),
+        ("科室", "消化内科"),
+        ("姓名", "本人"),
+    ],
+)
+def test_incidental_words_are_no_values(read, waiting, message):
+    assert read(f"session {waiting}", message, waiting, "Dermatology or Cardiology?") == {}
+
+
+def test_an_item_that_is_only_named_is_taken_back(hear):
+    held = {"patient_name": "Ann", "phone": "5551234567"}
+    assert hear("patient_name phone", "the name is wrong", **held).retracted == ["patient_name"]
+    assert hear("patient_name phone", "why do you need the name?", **held).retracted == []
+
+
+@pytest.mark.parametrize(
+    ("message", "back"),
+    [("the 12th", "12/06/2025"), ("Friday", "13/06/2025"), ("住两晚", "12/06/2025")],
+)
+def test_a_return_is_counted_from_the_date_that_it_goes_with(read, message, back):
+    found = read("visit_date return_date", message, "return_date", visit_date="2025-06-10")
+    assert found == {"return_date": back}
+
+
+@pytest.mark.parametrize(
+    ("name", "message", "value"),
+    [
+        ("confirmed", "Ok, the street is wrong", "no"),
+        ("department", "not the skin one, cardiology was last time; my knee", "Orthopedics"),
+        ("number_of_guests", "two adults and one child", "3"),
+        ("phone", "幺三九 1234 5678", "13912345678"),
+        ("address", "Can you send someone to 12 Oak Road?", "12 Oak Road"),
+        ("姓名", "我姓王，叫建国", "王建国"),
+        ("visit_time", "at 8", "20:00"),
+        ("symptoms", "no", "none"),
+    ],
+)
+def test_rules_do_not_overrule_a_model_that_has_evidence(check, name, message, value):
+    assert check(name, message, [(name, message, value)], waiting=name) == {name: value}
+
+
+def test_a_model_may_choose_among_what_the_bot_listed_and_not_from_a_greeting(check):
+    claim = ("visit_date", "the first", "2025-03-07")
+    said = {"said": "Friday or Monday?", "waiting": "visit_date"}
+    assert check("visit_date", "the first", [claim], **said) == {"visit_date": "2025-03-07"}
+    invented = ("department", "hello", "Cardiology")
+    assert check("department", "hello there", [invented], waiting="department") == {}

@@ -30,6 +30,8 @@ def values(spans):
         ("2025-05-05", "May 5|the 5th of May|5/5|5月5"),
         ("2025-12-28", "Dec 28th|12月28号|二〇二五年十二月二十八日"),
         ("2026-01-01", "January 1st|1 January, 2026|New Year’s Day|元旦|明年1月1日"),
+        ("2025-03-14", "a week from Friday|the day before 15 March|下周六的前一天|20250314"),
+        ("2025-03-31", "end of the month|the last Monday of March|月底"),
         ("2025-03-03", "last Monday|two days ago|前天|这周一"),
     ],
 )

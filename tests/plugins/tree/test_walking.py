@@ -160,6 +160,14 @@ def test_the_keys_before_asking_apply_at_every_asking_and_only_then(open_chat):
     assert (skipped.text, skipped.structured_output) == ("colour?", None)
 
 
+def test_the_script_before_asking_may_clear_an_earlier_item_or_give_its_own(play):
+    source = (
+        "start() >> ask('size') >> ask('colour', execute_script_before_asking={}) >> say('end')"
+    )
+    assert play(source.format("clear('size')"), "size=big")[1] == "size?"
+    assert play(source.format("put(colour='red')"), "size=big")[1] == "end | [finished]"
+
+
 def test_texts_are_filled_in_one_pass_after_their_mode_is_chosen(play, model):
     source = """
     texts = ["{x}", "{unset}", '{"a": 1} {} {y}{unset}', "<tell of {x} and {n}>", "<{y}>"]
