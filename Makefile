@@ -3,15 +3,19 @@ BIN := .venv/bin
 SMOLLM ?= 135M
 WITH_OLLAMA = PATH="$$PATH:$(CURDIR)/.venv/ollama/bin" $(BIN)/python tests/ollama/serve.py
 
-.PHONY: demo test test-llm bench bench-llm ollama
+.PHONY: demo test lint pytest test-llm bench bench-llm ollama
 
 demo: .venv/installed
 	@$(BIN)/rag-dialog chat
 
-test: .venv/installed
+test: lint pytest
+
+lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+pytest: .venv/installed
 	$(BIN)/pytest
 
 test-llm: ollama

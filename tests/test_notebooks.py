@@ -1,15 +1,16 @@
-from pathlib import Path
-
 import nbformat
 import pytest
 from nbclient import NotebookClient
 
-NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
+_EVERY = 5  # conversations: the cells are the subject, and the figures are the benchmarks'
 
 
 @pytest.mark.parametrize("name", ["quick-start", "history-strategies", "choosing-a-threshold"])
-def test_a_notebook_runs_and_draws_a_plot(name, first_aid):
-    notebook = nbformat.read(NOTEBOOKS / f"{name}.ipynb", as_version=4)
-    NotebookClient(notebook, timeout=600, resources={"metadata": {"path": NOTEBOOKS}}).execute()
+def test_a_notebook_runs_and_draws_a_plot(name, first_aid, root, write):
+    for file in root.glob("knowledge/evaluation/first-aid.*.jsonl"):
+        write(file.relative_to(root), b"\n".join(file.read_bytes().splitlines()[::_EVERY]))
+    path = write(f"notebooks/{name}.ipynb", (root / f"notebooks/{name}.ipynb").read_bytes())
+    notebook = nbformat.read(path, as_version=4)
+    NotebookClient(notebook, timeout=600, resources={"metadata": {"path": path.parent}}).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert any("image/png" in output.get("data", {}) for output in outputs)

@@ -172,7 +172,20 @@ class Evidence:
                 return self._value(item, value, span)
         elif quote and self._follows(item, value, quote):
             return self._value(item, value, quote)
-        return Value(value, value) if is_accepted(hearing, value, quote) else None
+        offered = is_accepted(hearing, value, quote) and not (
+            named and self._is_another(item, value)
+        )
+        return Value(value, value) if offered else None
+
+    def _is_another(self, item: Profile, value: str) -> bool:
+        """Whether the bot gave it as something else, such as a date and not a city."""
+        bot = self._hearing.bot
+        span, mentions = (
+            locate(value, bot.text),
+            Finder(self._hearing, bot, ()).mentions(self._items),
+        )
+        fits = [each for found, each in mentions.items() if span and span.overlaps(found)]
+        return bool(fits) and not any(item in each for each in fits)
 
     def _follows(self, item: Profile, value: str, quote: Span) -> bool:
         """Whether a value that is not in the message is a rewording of the quote."""
