@@ -6,13 +6,19 @@ from collections.abc import Callable
 
 from rag_dialog.dialogue.context import Context
 
-_NAME = re.compile(r"""\{([^\s{}"':,\[\]](?:[^{}"':,\[\]\n]*[^\s{}"':,\[\]])?)\}""")
+_BRACED = re.compile(r"\{([^{}\n]*[^\s{}])\}")
+_NAME = re.compile(r"""[^\s"'\[][^":,\[\]]*""")
 _PLAIN = re.compile(r"[\d.:/-]+")
 
 
 def fill(template: str, ctx: Context, escape: Callable[[str], str] = str) -> str:
     """In one pass, so that a value is never read as a template. JSON's braces stay."""
-    return _NAME.sub(lambda found: escape(ctx[found[1]].as_str()), template)
+
+    def value(found: re.Match[str]) -> str:
+        named = _NAME.fullmatch(found[1]) or found[1] in ctx
+        return escape(ctx[found[1]].as_str()) if named else found[0]
+
+    return _BRACED.sub(value, template)
 
 
 def prompt_of(template: str) -> str | None:
@@ -23,7 +29,7 @@ def prompt_of(template: str) -> str | None:
 
 def fill_prompt(template: str, ctx: Context) -> str:
     """Values are quoted, which the LLM is told marks data. A lone reference is the prompt."""
-    return fill(template, ctx, str if _NAME.fullmatch(template.strip()) else _quoted)
+    return fill(template, ctx, str if _BRACED.fullmatch(template.strip()) else _quoted)
 
 
 def _quoted(value: str) -> str:

@@ -3,6 +3,7 @@
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
+from pathlib import Path
 from typing import Protocol, TypeVar
 
 from pydantic import JsonValue
@@ -10,6 +11,7 @@ from pydantic import JsonValue
 from rag_dialog.dialogue.context import RUN_COUNT, Context
 from rag_dialog.dialogue.desk import Desk
 from rag_dialog.dialogue.extraction.items import InfoItem, Intent
+from rag_dialog.dialogue.noting import Notes
 from rag_dialog.dialogue.reply import EndReason, Status
 from rag_dialog.dialogue.replying import Replier
 from rag_dialog.dialogue.scene import Scene
@@ -18,10 +20,13 @@ from rag_dialog.dialogue.state import PluginState, State, Visit
 from rag_dialog.dialogue.templates import fill_prompt
 from rag_dialog.dialogue.texts import Localized
 from rag_dialog.dialogue.understood import Understood
+from rag_dialog.dialogue.voice import Voice
 from rag_dialog.errors import RagDialogError
 from rag_dialog.language import detect_language
 
 T = TypeVar("T")
+
+_PACKAGE = Path(__file__).parents[1]
 
 
 class Flow(Protocol):
@@ -37,14 +42,16 @@ class Turn:
 
     def __init__(self, desk: Desk, state: State, message: str, now: datetime) -> None:
         self.ctx = Context(state.items, message, state.language, now)
-        self._replier = Replier(desk, state, self.ctx)
+        self._voice = Voice(desk, state, self.ctx)
+        self._notes = Notes(self._voice)
+        self._replier = Replier(self._voice, self._notes)
         self._plugins = dict(state.plugins)
         self._visits: list[tuple[str, int]] = []
         self._changes_seen = 0
 
     def set_scene(self, scene: Scene) -> None:
         """Before the user has spoken, its words also give the language."""
-        self._replier.set_scene(scene)
+        self._voice.set_scene(scene)
         if not self.ctx.message:
             self.ctx.language = detect_language(scene.title + scene.system_role, self.ctx.language)
 
@@ -60,15 +67,15 @@ class Turn:
         """Names what runs next, for the trace and for errors, and how often it now has."""
         self.ctx._items[RUN_COUNT] = runs  # no change, so that no trigger or trace sees it
         self._visits.append((node, len(self.ctx._changes)))
-        self._replier.node = node
+        self._voice.node = node
 
     def call(self, function: Callable[[Context], T]) -> T:
         """Runs an author's function. If it raises, the turn fails with the node's name."""
         try:
             result = function(self.ctx)
         except (Exception, SystemExit) as error:
-            raise RagDialogError(f"{self._replier.node} failed: {_describe(error)}") from error
-        self._replier.take_said()
+            raise RagDialogError(f"{self._voice.node} failed: {_describe(error)}") from error
+        self._voice.take_said()
         return result
 
     def changes(self) -> set[str]:
@@ -88,11 +95,11 @@ class Turn:
 
         `later` are the items that may come into scope within this turn.
         """
-        return self._replier.understand(items, intents, waiting, later)
+        return self._notes.understand(items, intents, waiting, later)
 
     def store(self, understood: Understood, items: Sequence[InfoItem]) -> None:
         """Gives these items the values that the message has for them, each once in a turn."""
-        self._replier.store(understood, items)
+        self._notes.store(understood, items)
 
     def answer(
         self,
@@ -110,29 +117,29 @@ class Turn:
 
     def say(self, template: Localized) -> None:
         """Fills in items. A text that is wrapped in `<` and `>` instructs the LLM."""
-        self._replier.say(template)
+        self._voice.say(template)
 
     def instruct(self, prompt: str) -> None:
         """Has the LLM write the next words. The prompt is taken as it is."""
-        self._replier.instruct(prompt)
+        self._voice.instruct(prompt)
 
     def judge(self, description: str) -> bool:
         """Whether the LLM finds this true of the conversation."""
-        return self._replier.judge(fill_prompt(description, self.ctx))
+        return self._voice.judge(fill_prompt(description, self.ctx))
 
     def send(self, payload: str) -> None:
-        self._replier.speech.payloads.append(payload)
+        self._voice.speech.payloads.append(payload)
 
     def hand_over(self) -> None:
         """Meets a request for a person, as far as the scene allows."""
         self._replier.hand_over()
 
     def end(self, reason: EndReason = EndReason.FINISHED) -> None:
-        self._replier.end(reason)
+        self._voice.end(reason)
 
     @property
     def ended(self) -> bool:
-        return self._replier.state.ended is not None
+        return self._voice.state.ended is not None
 
     @property
     def spoken(self) -> bool:
@@ -147,7 +154,7 @@ class Turn:
             "plugins": self._plugins,
             "trace": tuple(self._trace()),
         }
-        return speech, self._replier.state.but(language=self.ctx.language, **changes)
+        return speech, self._voice.state.but(language=self.ctx.language, **changes)
 
     def _trace(self) -> Iterator[Visit]:
         ends = [start for _, start in self._visits[1:]] + [len(self.ctx._changes)]
@@ -157,12 +164,8 @@ class Turn:
 
 def _describe(error: BaseException) -> str:
     """With the last line of the author's own file that it passed through."""
-    frames = traceback.extract_tb(error.__traceback__)[1:]
-    own = [
-        each
-        for each in frames
-        if "rag_dialog" not in each.filename.replace("\\", "/").split("/")[-5:]
-    ]
-    own = [each for each in own if each.filename == own[0].filename]
+    frames = traceback.extract_tb(error.__traceback__)
+    theirs = [each for each in frames if not Path(each.filename).is_relative_to(_PACKAGE)]
+    own = [each for each in theirs if each.filename == theirs[0].filename]
     where = f" ({own[-1].filename}, line {own[-1].lineno})" if own else ""
     return f"{type(error).__name__}: {error}{where}"

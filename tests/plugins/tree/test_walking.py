@@ -170,7 +170,7 @@ def test_the_script_before_asking_may_clear_an_earlier_item_or_give_its_own(play
 
 def test_texts_are_filled_in_one_pass_after_their_mode_is_chosen(play, model):
     source = """
-    texts = ["{x}", "{unset}", '{"a": 1} {} {y}{unset}', "<tell of {x} and {n}>", "<{y}>"]
+    texts = ["{x}", "{buyer's unset}", '{"a": 1} {} {y}{unset}', "<tell of {x} and {n}>", "<{y}>"]
     start() >> do(put(x="<order> {y}", y="why", n=7)) >> [say(text) for text in texts]
     """
     assert play(source) == [

@@ -1,0 +1,92 @@
+"""Has a turn's message read, and stores the values that it gives."""
+
+from collections.abc import Sequence
+
+from pydantic import JsonValue
+
+from rag_dialog.dialogue.extraction.hearing import Heard, Hearing
+from rag_dialog.dialogue.extraction.items import InfoItem, Intent
+from rag_dialog.dialogue.extraction.listener import PERSON, STOP, Listened
+from rag_dialog.dialogue.extraction.profiles import profile
+from rag_dialog.dialogue.reply import Status
+from rag_dialog.dialogue.texts import (
+    NOTED,
+)
+from rag_dialog.dialogue.understanding.choices import understand_choice
+from rag_dialog.dialogue.understood import Understood
+from rag_dialog.dialogue.voice import Voice
+
+
+class Notes:
+    def __init__(self, voice: Voice) -> None:
+        self._voice = voice
+        self.stored: dict[str, InfoItem] = {}
+        self.stopping = False
+
+    def understand(
+        self,
+        items: Sequence[InfoItem],
+        intents: Sequence[Intent],
+        waiting: InfoItem | None,
+        later: Sequence[InfoItem],
+    ) -> Understood:
+        voice = self._voice
+        ctx, state, scripts = voice.ctx, voice.state, voice.scene.scripts
+        hearing = Hearing(
+            ctx.message,
+            ctx.now.date(),
+            items,
+            dict(ctx._items),
+            [*(Intent(script.intent) for script in scripts), *intents],
+            waiting or next((item for item in items if item.name == state.asked.item), None),
+            state.asked.text,
+            state.turns[-1].message if state.turns else "",
+            bool(state.turns) and state.turns[-1].status != Status.SCRIPTED,
+            state.asked.payload,
+        )
+        labels = [option.label for option in state.question.options] if state.question else []
+        if labels and isinstance(understand_choice(ctx.message, labels), int):
+            listened = Listened(Heard(question=ctx.message))
+        else:
+            references = voice.desk.references(voice.scene.references).names
+            listened = voice.desk.listener.listen(hearing, voice.brief(), later, references)
+        heard = listened.heard
+        if waiting and waiting.json and heard.remark and not heard.declined:
+            voice.writer(f"a list of records for {{{waiting.name}}}")
+        own = [each for each in heard.intents if each not in (PERSON, STOP)]
+        self.stopping = STOP in heard.intents
+        return Understood(
+            values={name: value.text for name, value in heard.values.items()},
+            evidence={name: value.evidence for name, value in heard.values.items()},
+            intents=[each for each in intents if each in own],
+            declined=heard.declined,
+            wants_person=PERSON in heard.intents and not own,
+            wants_to_stop=STOP in heard.intents and not own,
+            _scripts=[script for script in scripts if Intent(script.intent) in own],
+            _listened=listened,
+            _heard_for=frozenset(item.name for item in items),
+        )
+
+    def store(self, understood: Understood, items: Sequence[InfoItem]) -> None:
+        voice = self._voice
+        values = understood.values
+        if new := [item for item in items if item.name not in understood._heard_for]:
+            found = understood._listened.later(new, list(self.stored.values()))
+            values = {name: value.text for name, value in found.items()} | values
+        for item in items:
+            if item.name in understood._listened.heard.retracted:
+                del voice.ctx[item.name]
+            elif item.name in values and item.name not in self.stored:
+                self.stored[item.name] = item
+                if item.repeat and voice.ctx[item.name] != values[item.name]:
+                    echo = {"item": profile(item).label, "value": _as_words(values[item.name])}
+                    voice.add(NOTED[voice.ctx.language].format(**echo))
+                voice.ctx[item.name] = values[item.name]
+
+
+def _as_words(value: JsonValue) -> str:
+    if isinstance(value, list):
+        return "; ".join(map(_as_words, value))
+    if isinstance(value, dict):
+        return ", ".join(_as_words(field) for field in value.values() if field != "")
+    return str(value)
