@@ -27,7 +27,8 @@ def read_python(path: Path, faults: Faults) -> Draft | None:
     try:
         exec(compile(source, file, "exec", dont_inherit=True), vars(module))
     except SyntaxError as error:
-        faults.error(f"{Path(error.filename or file).name}:{error.lineno}", _explain(error))
+        name = Path(error.filename or file).name
+        faults.error(f"{name}:{error.lineno}" if error.lineno else name, _explain(error))
         return None
     except (Exception, SystemExit) as error:
         lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == file]
