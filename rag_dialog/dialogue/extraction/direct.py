@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from rag_dialog.dialogue.extraction.hearing import Heard, Hearing
+from rag_dialog.dialogue.extraction.hearing import Hearing
 from rag_dialog.dialogue.extraction.names import is_chinese_name
 from rag_dialog.dialogue.extraction.profiles import NAMES, Profile, words
 from rag_dialog.dialogue.extraction.stances import clause_stance, gives_up, is_only_a_stance
@@ -48,6 +48,7 @@ _SWAPS = (
     re.compile(r"(?<!不)是(?P<new>[^,]+?),? ?不是(?P<old>[^,。]+)"),
 )
 _MOST_WORDS_IN_A_NAME, _MOST_CHARACTERS_IN_A_NAME = 6, 20
+_LONGEST_RETRACTION = 60
 _LEAST_WORDS_BESIDE_A_VALUE = 2
 
 
@@ -91,16 +92,19 @@ def correction(hearing: Hearing, item: Profile, taken: Sequence[Span]) -> Span |
     return None
 
 
-def retracted(hearing: Hearing, items: Sequence[Profile], heard: Heard) -> list[str]:
+def retracted(hearing: Hearing, items: Sequence[Profile]) -> list[str]:
     """The item that a message only names, as "the name is wrong" does, so that it is asked anew."""
-    named = _WRONG.sub("", plain_words(hearing.message)) if len(hearing.message) < 60 else ""
+    text = hearing.user.text
+    if len(text) > _LONGEST_RETRACTION or ("?" in text and not re.search("change|改", text)):
+        return []
+    named = _WRONG.sub("", plain_words(text))
     found = [
         item.item.name
         for item in (items if named else ())
-        if item.item.name in hearing.values and item.item.name not in heard.values
+        if item.item.name in hearing.values
         if named in (label.replace(" ", "") for label in (*item.labels, *_short_labels(item)))
     ]
-    return found if len(found) == 1 and "?" not in hearing.user.text[:-1] else []
+    return found if len(found) == 1 else []
 
 
 def add_to(held: str, more: str) -> str:

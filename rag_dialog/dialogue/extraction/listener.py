@@ -97,7 +97,8 @@ class Listener:
         # A small model overlooks even a bare "Monday" to "which day?".
         if hearing.waiting and not (heard.values or heard.intents) and plain.read_plain_answer():
             heard = plain.heard
-        heard.retracted = retracted(hearing, [*map(profile, hearing.items)], heard)
+        if not (heard.values or heard.intents):
+            heard.retracted = retracted(hearing, [*map(profile, hearing.items)])
         judged = [each.text for each in heard.intents if each.text in references]
         own = (*hearing.intents, PERSON, STOP)
         heard.intents = [each for each in dict.fromkeys(heard.intents) if each in own]

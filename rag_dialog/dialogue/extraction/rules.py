@@ -55,10 +55,9 @@ class Extraction:
             return self.heard
         if not self.read_plain_answer():
             self._free_corrections()
-            self.heard.retracted = direct.retracted(self._hearing, self._items, self.heard)
-            if self.heard.retracted:
-                return self.heard
             self._by_meaning()
+            if self._retraction():
+                return self.heard
             self._direct_answer()
             self._implied_no()
             self._leftovers()
@@ -204,6 +203,15 @@ class Extraction:
         answers_another = self._waiting and self._waiting.free and not user.puts_forward(clause)
         unset = declared.name not in self._hearing.values
         return not answers_another and (unset or user.corrects(clause))
+
+    def _retraction(self) -> bool:
+        """To "what should I change?" or an intent of the flow's own, "the date" means just that."""
+        item, heard = self._waiting, self.heard
+        answers = item and item.free and item.kind == "text"
+        if not (answers or heard.intents):
+            named = direct.retracted(self._hearing, self._items)
+            heard.retracted = [name for name in named if name not in heard.values]
+        return bool(heard.retracted)
 
     def _direct_answer(self) -> None:
         item, hearing = self._waiting, self._hearing

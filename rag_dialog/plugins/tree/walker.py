@@ -27,10 +27,8 @@ class Walker:
         self._waiting = False
 
     def run(self) -> None:
-        walks, limit = (
-            self._position.walks,
-            _SPARE_STEPS + _STEPS_A_NODE * len(self._scope.forest.nodes),
-        )
+        walks = self._position.walks
+        limit = _SPARE_STEPS + _STEPS_A_NODE * len(self._scope.forest.nodes)
         for _ in range(limit):
             if self._turn.ended or self._waiting:
                 return
@@ -42,7 +40,7 @@ class Walker:
             elif not self._start_delayed(frames[-1].node is self._position.interrupted):
                 self._work(frames[-1])
             self.changes.run_triggers()
-            if (self._waiting or not self.changes.held_by) and self.changes.go_back():
+            if (self._waiting or not self.changes.held_by) and self._go_back():
                 self._waiting = False
         node = (walks[-1].frames[-1].node if walks[-1].frames else walks[-1].root).label
         raise RagDialogError(f"{node} failed: the walk took {limit:,} steps without waiting.")
@@ -128,9 +126,8 @@ class Walker:
         """None while the item is not settled."""
         node, askings = frame.node, self._position.askings
         state = self._ctx[node.item.name].state()
-        if not (
-            frame.marks & MUST_ASK or state < 0 or (not state and "required" in node.modifiers)
-        ):
+        missing = state < 0 or (not state and "required" in node.modifiers)
+        if not (missing or frame.marks & MUST_ASK):
             self._position.passed[node] = None
             return state == 1
         if not self._may_wait(node):
@@ -174,9 +171,13 @@ class Walker:
     def _may_wait(self, node: Node) -> bool:
         """Not while an earlier node must be asked again, or a trigger flow is due."""
         self.changes.run_triggers()
-        return not (
-            self.changes.go_back() or self._start_delayed(node not in self._position.earlier)
-        )
+        return not (self._go_back() or self._start_delayed(node not in self._position.earlier))
+
+    def _go_back(self) -> bool:
+        """That may leave a sub-tree, and its settings with it."""
+        if went := self.changes.go_back():
+            self._turn.set_scene(self._scope.scene(self._position))
+        return went
 
     def _start_delayed(self, due: bool) -> bool:
         position = self._position
@@ -219,7 +220,7 @@ class Walker:
     def _leave(self) -> None:
         position = self._position
         if len(position.walks) == 1:
-            if not self.changes.go_back() and not self._start_delayed(due=True):
+            if not self._go_back() and not self._start_delayed(due=True):
                 self.finish()
             return
         root = position.walks.pop().root

@@ -288,7 +288,9 @@ def test_incidental_words_are_no_values(read, waiting, message):
 def test_an_item_that_is_only_named_is_taken_back(hear):
     held = {"patient_name": "Ann", "phone": "5551234567"}
     assert hear("patient_name phone", "the name is wrong", **held).retracted == ["patient_name"]
-    assert hear("patient_name phone", "why do you need the name?", **held).retracted == []
+    for question in ("why do you need the name?", "is the name right?"):
+        assert hear("patient_name phone", question, **held).retracted == []
+    assert hear("patient_name address", "the name", "address", **held).retracted == []
 
 
 @pytest.mark.parametrize(
