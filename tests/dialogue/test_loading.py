@@ -35,3 +35,8 @@ def test_documents_with_no_text_are_an_error(write, encoder):
 
 def test_an_index_folder_is_answered_from(kb, index):
     assert load_bot(index).conversation().send("flat tyre").status == "answered"
+
+
+def test_importing_a_bot_loads_no_chinese_dictionary(python):
+    code = "import sys; from rag_dialog import Bot; print('rjieba' in sys.modules)"
+    assert python("-c", code).stdout.strip() == "False"

@@ -21,11 +21,12 @@ _OTHER_NUMBER = re.compile(
     r"\w+ number is $"
     r"|(?:身份证|[卡单账])号码?是?$"
 )
-_PADDING = frozenset(
+# The Chinese is given as terms, since cutting it would load a dictionary that English never needs.
+_HAN_PADDING = "一共 不 个人 今年 位 嗯 大概 好 对 岁 左右 总共 月 谢谢"
+_PADDING = frozenset(_HAN_PADDING.split()).union(
     words(
         "yes no ok okay oh well actually sorry thanks thank maybe probably around only total then "
-        "think say make need want like ill id people person guests adults years months weeks old "
-        "for 位 人 岁 大概 左右 一共 总共 今年 好 嗯 不对 谢谢 个人 个月"
+        "think say make need want like ill id people person guests adults years months weeks old"
     )
 )
 

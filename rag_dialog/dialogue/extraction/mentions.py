@@ -37,7 +37,7 @@ _OF_PEOPLE = re.compile(r" (?:people|persons?|adults?|of us)\b|个?人|位")
 class Finder:
     def __init__(self, hearing: Hearing, text: Utterance, asked: Sequence[Profile]) -> None:
         self._hearing, self._text, self._asked = hearing, text, asked
-        self._dates = cache(partial(find_dates, text.text, hearing.today))
+        self._found_dates = cache(partial(find_dates, text.text, hearing.today))
         self._times = cache(lambda asked: find_times(text.text, asked))
         self._of_kind = cache(self._find)
 
@@ -101,6 +101,10 @@ class Finder:
                 start = date.fromisoformat(first[0].value)
         dates = longest([*dates, *find_shifts(text, last, start)])
         return [Span(a, b, write_date(iso, item.date_format)) for a, b, iso in dates if iso]
+
+    def _dates(self, past: bool, near: date | None = None, ends: bool = False) -> list[Span]:
+        """Every argument is passed on, so that equal calls share a place in the cache."""
+        return self._found_dates(past, near, ends)
 
     def _day(self, item: Profile) -> date | None:
         held = self._hearing.values.get(item.item.name)

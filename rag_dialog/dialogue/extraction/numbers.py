@@ -4,17 +4,17 @@ import re
 
 from rag_dialog.dialogue.extraction.utterance import Span
 
-_ONES = "zero one two three four five six seven eight nine"
+ONES = "zero one two three four five six seven eight nine"
 _TEENS = "ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_VALUES = {word: n for n, word in enumerate(f"{_ONES} {_TEENS}".split())}
-_VALUES |= {word: 10 * n for n, word in enumerate(_TENS.split(), 2)}
+TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+NUMBER_WORDS = {word: n for n, word in enumerate(f"{ONES} {_TEENS}".split())}
+NUMBER_WORDS |= {word: 10 * n for n, word in enumerate(TENS.split(), 2)}
 _DIGITS = {digit: n for n, digit in enumerate("零一二三四五六七八九")} | {"〇": 0, "两": 2, "幺": 1}
 _UNITS = {"十": 10, "百": 100, "千": 1000}
 
 _SMALL = (
-    rf"(?:(?:{_TENS.replace(' ', '|')})(?:[ -](?:{_ONES.replace(' ', '|')}))?"
-    rf"|{_TEENS.replace(' ', '|')}|{_ONES.replace(' ', '|')})"
+    rf"(?:(?:{TENS.replace(' ', '|')})(?:[ -](?:{ONES.replace(' ', '|')}))?"
+    rf"|{_TEENS.replace(' ', '|')}|{ONES.replace(' ', '|')})"
 )
 _HUNDREDS = rf"(?:(?:{_SMALL}|a) hundred(?:(?: and)? {_SMALL})?|{_SMALL})"
 _WORDS = rf"\b(?:(?:{_HUNDREDS}|a) thousand(?:(?: and)? {_HUNDREDS})?|{_HUNDREDS})\b"
@@ -35,7 +35,7 @@ _IDIOM = re.compile(
     r"|\b(?:that|this|the|which|no) one"
 )
 _HALF = re.compile(r" and a half|[个岁]?半")
-_SPOKEN_DIGIT = rf"\b(?:{_ONES.replace(' ', '|')}|oh)\b|[{''.join(_DIGITS)}]"
+_SPOKEN_DIGIT = rf"\b(?:{ONES.replace(' ', '|')}|oh)\b|[{''.join(_DIGITS)}]"
 _PHONE = re.compile(
     rf"(?<![a-z\d.])\+?\(?\d(?:\)?[ .-]?\(?\d){{6,14}}(?![a-z\d])"
     rf"|(?:(?:{_SPOKEN_DIGIT})[ ,-]{{0,2}}){{7,15}}"
@@ -93,7 +93,7 @@ def _half(text: str, end: int) -> float:
 
 
 def _digit(word: str) -> str:
-    return str(_DIGITS.get(word, _VALUES.get(word, 0)))
+    return str(_DIGITS.get(word, NUMBER_WORDS.get(word, 0)))
 
 
 def _english(text: str) -> int:
@@ -104,7 +104,7 @@ def _english(text: str) -> int:
         elif word == "hundred":
             group = max(group, 1) * 100
         else:
-            group += _VALUES.get(word, 0)
+            group += NUMBER_WORDS.get(word, 0)
     return total + group
 
 

@@ -12,11 +12,12 @@ from rag_dialog.dialogue.understanding.courtesy import recognise_courtesy
 from rag_dialog.knowledge.keywords import terms
 from rag_dialog.language import plain_words
 
-_AGREEING = frozenset(
+# The Chinese is given as terms, since cutting it would load a dictionary that English never needs.
+_HAN_AGREEING = "再见 正确 没错 确定 确认 谢谢 麻烦 再 好 定 对 正 没 烦 确 行 见 认 谢 错 麻"
+_AGREEING = frozenset(_HAN_AGREEING.split()).union(
     terms(
         "go ahead book confirm thanks thank much lot bye goodbye all everything good great fine "
-        "right correct perfect lovely sure yes ok okay really "
-        "谢谢 再见 麻烦 确认 确定 都对 正确 没错 好 行"
+        "right correct perfect lovely sure yes ok okay really"
     )
 )
 _ACKNOWLEDGES = re.compile(r"(?:ok|okay|alright|all right|right|great|good|fine|好|嗯|哦)")

@@ -3,17 +3,16 @@
 import re
 from typing import NamedTuple
 
-_ONES = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_WORDS = {w: n for n, w in enumerate(f"{_ONES} sixteen seventeen eighteen nineteen".split(), 1)}
-_WORDS |= {word: 10 * n for n, word in enumerate(_TENS.split(), 2)} | {"a": 1, "a few": 3}
+from rag_dialog.dialogue.extraction.numbers import NUMBER_WORDS, ONES, TENS
+
+_WORDS = {word: n for word, n in NUMBER_WORDS.items() if n} | {"a": 1, "a few": 3}
 _DIGITS = {digit: n for n, digit in enumerate("零一二三四五六七八九")} | {"两": 2, "几": 3}
 _YEARS = {"y": 1, "s": 1, "m": 1 / 12, "w": 1 / 52, "d": 1 / 365}
 _YEARS |= {"岁": 1, "歲": 1, "月": 1 / 12, "周": 1 / 52, "天": 1 / 365}
 
 _NUMBER = (
-    rf"(?<![\w.])(?P<number>\d{{1,3}}(?:\.\d)?|(?:{_TENS.replace(' ', '|')})[ -]"
-    rf"(?:{'|'.join(_ONES.split()[:9])})|{'|'.join(sorted(_WORDS, key=len, reverse=True))})"
+    rf"(?<![\w.])(?P<number>\d{{1,3}}(?:\.\d)?|(?:{TENS.replace(' ', '|')})[ -]"
+    rf"(?:{'|'.join(ONES.split()[1:])})|{'|'.join(sorted(_WORDS, key=len, reverse=True))})"
 )
 _UNIT = r"(?P<unit>years?|yrs?|months?|mths?|mos?|weeks?|wks?|days?)"
 _END = r"(?=\s*(?:$|[,;!?)]|\.(?!\d))| (?:and|but|with|now|btw|actually|not|he|she|so|has|is)\b)"
