@@ -20,7 +20,7 @@ from benchmarks.synthetic import DIMENSIONS, SECTIONS_IN_A_TOPIC, Corpus, sectio
 from rag_dialog import KnowledgeBase
 from rag_dialog.knowledge.entries import HEADING_VECTORS
 from rag_dialog.knowledge.sqlite.database import FILE_NAME
-from rag_dialog.knowledge.sqlite.store import Store
+from rag_dialog.knowledge.stores.locations import store_exists
 from rag_dialog.models.backend import Floats
 
 QUESTIONS, K, CANDIDATES = 200, 10, 30
@@ -35,7 +35,7 @@ def questions(topics: int) -> dict[str, Floats]:
 
 
 def build(folder: Path, topics: int) -> str:
-    if Store.exists(folder):
+    if store_exists(folder):
         return "The index was there already"
     started = time.perf_counter()
     with KnowledgeBase.open(folder, create=True) as kb:

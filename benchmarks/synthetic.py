@@ -11,7 +11,7 @@ import numpy as np
 from rag_dialog.knowledge.entries import Entry
 from rag_dialog.knowledge.keywords import count_terms
 from rag_dialog.knowledge.sections import Section
-from rag_dialog.knowledge.sqlite.store import Store
+from rag_dialog.knowledge.stores.store import Store
 from rag_dialog.models.backend import Floats
 from rag_dialog.models.parity import unit
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from rag_dialog.dialogue.references.reference import Reference
     from rag_dialog.dialogue.reply import Reply, Status
     from rag_dialog.dialogue.scene import Script
-    from rag_dialog.errors import RagDialogError, UsageError
+    from rag_dialog.errors import OutcomeUnknownError, RagDialogError, UsageError
     from rag_dialog.knowledge.base import KnowledgeBase
     from rag_dialog.knowledge.sections import Source
 
@@ -26,6 +26,7 @@ __all__ = [
     "InfoItem",
     "KnowledgeBase",
     "MultiTurnNode",
+    "OutcomeUnknownError",
     "RagDialogError",
     "Reference",
     "Reply",
@@ -46,6 +47,7 @@ _MODULES = {
     "InfoItem": "dialogue.extraction.items",
     "KnowledgeBase": "knowledge.base",
     "MultiTurnNode": "dialogue.node",
+    "OutcomeUnknownError": "errors",
     "RagDialogError": "errors",
     "Reference": "dialogue.references.reference",
     "Reply": "dialogue.reply",

@@ -16,6 +16,30 @@ class UsageError(RagDialogError, ValueError):
     """The call itself was wrong: a missing path, a bad setting or an unusable message."""
 
 
+class MessageError(UsageError):
+    """A message or a query is empty, too long, or not text."""
+
+
+class ConflictError(UsageError):
+    """The call does not fit what has gone before, such as the end of a conversation."""
+
+
+class MissingError(UsageError):
+    """What the call names is not there: it never was, has been deleted, or has expired."""
+
+
+class OutcomeUnknownError(RagDialogError):
+    """A turn with this idempotency key began and stored no reply. Its functions may have run."""
+
+
+class UnavailableError(RagDialogError):
+    """A database is out of reach, or something is busy. The same call may succeed later."""
+
+
+class FlowError(RagDialogError):
+    """An author's function raised. The message may quote what the user said."""
+
+
 class ModelError(RagDialogError):
     """An LLM gave no usable reply. `status` is the HTTP status, if its server gave one."""
 

@@ -7,9 +7,11 @@ from rag_dialog.dialogue.scene import Scene
 from rag_dialog.dialogue.templates import fill, prompt_of
 from rag_dialog.dialogue.turn import Flow, Turn
 from rag_dialog.dialogue.understood import Understood
+from rag_dialog.errors import ConflictError
 from rag_dialog.textfiles import read_text_file
 
 __all__ = [
+    "ConflictError",
     "EndReason",
     "Flow",
     "Intent",

@@ -1,6 +1,6 @@
 """What counts as a usable message or query."""
 
-from rag_dialog.errors import UsageError
+from rag_dialog.errors import MessageError
 
 LONGEST_MESSAGE = 2000
 """In characters."""
@@ -15,15 +15,15 @@ def check_message(message: str, noun: str = "message") -> str:
 def clean_message(message: str, noun: str = "message") -> str:
     """The message without surrounding space, and with `?` for bytes that were not text."""
     if not isinstance(message, str):
-        raise UsageError(f"A {noun} must be a string, not {type(message).__name__}.")
+        raise MessageError(f"A {noun} must be a string, not {type(message).__name__}.")
     text = message.strip().strip("\ufeff\u200b").strip()
     if not text:
-        raise UsageError(f"The {noun} is empty.")
+        raise MessageError(f"The {noun} is empty.")
     return text.encode(errors="replace").decode()
 
 
 def check_length(text: str, noun: str = "message") -> None:
     if len(text) > LONGEST_MESSAGE:
-        raise UsageError(
+        raise MessageError(
             f"The {noun} has {len(text):,} characters, and the limit is {LONGEST_MESSAGE:,}."
         )

@@ -30,14 +30,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     from rag_dialog.knowledge.indexing.files import list_files
     from rag_dialog.knowledge.indexing.sync import preview
-    from rag_dialog.knowledge.sqlite.store import Store
+    from rag_dialog.knowledge.stores.locations import open_store, store_exists
     from rag_dialog.textfiles import check_encoding
 
     listing = list_files(options.sources)  # a wrong call fails before a model or a folder is made
     if options.encoding is not None:
         check_encoding(options.encoding)
     if options.dry_run:
-        store = Store.open(options.index) if Store.exists(options.index) else None
+        store = open_store(options.index) if store_exists(options.index) else None
         return _show(preview(listing, store, options.encoding), options)
     if options.watch:
         return _watch(options)

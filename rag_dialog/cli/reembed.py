@@ -14,10 +14,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     from rag_dialog.knowledge.indexing.reembedding import reembed
-    from rag_dialog.knowledge.sqlite.store import Store
+    from rag_dialog.knowledge.stores.locations import open_store
     from rag_dialog.models.encoder import Encoder
 
-    store = Store.open(options.index)
+    store = open_store(options.index)
     encoder = Encoder(options.encoder)
     embedded = reembed(store, encoder, progress=True)
     if options.json:

@@ -17,9 +17,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     from rag_dialog.cli.display import harmless
     from rag_dialog.knowledge.indexing.removal import remove_sources
-    from rag_dialog.knowledge.sqlite.store import Store
+    from rag_dialog.knowledge.stores.locations import open_store
 
-    names = remove_sources(Store.open(options.index), *options.sources)
+    names = remove_sources(open_store(options.index), *options.sources)
     if options.json:
         print(json.dumps({"removed": names}, ensure_ascii=False))
     else:

@@ -11,7 +11,7 @@ from rag_dialog.cli.options import add_index, add_json
 
 if TYPE_CHECKING:
     from rag_dialog.knowledge.entries import Entry
-    from rag_dialog.knowledge.sqlite.store import Store
+    from rag_dialog.knowledge.stores.store import Store
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -24,9 +24,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     from rag_dialog.knowledge.indexing.removal import find_documents
-    from rag_dialog.knowledge.sqlite.store import Store
+    from rag_dialog.knowledge.stores.locations import open_store
 
-    store = Store.open(options.index)
+    store = open_store(options.index)
     with store.database.transaction(write=False):
         if options.document is None:
             _show_index(store, options.json)

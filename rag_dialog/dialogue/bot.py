@@ -16,16 +16,27 @@ from rag_dialog.dialogue.desk import Desk
 from rag_dialog.dialogue.inquiry import Inquiry
 from rag_dialog.dialogue.node import MultiTurnNode
 from rag_dialog.dialogue.outline import Outline
+from rag_dialog.dialogue.rebuilding import rebuild
 from rag_dialog.dialogue.references.reference import Reference, check_references
 from rag_dialog.dialogue.responder import Responder
-from rag_dialog.dialogue.sessions import Sessions
-from rag_dialog.dialogue.settings import LLM_TIMEOUT, HistoryStrategy, LanguagePolicy, Settings
+from rag_dialog.dialogue.sessions.memory import MemorySessions
+from rag_dialog.dialogue.sessions.session import Session, Sessions
+from rag_dialog.dialogue.sessions.stored import StoredSessions
+from rag_dialog.dialogue.settings import (
+    KEEP_DAYS,
+    LLM_TIMEOUT,
+    HistoryStrategy,
+    LanguagePolicy,
+    Settings,
+)
 from rag_dialog.dialogue.state import State
 from rag_dialog.dialogue.texts import HANDOVER, NOT_FOUND, Localized
 from rag_dialog.dialogue.turn import Flow
-from rag_dialog.errors import UsageError, explain
+from rag_dialog.errors import ConflictError, UsageError, explain
 from rag_dialog.knowledge.base import KnowledgeBase
 from rag_dialog.knowledge.filters import Where, make_filter
+from rag_dialog.knowledge.search import search
+from rag_dialog.knowledge.sections import Source
 from rag_dialog.knowledge.shelf import Shelf
 from rag_dialog.models.chat import ChatModel
 from rag_dialog.models.encoder import Encoder
@@ -77,6 +88,8 @@ class Bot:
         llm_timeout: float = LLM_TIMEOUT,
         rewrite: bool = False,
         background: str = "",
+        conversations: str | Path | None = None,
+        keep_days: float = KEEP_DAYS,
         clock: Callable[[], datetime] = local_time,
     ) -> None:
         references = check_references(references)
@@ -106,6 +119,8 @@ class Bot:
                 "llm_timeout": llm_timeout,
                 "rewrite": rewrite,
                 "background": background,
+                "conversations": conversations or None,
+                "keep_days": keep_days,
             }
         )
         model = None if llm is None else ChatModel(llm, llm_url, settings.llm_timeout)
@@ -124,7 +139,11 @@ class Bot:
                 logger.warning("No section has the metadata %s.", settings.where)
             outline.check_headings()
         self._desk = Desk(self._inquiry, self._responder, references, encoder, scale, model)
-        self._flow, self._sessions, self._clock = flow or MultiTurnNode(), Sessions(), clock
+        self._flow, self._clock = flow or MultiTurnNode(), clock
+        self._has_flow, self._has_base = flow is not None, kb is not None
+        self._sessions: Sessions = MemorySessions()
+        if settings.conversations:
+            self._sessions = StoredSessions(settings.conversations, settings.keep_days)
         if self._responder.gate()[1] == "uncalibrated":
             logger.warning(
                 "The gate is uncalibrated: no threshold was fitted for these models and this "
@@ -148,21 +167,11 @@ class Bot:
         It sees only the sections whose metadata `where` matches, and keeps that when resumed.
         """
         wanted = make_filter(where)
-
-        def start() -> State:
-            named: object = items or {}
-            if isinstance(named, Mapping):
-                named = {item_name(name): value for name, value in named.items()}
-            try:
-                blank = State.model_validate({"items": named, "where": wanted})
-            except ValidationError as error:
-                raise UsageError(f"Items must be JSON values: {explain(error)}") from error
-            return open_conversation(self._flow, self._desk, blank, self._clock())
-
-        session = self._sessions.resume(uuid4().hex if id is None else id, start)
+        name = uuid4().hex if id is None else id
+        session = self._sessions.resume(name, lambda: self._start(items, where))
         if where is not None and wanted != session.state.where:
             raise UsageError(f"The conversation '{id}' was started with another `where`.")
-        return Conversation(self._flow, self._desk, self._sessions, session, self._clock)
+        return self._attach(session)
 
     def restore(self, saved: str | bytes) -> Conversation:
         """Resumes a conversation from what its `save` gave, in this process or another."""
@@ -173,9 +182,35 @@ class Bot:
                 f"This is not a conversation that this release can read: {explain(error):.200}"
             ) from error
         session = self._sessions.resume(kept.id, lambda: kept.state)
-        with session.lock:
-            self._sessions.save(session, kept.state)
-        return self.conversation(kept.id)
+        with session.locked():
+            session.replace(kept.state)
+        return self._attach(session)
+
+    def _start(self, items: object = None, where: Where | None = None) -> State:
+        named = items or {}
+        if isinstance(named, Mapping):
+            named = {item_name(name): value for name, value in named.items()}
+        try:
+            blank = State.model_validate({"items": named, "where": make_filter(where)})
+        except ValidationError as error:
+            raise UsageError(f"Items must be JSON values: {explain(error)}") from error
+        return open_conversation(self._flow, self._desk, blank, self._clock())
+
+    def _rebuild(self, earlier: Sequence[str]) -> State:
+        """The state after these messages, as far as that needs no function to run again."""
+        if earlier and self._has_flow:
+            raise ConflictError(
+                "No stored conversation has these earlier messages, and this bot's flow cannot be "
+                "replayed without running its functions again. Start a new chat."
+            )
+        return rebuild(self._desk, self._start(), earlier, self._clock())
+
+    def _attach(self, session: Session) -> Conversation:
+        return Conversation(self._flow, self._desk, session, self._clock)
+
+    def _search(self, query: str, k: int, where: Where | None = None) -> list[Source]:
+        """In all of its bases, within its own `where`."""
+        return search(self._shelf.reading(make_filter(where)), self.kb._encoder, query, k)
 
 
 def _empty_base() -> KnowledgeBase:

@@ -99,8 +99,9 @@ class Context:
         message: str,
         language: Language,
         now: datetime | None = None,
+        idempotency_key: str | None = None,
     ) -> None:
-        self.message, self.language = message, language
+        self.message, self.language, self.idempotency_key = message, language, idempotency_key
         self.now = now or datetime.now().astimezone()
         # A value is copied on its way in and out, and never changed.
         self._items = {item_name(name): value for name, value in items.items()}
@@ -136,7 +137,7 @@ class Context:
 
     def _branch(self) -> Self:
         """For a function whose writes count only if it returns in time."""
-        return type(self)(self._items, self.message, self.language, self.now)
+        return type(self)(self._items, self.message, self.language, self.now, self.idempotency_key)
 
     def _merge(self, branch: Self) -> None:
         self._items = dict(branch._items)

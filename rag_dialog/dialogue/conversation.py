@@ -1,23 +1,28 @@
 """One user's conversation with a bot."""
 
-from collections.abc import Callable, Iterator
+import asyncio
+import re
+from collections.abc import AsyncIterator, Callable, Iterator
 from copy import deepcopy
 from datetime import datetime
+from functools import partial
 
 from pydantic import BaseModel, JsonValue
 
 from rag_dialog.dialogue.desk import Desk
+from rag_dialog.dialogue.relay import Emit, relay
 from rag_dialog.dialogue.reply import EndReason, Reply
-from rag_dialog.dialogue.sessions import Session, Sessions
+from rag_dialog.dialogue.sessions.session import LONGEST_KEY, Session, Taken
 from rag_dialog.dialogue.speech import Speech, literal
 from rag_dialog.dialogue.state import Exchange, Explanation, State, Visit
 from rag_dialog.dialogue.turn import Flow, Turn
-from rag_dialog.errors import RagDialogError, UsageError
+from rag_dialog.errors import ConflictError, MessageError
 from rag_dialog.knowledge.keywords import terms
 from rag_dialog.language import Language, detect_language
 from rag_dialog.messages import LONGEST_MESSAGE, check_length, clean_message
 
 _LONGEST_VALUE = 4  # words
+_KEY = re.compile(f"[ -~]{{1,{LONGEST_KEY}}}")
 
 
 class Saved(BaseModel, frozen=True):
@@ -29,15 +34,9 @@ class Conversation:
     """Made by `Bot.conversation`."""
 
     def __init__(
-        self,
-        flow: Flow,
-        desk: Desk,
-        sessions: Sessions,
-        session: Session,
-        clock: Callable[[], datetime],
+        self, flow: Flow, desk: Desk, session: Session, clock: Callable[[], datetime]
     ) -> None:
-        self._desk = desk
-        self._flow, self._sessions, self._session, self._clock = flow, sessions, session, clock
+        self._flow, self._desk, self._session, self._clock = flow, desk, session, clock
 
     @property
     def id(self) -> str:
@@ -58,28 +57,36 @@ class Conversation:
         """Why it takes no more messages, if it does not."""
         return self._session.state.ended
 
-    def send(self, message: str) -> Reply:
-        """Runs one turn. A turn that raises leaves the conversation as it was."""
-        message = clean_message(message)
-        with self._session.lock:
-            now = self._clock()
-            speech, state = self._take_turn(self._session.state, message, now)
-            for _ in speech.stream():
-                pass
-            return self._keep(speech, state, message, now)
+    def send(self, message: str, *, idempotency_key: str | None = None) -> Reply:
+        """Runs one turn. A turn that raises leaves the conversation as it was.
+
+        A turn with an `idempotency_key` runs at most once, and a retry gets its reply.
+        """
+        return self._take(message, idempotency_key).reply
 
     def stream(self, message: str) -> Iterator[str | Reply]:
         """Gives the text in pieces and then the reply. The turn counts only once that is given."""
         message = clean_message(message)
-        with self._session.lock:  # not held while a reader, who may never return, has a piece
-            now, before = self._clock(), self._session.state
-            speech, state = self._take_turn(before, message, now)
+        with self._session.locked():  # not held while a reader, who may never return, has a piece
+            now = self._clock()
+            speech, state = self._plan(message, now, None)
         yield from speech.stream()
-        with self._session.lock:
-            if self._session.state is not before:
-                raise RagDialogError("Another turn of this conversation overtook this one.")
-            reply = self._keep(speech, state, message, now)
-        yield reply
+        with self._session.locked():
+            if self._session.state.turn_count != state.turn_count:
+                raise ConflictError("Another turn of this conversation overtook this one.")
+            taken = self._keep(speech, state, message, now, None)
+        yield taken.reply
+
+    async def asend(self, message: str, *, idempotency_key: str | None = None) -> Reply:
+        """`send`, in a thread. If it is cancelled, the turn still runs to its end."""
+        return await asyncio.to_thread(self.send, message, idempotency_key=idempotency_key)
+
+    async def astream(
+        self, message: str, *, idempotency_key: str | None = None
+    ) -> AsyncIterator[str | Reply]:
+        """Gives the text in pieces and then the reply. The turn goes on if the reader leaves."""
+        async for each in relay(partial(asyncio.to_thread, self._take, message, idempotency_key)):
+            yield each if isinstance(each, str) else each.reply
 
     def why(self) -> Explanation | None:
         """The scores behind the last reply, or None if nothing was searched for it."""
@@ -93,23 +100,52 @@ class Conversation:
         """All that it remembers, as JSON for `Bot.restore`."""
         return Saved(id=self.id, state=self._session.state).model_dump_json()
 
-    def _take_turn(self, state: State, message: str, now: datetime) -> tuple[Speech, State]:
+    def _take(self, message: str, key: str | None, emit: Emit = lambda piece: None) -> Taken:
+        message = clean_message(message)
+        if key is not None and not (isinstance(key, str) and _KEY.fullmatch(key)):
+            raise MessageError(f"An idempotency key has 1 to {LONGEST_KEY} ASCII characters.")
+        with self._session.locked():
+            if key and (earlier := self._session.recall(key, message)):
+                emit(earlier.reply.text)
+                return earlier
+            now = self._clock()
+            speech, state = self._plan(message, now, key)
+            for piece in speech.stream():
+                emit(piece)
+            return self._keep(speech, state, message, now, key)
+
+    def _plan(self, message: str, now: datetime, key: str | None) -> tuple[Speech, State]:
+        state = self._session.state
         state = state.but(language=_language(message, state), explanation=None, trace=())
-        if alarm := self._desk.raise_alarm(state, message):
+        if not (alarm := self._desk.raise_alarm(state, message)):
+            check_length(message)
+            if state.ended:
+                raise ConflictError("The conversation has ended. Start a new one.")
+        if key:
+            self._session.begin(key, message)
+        if alarm:
             return Speech(alarm.outcome, alarm.words), alarm.state
-        check_length(message)
-        if state.ended:
-            raise UsageError("The conversation has ended. Start a new one.")
-        turn = Turn(self._desk, state, message, now)
+        turn = Turn(self._desk, state, message, now, key)
         self._flow.step(turn)
         return turn._close()
 
-    def _keep(self, speech: Speech, state: State, message: str, now: datetime) -> Reply:
+    def _keep(
+        self, speech: Speech, state: State, message: str, now: datetime, key: str | None
+    ) -> Taken:
         reply = speech.reply()
         kept = message[:LONGEST_MESSAGE]  # an urgent one may be longer
         exchange = Exchange(time=now, message=kept, status=reply.status, text=reply.text)
-        self._sessions.save(self._session, state.with_turn(exchange).but(asked=speech.asked()))
-        return reply
+        state = state.with_turn(exchange).but(asked=speech.asked())
+        taken = Taken(
+            number=state.turn_count,
+            time=now,
+            message=kept,
+            reply=reply,
+            threshold=state.explanation.threshold if state.explanation else None,
+            topic=state.topic,
+        )
+        self._session.save(state, taken, key)
+        return taken
 
 
 def open_conversation(flow: Flow, desk: Desk, state: State, now: datetime) -> State:

@@ -83,6 +83,7 @@ class Desk:
 
         self.references = with_own
         with_own(())
+        self.no_references = References([], encoder, scale)
         self._urgent = None
         if urgent := self.settings.urgent:
             watches = Watches(urgent, encoder, scale)

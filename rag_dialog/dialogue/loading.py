@@ -19,6 +19,7 @@ from rag_dialog.extensions import FlowFile, installed
 from rag_dialog.knowledge.base import KnowledgeBase
 from rag_dialog.knowledge.indexing.files import list_files
 from rag_dialog.knowledge.sqlite.database import FILE_NAME
+from rag_dialog.sql.urls import is_url
 from rag_dialog.textfiles import read_text_file
 
 logger = logging.getLogger(__name__)
@@ -28,7 +29,7 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 
 class _BotFile(Settings, frozen=True):
     knowledge: Annotated[list[Path], BeforeValidator(listed)] = Field(default_factory=list)
-    index: Annotated[list[Path], BeforeValidator(listed)] = Field(default_factory=list)
+    index: Annotated[list[str | Path], BeforeValidator(listed)] = Field(default_factory=list)
     encoder: str | None = None
     encoding: str | None = None
     flow: Any = None
@@ -82,6 +83,8 @@ def _open_flow(path: Path, knowledge: Sequence[Path], settings: dict[str, object
 def _describe(source: str | Path | None, index: object) -> dict[str, object]:
     if source is None:
         return {} if index is not None else _read_bot_file(_bundled_bot())
+    if is_url(source):
+        raise UsageError("A URL names an index, not a bot. Give it with --index, or as index=.")
     path = Path(source).expanduser()
     if not str(source) or not path.exists():
         raise UsageError(f"There is no file or folder '{source}'.")
@@ -125,15 +128,21 @@ def _read_bot_file(path: Path) -> dict[str, object]:
     if described.flow is not None:
         values["flow"] = folder / Path(str(described.flow)).expanduser()
     values["knowledge"] = [folder / place.expanduser() for place in described.knowledge]
-    values["index"] = [folder / place.expanduser() for place in described.index]
+    values["index"] = [_located(place, folder) for place in described.index]
+    if described.conversations:
+        values["conversations"] = _located(described.conversations, folder)
     for key, model in (("encoder", described.encoder), ("reranker", described.reranker)):
         if model and (folder / model).is_dir():
             values[key] = str(folder / model)
     return values
 
 
+def _located(place: str | Path, folder: Path) -> str | Path:
+    return place if is_url(place) else folder / Path(place).expanduser()
+
+
 def _open_knowledge(
-    documents: Sequence[Path], index: Sequence[Path], described: _BotFile, progress: bool
+    documents: Sequence[Path], index: Sequence[str | Path], described: _BotFile, progress: bool
 ) -> KnowledgeBase:
     roots = list_files(documents).sources  # a wrong path fails before any model loads
     identity = "\n".join([*map(str, roots), described.encoder or ""])

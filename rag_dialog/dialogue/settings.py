@@ -25,6 +25,7 @@ from rag_dialog.models.names import DEFAULT_RERANKER
 
 MOST_SOURCES = 100
 LLM_TIMEOUT = 60.0
+KEEP_DAYS = 30.0
 
 
 def _none_for_false(value: object) -> object:
@@ -67,6 +68,8 @@ class Settings(Table, frozen=True):
     llm_timeout: float = Field(LLM_TIMEOUT, gt=0, le=3600)
     rewrite: bool = False
     background: str = ""
+    conversations: str | Path | None = Field(None, repr=False)
+    keep_days: float = Field(KEEP_DAYS, gt=0, le=36_500)
 
     @property
     def refusal(self) -> Localized:

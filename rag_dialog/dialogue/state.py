@@ -130,6 +130,8 @@ class State(BaseModel, frozen=True):
     format_version: Literal[1] = 1
     opening: Reply | None = None
     turns: tuple[Exchange, ...] = ()
+    turn_count: int = 0
+    """Of all that there have been."""
     language: Language = "en"
     history: History = History()
     subject: Subject = Subject()
@@ -156,6 +158,15 @@ class State(BaseModel, frozen=True):
         return self.thread.route if self.thread else None
 
     @property
+    def topic(self) -> str | None:
+        """The name of the one that the conversation is on."""
+        if self.thread is None or (self.question and not self.question.facet):
+            return None
+        evidence = self.thread.answers[0].evidence
+        topic = evidence[0].headings[0] if evidence else self.thread.topic or self.thread.route
+        return topic and topic.rpartition("\n")[2]
+
+    @property
     def consulted(self) -> bool:
         """Whether a reference gave the latest answer."""
         return bool(self.thread and self.thread.answers[0].evidence)
@@ -176,4 +187,4 @@ class State(BaseModel, frozen=True):
         return self.but(history=self.thread.history, trail=Trail(), thread=None, question=None)
 
     def with_turn(self, turn: Exchange) -> Self:
-        return self.but(turns=(*self.turns, turn)[-KEPT_TURNS:])
+        return self.but(turns=(*self.turns, turn)[-KEPT_TURNS:], turn_count=self.turn_count + 1)

@@ -21,7 +21,7 @@ from rag_dialog.dialogue.templates import fill_prompt
 from rag_dialog.dialogue.texts import Localized
 from rag_dialog.dialogue.understood import Understood
 from rag_dialog.dialogue.voice import Voice
-from rag_dialog.errors import RagDialogError
+from rag_dialog.errors import FlowError
 from rag_dialog.language import detect_language
 
 T = TypeVar("T")
@@ -40,8 +40,10 @@ class Flow(Protocol):
 class Turn:
     """It works on a copy, which becomes the conversation's state only if the turn succeeds."""
 
-    def __init__(self, desk: Desk, state: State, message: str, now: datetime) -> None:
-        self.ctx = Context(state.items, message, state.language, now)
+    def __init__(
+        self, desk: Desk, state: State, message: str, now: datetime, key: str | None = None
+    ) -> None:
+        self.ctx = Context(state.items, message, state.language, now, key)
         self._voice = Voice(desk, state, self.ctx)
         self._notes = Notes(self._voice)
         self._replier = Replier(self._voice, self._notes)
@@ -74,7 +76,7 @@ class Turn:
         try:
             result = function(self.ctx)
         except (Exception, SystemExit) as error:
-            raise RagDialogError(f"{self._voice.node} failed: {_describe(error)}") from error
+            raise FlowError(f"{self._voice.node} failed: {_describe(error)}") from error
         self._voice.take_said()
         return result
 

@@ -1,32 +1,25 @@
 """The knowledge base: an index of documents, and the encoder that it was built with."""
 
-from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Self
 
 from pydantic import JsonValue
 
-from rag_dialog.errors import UsageError
-from rag_dialog.knowledge.bm25 import KeywordQuery
 from rag_dialog.knowledge.filters import Where, make_filter
 from rag_dialog.knowledge.indexing.files import list_files
 from rag_dialog.knowledge.indexing.plan import SyncReport
 from rag_dialog.knowledge.indexing.records import delete_record, upsert_record
 from rag_dialog.knowledge.indexing.removal import remove_sources
 from rag_dialog.knowledge.indexing.sync import preview, sync_files
-from rag_dialog.knowledge.keywords import terms
+from rag_dialog.knowledge.search import search
 from rag_dialog.knowledge.sections import Source
 from rag_dialog.knowledge.signatures import describe_encoder, load_encoder
-from rag_dialog.knowledge.sqlite.store import Store
-from rag_dialog.language import LANGUAGES
-from rag_dialog.messages import check_message
+from rag_dialog.knowledge.stores.locations import create_store, open_store, store_exists
+from rag_dialog.knowledge.stores.store import Store
 from rag_dialog.models.encoder import Encoder
 from rag_dialog.models.names import DEFAULT_ENCODER, full_name
 from rag_dialog.textfiles import check_encoding
-
-_KEYWORD_SHARE = 0.4
-_LEAST_CANDIDATES = 30
 
 
 class KnowledgeBase:
@@ -35,21 +28,22 @@ class KnowledgeBase:
     def __init__(self, store: Store, encoder: Encoder) -> None:
         self._store, self._encoder = store, encoder
         self._checked = False
+        self._synced: set[Path] = set()
 
     @classmethod
     def open(
         cls, location: str | Path, *, create: bool = False, encoder: str | Path | None = None
     ) -> Self:
-        """Opens the index in a folder.
+        """Opens the index in a folder, or at a postgresql:// URL.
 
         `encoder` is a sentence-transformers name or folder. Without it an existing index uses the
         encoder that built it, and a new one the default.
         """
         wanted = None if encoder is None else full_name(encoder, "encoder")
-        if create and not Store.exists(location):
+        if create and not store_exists(location):
             model = Encoder(wanted or DEFAULT_ENCODER)  # if this fails, nothing is left behind
-            Store.create(location, describe_encoder(model))
-        store = Store.open(location)
+            create_store(location, describe_encoder(model))
+        store = open_store(location)
         return cls(store, load_encoder(store, wanted))
 
     def sync(
@@ -69,8 +63,9 @@ class KnowledgeBase:
         if dry_run:
             return preview(listing, self._store, encoding)
         if not self._checked:  # it reads the whole file, so only once
-            self._store.database.check_integrity()
+            self._store.check_integrity()
             self._checked = True
+        self._synced.update(listing.sources)
         return sync_files(listing, self._store, self._encoder, encoding, progress)
 
     def remove(self, *sources: str | Path) -> list[str]:
@@ -100,23 +95,7 @@ class KnowledgeBase:
 
         With `where`, they are the best of those whose metadata has these values.
         """
-        query = check_message(query, "query")
-        if not isinstance(k, int) or k < 1:
-            raise UsageError(f"k must be a whole number from 1 up, not {k!r}.")
-        vector, depth = self._encoder.embed_query(query), max(k, _LEAST_CANDIDATES)
-        with self._store.reading(make_filter(where)) as view:
-            keywords = KeywordQuery(view, Counter(terms(query)))
-            near = [key for language in LANGUAGES for key in view.nearest(vector, depth, language)]
-            entries = view.entries(dict.fromkeys(near + keywords.best(depth)))
-        # BM25 alone all but ignores a word that a long section has once.
-        matches = (keywords.scores(entries) + keywords.coverage(entries)) / 2
-        scores = {
-            entry: float((1 - _KEYWORD_SHARE) * (entry.text_vectors @ vector).max())
-            + float(_KEYWORD_SHARE * match)
-            for entry, match in zip(entries, matches, strict=True)
-        }
-        best = sorted(entries, key=lambda entry: -scores[entry])[:k]
-        return [entry.section.as_source(scores[entry]) for entry in best]
+        return search(self._store.reading(make_filter(where)), self._encoder, query, k)
 
     def close(self) -> None:
         self._store.close()

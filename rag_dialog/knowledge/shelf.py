@@ -8,7 +8,7 @@ from functools import lru_cache
 from rag_dialog.errors import UsageError
 from rag_dialog.knowledge.filters import DOCUMENT, Filter
 from rag_dialog.knowledge.signatures import same_encoder
-from rag_dialog.knowledge.sqlite.store import Store
+from rag_dialog.knowledge.stores.store import Store
 from rag_dialog.knowledge.union import Union
 from rag_dialog.knowledge.view import View
 
@@ -29,8 +29,8 @@ class Shelf:
         for other in stores[1:]:
             if not same_encoder(self._first.probe, other.probe):
                 raise UsageError(
-                    f"A bot's bases need one encoder, but {self._first.folder} has "
-                    f"{self._first.encoder_name} and {other.folder} has {other.encoder_name}. "
+                    f"A bot's bases need one encoder, but {self._first.location} has "
+                    f"{self._first.encoder_name} and {other.location} has {other.encoder_name}. "
                     "`rag-dialog reembed` changes an index's encoder."
                 )
         self._current = _Current()
@@ -79,8 +79,8 @@ class Shelf:
 
 
 def _by_name(stores: Sequence[Store]) -> dict[str, Store]:
-    """A base is named for its folder. One that is given twice counts once."""
+    """A base is named for its folder or schema. One that is given twice counts once."""
     named: dict[str, Store] = {}
-    for folder, store in {store.folder.resolve(): store for store in stores}.items():
-        named[f"{folder.name} ({len(named) + 1})" if folder.name in named else folder.name] = store
+    for store in {store.location: store for store in stores}.values():
+        named[f"{store.name} ({len(named) + 1})" if store.name in named else store.name] = store
     return named

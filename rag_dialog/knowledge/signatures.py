@@ -3,7 +3,7 @@
 import json
 
 from rag_dialog.errors import RagDialogError
-from rag_dialog.knowledge.sqlite.store import Store
+from rag_dialog.knowledge.stores.store import Store
 from rag_dialog.models.backend import Floats
 from rag_dialog.models.encoder import Encoder
 from rag_dialog.models.names import is_folder
@@ -32,7 +32,7 @@ def load_encoder(store: Store, wanted: str | None) -> Encoder:
             return encoder
     other = "which has changed since" if name == built_with else f"not with {name}"
     raise RagDialogError(
-        f"The index in {store.folder} was built with the encoder {built_with}, {other}. "
+        f"The index in {store.location} was built with the encoder {built_with}, {other}. "
         "Use the encoder that built it, or change over with `rag-dialog reembed`."
     )
 

@@ -4,7 +4,7 @@ from datetime import datetime
 import pytest
 
 from rag_dialog import Bot, UsageError
-from rag_dialog.dialogue.sessions import Sessions
+from rag_dialog.dialogue.sessions.memory import MemorySessions
 from rag_dialog.dialogue.state import KEPT_TURNS, Exchange, State
 
 OFF_TOPIC = "Who painted the Mona Lisa?"
@@ -141,7 +141,7 @@ def test_threads_get_the_serial_results_during_a_reindex(bot, write):
 
 
 def test_kept_conversations_and_turns_are_bounded():
-    sessions = Sessions(capacity=2)
+    sessions = MemorySessions(capacity=2)
     for name in "abc":
         sessions.resume(name, lambda: State(language="zh"))
     assert [sessions.resume(name, State).state.language for name in "ca"] == ["zh", "en"]

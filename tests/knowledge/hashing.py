@@ -6,7 +6,7 @@ import numpy as np
 
 from rag_dialog import KnowledgeBase
 from rag_dialog.knowledge.signatures import describe_encoder
-from rag_dialog.knowledge.sqlite.store import Store
+from rag_dialog.knowledge.stores.locations import create_store, open_store, store_exists
 
 
 class HashingEncoder:
@@ -31,9 +31,9 @@ class HashingEncoder:
 
 
 def open_hashed(folder, **options):
-    if not Store.exists(folder):
-        Store.create(folder, describe_encoder(HashingEncoder()))
-    return KnowledgeBase(Store.open(folder), HashingEncoder(**options))
+    if not store_exists(folder):
+        create_store(folder, describe_encoder(HashingEncoder()))
+    return KnowledgeBase(open_store(folder), HashingEncoder(**options))
 
 
 def contents(kb):

@@ -170,7 +170,7 @@ class Machine(RuleBasedStateMachine):
 def test_any_sequence_of_changes_agrees_with_dictionaries(monkeypatch):
     for module in ("store", "snapshots"):
         monkeypatch.setattr(f"rag_dialog.knowledge.sqlite.{module}.CHANGES_WORTH_SAVING", 4)
-    monkeypatch.setattr("rag_dialog.knowledge.sqlite.writes.KEPT_CHANGES", 6)
+    monkeypatch.setattr("rag_dialog.knowledge.stores.writes.KEPT_CHANGES", 6)
     monkeypatch.setattr("rag_dialog.knowledge.sqlite.derived._FEW_REMOVED", 2)
     run_state_machine_as_test(Machine, settings=settings(max_examples=40, stateful_step_count=40))
 

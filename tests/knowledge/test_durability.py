@@ -15,7 +15,7 @@ import pytest
 
 from rag_dialog import KnowledgeBase
 from rag_dialog.knowledge.sqlite.derived import Derived
-from rag_dialog.knowledge.sqlite.store import Store
+from rag_dialog.knowledge.stores.locations import open_store
 from tests.knowledge.hashing import contents, open_hashed
 
 OLD = {"a": ["a one", "a two"], "b": ["b one", "b two"], "c": ["c one"], "d": ["d one"]}
@@ -81,7 +81,7 @@ def test_a_kill_at_every_statement_leaves_whole_documents_and_loses_no_work(cras
 def test_a_kill_while_changing_the_encoder_leaves_one_encoder(crashes):
     names = set()
     for folder in crashes("reembed"):
-        names.add(name := Store.open(folder).encoder_name)
+        names.add(name := open_store(folder).encoder_name)
         with open_hashed(folder, name=name) as kb:
             assert contents(kb) == named(OLD)
             for entry in kb._store.document_entries("docs/b.md"):

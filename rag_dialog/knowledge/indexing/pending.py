@@ -7,7 +7,7 @@ from pathlib import Path
 
 from rag_dialog.knowledge.sqlite.database import FILE_NAME
 from rag_dialog.knowledge.sqlite.failures import explained, is_damage
-from rag_dialog.knowledge.sqlite.rows import pack_vectors, unpack_vectors
+from rag_dialog.knowledge.stores.rows import pack_vectors, unpack_vectors
 from rag_dialog.models.backend import Floats
 
 PENDING_FILE = f"{FILE_NAME}.pending"
@@ -47,6 +47,7 @@ class Pending:
 def pending_vectors(folder: Path, signature: str) -> Iterator[Pending]:
     """For the encoder with this signature. The file goes once the work has succeeded."""
     file = folder / PENDING_FILE
+    folder.mkdir(parents=True, exist_ok=True)
     with explained(file):
         if _signature(file) != signature:
             discard_pending(folder)

@@ -12,8 +12,8 @@ from rag_dialog.knowledge.indexing.survey import Survey, digest_of, survey_files
 from rag_dialog.knowledge.passages import place_sections
 from rag_dialog.knowledge.readers import read_sections
 from rag_dialog.knowledge.sections import Section
-from rag_dialog.knowledge.sqlite.store import Store
-from rag_dialog.knowledge.sqlite.writes import Document
+from rag_dialog.knowledge.stores.store import Store
+from rag_dialog.knowledge.stores.writes import Document
 
 
 class SyncReport(BaseModel):
@@ -59,7 +59,7 @@ def make_plan(listing: Listing, store: Store | None, encoding: str | None, spool
     stored = {document.name: document for document in (store.documents() if store else ())}
     survey = survey_files(listing, list(stored.values()), encoding)
     changes = {
-        document.name: _compare(document, sections, store, spool)
+        document.name: compare(document, sections, store, spool)
         for document, sections in _read_stale(listing, survey, encoding)
     }
     unchanged = [each for path, each in survey.present.items() if path not in survey.stale]
@@ -97,7 +97,7 @@ def _read_stale(
                 yield document._replace(digest=digest_of(content)), sections
 
 
-def _compare(
+def compare(
     document: Document, sections: Sequence[Section], store: Store | None, spool: Spool
 ) -> Change:
     change, kept = Change(document.name, document), set()

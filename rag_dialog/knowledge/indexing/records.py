@@ -5,11 +5,11 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field, JsonValue, StringConstraints, ValidationError
 
-from rag_dialog.errors import UsageError, explain
+from rag_dialog.errors import ConflictError, UsageError, explain
 from rag_dialog.knowledge.indexing.embedding import Embedder
 from rag_dialog.knowledge.passages import place_sections
 from rag_dialog.knowledge.sections import PATH_SEPARATOR, Section
-from rag_dialog.knowledge.sqlite.store import Held, Store
+from rag_dialog.knowledge.stores.store import Held, Store
 from rag_dialog.models.encoder import Encoder
 
 RECORDS = "records"
@@ -71,7 +71,7 @@ def _own(store: Store, record_id: str) -> list[Held]:
     """The record with this id, if there is one. A file's section is not the program's to change."""
     held = store.held(record_id)
     if held and held.document != RECORDS:
-        raise UsageError(
+        raise ConflictError(
             f"The id '{record_id}' belongs to {held.document}. Change that file and sync it, "
             "or use another id."
         )

@@ -1,9 +1,11 @@
 """Changes an index's encoder. The text comes from the index, so the files are not needed."""
 
+from contextlib import closing
+
 from rag_dialog.knowledge.indexing.embedding import Embedder
 from rag_dialog.knowledge.indexing.pending import pending_vectors
 from rag_dialog.knowledge.signatures import describe_encoder
-from rag_dialog.knowledge.sqlite.store import Store
+from rag_dialog.knowledge.stores.store import Store
 from rag_dialog.models.encoder import Encoder
 from rag_dialog.progress import counting
 
@@ -27,5 +29,6 @@ def reembed(store: Store, encoder: Encoder, progress: bool) -> int:
                 writes.drop([key])
                 writes.add(embedder.embed(placed), expires)
             writes.start_afresh(settings)
-    Store(store.database).save_derived(finished=True)
+    with closing(store.reopened()) as changed:
+        changed.save_derived(finished=True)
     return embedder.embedded

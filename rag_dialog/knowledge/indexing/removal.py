@@ -4,7 +4,7 @@ from difflib import get_close_matches
 from pathlib import Path, PurePosixPath
 
 from rag_dialog.errors import UsageError
-from rag_dialog.knowledge.sqlite.store import Store
+from rag_dialog.knowledge.stores.store import Store
 
 
 def find_documents(store: Store, source: str | Path) -> list[str]:

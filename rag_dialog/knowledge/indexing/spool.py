@@ -6,13 +6,17 @@ from contextlib import closing, contextmanager
 
 from rag_dialog.errors import RagDialogError
 from rag_dialog.knowledge.entries import Placed
-from rag_dialog.knowledge.sqlite.rows import PLACED_COLUMNS, placed_row, read_placed
+from rag_dialog.knowledge.stores.rows import PLACED_COLUMNS, placed_row, read_placed
 
 _SCHEMA = f"""
 CREATE TABLE ids (id TEXT PRIMARY KEY, document TEXT) WITHOUT ROWID;
 CREATE TABLE sections ({PLACED_COLUMNS});
 CREATE INDEX sections_by_document ON sections (document);
 """
+
+
+class DuplicateError(RagDialogError):
+    pass
 
 
 class Spool:
@@ -47,8 +51,8 @@ def spooling() -> Iterator[Spool]:
         raise RagDialogError(f"Cannot write a temporary file: {error}.") from error
 
 
-def duplicate(section_id: str, *documents: str) -> RagDialogError:
-    return RagDialogError(
+def duplicate(section_id: str, *documents: str) -> DuplicateError:
+    return DuplicateError(
         f"Two records have the id '{section_id}', in {' and '.join(dict.fromkeys(documents))}. "
         "Give each its own id. The index was not changed."
     )

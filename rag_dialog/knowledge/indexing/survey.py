@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from rag_dialog.errors import RagDialogError
 from rag_dialog.knowledge.indexing.files import Found, Listing, contents, is_readable, printable
-from rag_dialog.knowledge.sqlite.writes import Document
+from rag_dialog.knowledge.stores.writes import Document
 
 logger = logging.getLogger(__name__)
 

@@ -6,9 +6,9 @@ from rag_dialog.knowledge.entries import Entry
 from rag_dialog.knowledge.indexing.embedding import Embedder
 from rag_dialog.knowledge.indexing.files import Listing
 from rag_dialog.knowledge.indexing.pending import pending_vectors
-from rag_dialog.knowledge.indexing.plan import Change, Plan, SyncReport, make_plan
+from rag_dialog.knowledge.indexing.plan import Change, SyncReport, make_plan
 from rag_dialog.knowledge.indexing.spool import Spool, spooling
-from rag_dialog.knowledge.sqlite.store import Store
+from rag_dialog.knowledge.stores.store import Store
 from rag_dialog.models.encoder import Encoder
 from rag_dialog.progress import counting
 
@@ -32,13 +32,20 @@ def sync_files(
                 for document in plan.relocated:
                     writes.save_document(document)
         if plan.transactions:
-            plan.report.embedded = _carry_out(plan, spool, store, encoder, progress)
+            plan.report.embedded = carry_out(plan.transactions, spool, store, encoder, progress)
         store.save_derived(finished=True)
     return plan.report
 
 
-def _carry_out(plan: Plan, spool: Spool, store: Store, encoder: Encoder, progress: bool) -> int:
-    changes = [change for transaction in plan.transactions for change in transaction]
+def carry_out(
+    transactions: Sequence[Sequence[Change]],
+    spool: Spool,
+    store: Store,
+    encoder: Encoder,
+    progress: bool,
+) -> int:
+    """The number of passages that had to be embedded."""
+    changes = [change for transaction in transactions for change in transaction]
     total = sum(change.new_sections for change in changes)
     with (
         pending_vectors(store.folder, store.signature) as pending,
@@ -48,7 +55,7 @@ def _carry_out(plan: Plan, spool: Spool, store: Store, encoder: Encoder, progres
         for key in (key for change in changes for key in change.dropped if total):
             embedder.learn(store.entry(key))
         pending.keep()
-        for transaction in plan.transactions:
+        for transaction in transactions:
             _commit(transaction, _embed(transaction, spool, embedder, advance), store)
             pending.trim()
             store.save_derived()

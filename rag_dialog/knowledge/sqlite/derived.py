@@ -3,17 +3,18 @@
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rag_dialog.knowledge.entries import HEADING_VECTORS
 from rag_dialog.knowledge.keywords import TERM_COUNT
-from rag_dialog.knowledge.sqlite.database import Database
+from rag_dialog.knowledge.sqlite.database import IndexFile
 from rag_dialog.knowledge.sqlite.postings import Mask, Segment, appended
-from rag_dialog.knowledge.sqlite.rows import unpack_vectors
 from rag_dialog.knowledge.sqlite.vectors import Selection, VectorIndex
+from rag_dialog.knowledge.stores.rows import unpack_vectors
+from rag_dialog.knowledge.stores.writes import Position
 from rag_dialog.language import LANGUAGES, Language
 from rag_dialog.models.backend import Floats
 
@@ -22,14 +23,7 @@ _TUNING_SECTIONS = 50
 _FEW_REMOVED = 1000
 
 
-class Position(NamedTuple):
-    """A row of the change log. Its token tells it from that of a backup, or of another index."""
-
-    number: int
-    token: int
-
-
-def latest_position(database: Database) -> Position:
+def latest_position(database: IndexFile) -> Position:
     for row in database.rows("SELECT number, token FROM changes ORDER BY number DESC LIMIT 1"):
         return Position(*row)
     raise database.damaged("its change log is empty")
@@ -52,7 +46,7 @@ class Derived:
     """FAISS cannot search while it adds."""
 
     @classmethod
-    def build(cls, database: Database, dimensions: int) -> Self:
+    def build(cls, database: IndexFile, dimensions: int) -> Self:
         vectors, queries = {}, {}
         for language, planned in _vector_counts(database).items():
             if size := VectorIndex.sample_size(planned):
@@ -66,7 +60,7 @@ class Derived:
             vectors[language].tune(tried)
         return derived
 
-    def suits(self, database: Database) -> bool:
+    def suits(self, database: IndexFile) -> bool:
         """Whether its kinds of vector index are right for what the database now holds."""
         return all(self.vectors[each].suits(n) for each, n in _vector_counts(database).items())
 
@@ -82,7 +76,7 @@ class Derived:
         outgrown = any(not index.suits(len(index)) for index in self.vectors.values())
         return outgrown or self.held - present > max(_FEW_REMOVED, present // 4)
 
-    def follow(self, database: Database) -> bool:
+    def follow(self, database: IndexFile) -> bool:
         """Takes in the later changes. It is False if the log does not go on from here."""
         query = "SELECT * FROM changes WHERE number >= ? ORDER BY number"
         changes = database.rows(query, self.position.number)
@@ -108,7 +102,7 @@ class Derived:
             if len((left := segment.only(present)).keys):
                 self.segments = appended(self.segments, left)
 
-    def _add_new_sections(self, database: Database) -> None:
+    def _add_new_sections(self, database: IndexFile) -> None:
         query = "SELECT key, language, terms, vectors FROM sections WHERE key >= ? ORDER BY key"
         while rows := database.rows(f"{query} LIMIT ?", len(self.languages), _SECTIONS_AT_A_TIME):
             try:
@@ -134,13 +128,13 @@ def _text_vectors(blob: bytes, dimensions: int) -> Floats:
     return unpack_vectors(blob, HEADING_VECTORS * dimensions).reshape(-1, dimensions)
 
 
-def _vector_counts(database: Database) -> dict[Language, int]:
+def _vector_counts(database: IndexFile) -> dict[Language, int]:
     query = "SELECT total(vector_count) FROM sections WHERE language = ?"
     return {language: int(database.rows(query, language)[0][0]) for language in LANGUAGES}
 
 
 def _sample(
-    database: Database, language: Language, size: int, dimensions: int
+    database: IndexFile, language: Language, size: int, dimensions: int
 ) -> tuple[Floats, Floats]:
     """Vectors to draw the lists from, and others to try them with.
 

@@ -6,8 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from rag_dialog.errors import RagDialogError
-
-WRITE_WAIT_SECONDS = 60
+from rag_dialog.sql.sqlite import WRITE_WAIT_SECONDS
 
 _NO_ROOM = " Check the free disk space, and try again: finished work is kept."
 _ADVICE = {

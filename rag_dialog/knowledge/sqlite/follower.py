@@ -6,23 +6,24 @@ from functools import lru_cache, partial
 
 from rag_dialog.knowledge.entries import Entry
 from rag_dialog.knowledge.filters import Filter
-from rag_dialog.knowledge.sqlite.database import Database
+from rag_dialog.knowledge.sqlite.database import IndexFile
 from rag_dialog.knowledge.sqlite.derived import Derived, latest_position
-from rag_dialog.knowledge.sqlite.rows import ENTRY_COLUMNS, read_entry
 from rag_dialog.knowledge.sqlite.snapshots import load_derived, stamp
 from rag_dialog.knowledge.sqlite.view import FolderView
+from rag_dialog.knowledge.stores.store import fetch_entry
 
 _CACHED_ENTRIES = 2048
 _CACHED_VIEWS = 16
 
 
 class Follower:
-    def __init__(self, database: Database, dimensions: int) -> None:
+    def __init__(self, database: IndexFile, dimensions: int) -> None:
         self._database, self._dimensions = database, dimensions
         self._lock = threading.Lock()
         self._derived: Derived | None = None
         self._views: dict[Filter, FolderView] = {}
-        self._entry: Callable[[int], Entry] = partial(fetch_entry, database, dimensions)
+        self._fetch = partial(fetch_entry, database, dimensions, database.damaged)
+        self._entry: Callable[[int], Entry] = self._fetch
         self._stamp, self._worn = 0, False
 
     def view(self, where: Filter, now: float, check: Callable[[], None]) -> FolderView:
@@ -54,17 +55,7 @@ class Follower:
         if derived and derived.follow(self._database):
             return derived
         del derived
-        self._entry = lru_cache(_CACHED_ENTRIES)(
-            partial(fetch_entry, self._database, self._dimensions)
-        )
+        self._entry = lru_cache(_CACHED_ENTRIES)(self._fetch)
         loaded = load_derived(self._database, self._dimensions)
         self._stamp = stamp(self._database.folder)
         return loaded
-
-
-def fetch_entry(database: Database, dimensions: int, key: int) -> Entry:
-    try:
-        [row] = database.rows(f"SELECT {ENTRY_COLUMNS} FROM sections WHERE key = ?", key)
-        return read_entry(row, dimensions)
-    except (ValueError, TypeError) as error:
-        raise database.damaged(f"section {key} is unreadable") from error

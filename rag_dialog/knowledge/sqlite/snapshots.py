@@ -14,10 +14,11 @@ import faiss
 import numpy as np
 from filelock import FileLock, Timeout
 
-from rag_dialog.knowledge.sqlite.database import FILE_NAME, Database
-from rag_dialog.knowledge.sqlite.derived import Derived, Position
+from rag_dialog.knowledge.sqlite.database import FILE_NAME, IndexFile
+from rag_dialog.knowledge.sqlite.derived import Derived
 from rag_dialog.knowledge.sqlite.postings import Segment
 from rag_dialog.knowledge.sqlite.vectors import VectorIndex
+from rag_dialog.knowledge.stores.writes import Position
 
 logger = logging.getLogger(__name__)
 
@@ -29,7 +30,7 @@ _HEADER = "header.json"
 _UNUSABLE = (OSError, BadZipFile, ValueError, KeyError, RuntimeError, EOFError)
 
 
-def load_derived(database: Database, dimensions: int) -> Derived:
+def load_derived(database: IndexFile, dimensions: int) -> Derived:
     """As of this thread's transaction. What took long to make is saved for the next process."""
     file = database.folder / SEARCH_FILE
     derived = _read(file)

@@ -6,9 +6,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from rag_dialog import RagDialogError
 from rag_dialog.extensions import FlowFile
-from rag_dialog.flows import Turn
+from rag_dialog.flows import ConflictError, Turn
 from rag_dialog.plugins.tree.forest import Forest
 from rag_dialog.plugins.tree.messages import Reception
 from rag_dialog.plugins.tree.needs import llm_needs
@@ -63,13 +62,13 @@ class TreeFlow:
         data: Any
         version, data = turn.load(_PLUGIN) or (FORMAT_VERSION, {})
         if version != FORMAT_VERSION:
-            raise RagDialogError("A later release saved this conversation. Upgrade to go on.")
+            raise ConflictError("A later release saved this conversation. Upgrade to go on.")
         try:
             if data["shape"] == self._shape:
                 return Position.load(data, self._scope.forest.nodes)
         except (LookupError, TypeError, ValueError):
             pass
-        raise RagDialogError(
+        raise ConflictError(
             "This conversation began with another tree, or before this one's nodes were changed. "
             "Start a new one."
         )

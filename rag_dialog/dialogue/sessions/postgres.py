@@ -1,0 +1,72 @@
+"""Conversations in PostgreSQL, which any number of replicas may share."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import psycopg
+
+from rag_dialog.dialogue.sessions import tables
+from rag_dialog.sql.postgres import Connection, PostgresDatabase
+
+_STORE = "conversations"
+_POLL_SECONDS = 0.02
+
+
+class PostgresTables(PostgresDatabase):
+    """One connection holds all of a process's locks, so a slow turn needs none of its own.
+
+    A restart of the server frees them. If two turns then overlap, only the first can be saved.
+    """
+
+    def __init__(self, url: str) -> None:
+        super().__init__(url)
+        self._mutex = threading.Lock()
+        self._holder: Connection | None = None
+        self._held: set[int] = set()
+        """The server would grant the holder a lock that it already has."""
+        if not self.format_version(_STORE):
+            with self.creating(_STORE, tables.SCHEMA, tables.FORMAT_VERSION):
+                pass
+        tables.check_format(self.location, self.format_version(_STORE))
+
+    @contextmanager
+    def locked(self, conversation: str) -> Iterator[None]:
+        number = self.lock_number(f"conversation {conversation}")
+        deadline = time.monotonic() + tables.TURN_WAIT_SECONDS
+        while (holder := self._try_to_lock(number)) is None:
+            if time.monotonic() > deadline:
+                raise tables.still_busy()
+            time.sleep(_POLL_SECONDS)
+        try:
+            yield
+        finally:
+            with self._mutex:
+                self._held.remove(number)
+                try:
+                    holder.execute("SELECT pg_advisory_unlock(%s)", [number])
+                except psycopg.Error:
+                    holder.close()
+
+    def close(self) -> None:
+        super().close()
+        if self._holder:
+            self._holder.close()
+
+    def _try_to_lock(self, number: int) -> Connection | None:
+        with self._mutex, self.explained():
+            if number in self._held:
+                return None
+            if self._holder:
+                with suppress(psycopg.OperationalError):
+                    return self._ask(self._holder, number)
+                self._holder.close()
+            self._holder = self.connect()
+            return self._ask(self._holder, number)
+
+    def _ask(self, holder: Connection, number: int) -> Connection | None:
+        if holder.execute("SELECT pg_try_advisory_lock(%s)", [number]).fetchall() != [(True,)]:
+            return None
+        self._held.add(number)
+        return holder

@@ -1,0 +1,169 @@
+"""Keeps conversations in a database. Nothing of them stays in the process."""
+
+import json
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from rag_dialog.dialogue.sessions.session import Taken, digest_of, settled
+from rag_dialog.dialogue.sessions.sqlite import SqliteTables
+from rag_dialog.dialogue.sessions.tables import Tables
+from rag_dialog.dialogue.state import KEPT_TURNS, State
+from rag_dialog.errors import ConflictError, MissingError, RagDialogError
+from rag_dialog.sql.urls import is_url
+
+Model = TypeVar("Model", bound=BaseModel)
+
+_EARLIER_MESSAGES = 8  # kept with each turn, without which a follow-up cannot be reviewed
+_PURGED_AT_A_TIME = 200
+_PURGE_SECONDS = 60
+
+
+class StoredSessions:
+    def __init__(self, location: str | Path, keep_days: float) -> None:
+        self.tables = _open_tables(location)
+        self.clock: Callable[[], float] = time.time
+        self._lifetime = keep_days * 24 * 3600
+        self._next_purge = 0.0
+
+    def resume(self, session_id: str, start: Callable[[], State]) -> "StoredSession":
+        if self._owner(session_id) is None:
+            self.create(session_id, "", start())
+        return StoredSession(self, session_id)
+
+    def create(self, session_id: str, owner: str, state: State) -> "StoredSession":
+        """Changes nothing if there is one with this id."""
+        rows = self.tables.rows
+        if self.clock() >= self._next_purge:
+            self.purge()
+        with self.tables.transaction(write=True):
+            query = "DELETE FROM conversations WHERE id = ? AND expires <= ?"
+            rows(query, session_id, self.clock())
+            rows(
+                "INSERT INTO conversations (id, owner, turn_count, expires, state) "
+                "VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+                *(session_id, owner, state.turn_count, self.expiry(), state.model_dump_json()),
+            )
+        return StoredSession(self, session_id)
+
+    def find(self, session_id: str, owner: str) -> "StoredSession":
+        """Another owner's is as missing as one that never was."""
+        if self._owner(session_id) != owner:
+            raise missing()
+        return StoredSession(self, session_id)
+
+    def purge(self) -> bool:
+        """Deletes some that have expired, and says whether more may be left."""
+        with self.tables.transaction(write=True):
+            purged = self.tables.rows(
+                "DELETE FROM conversations WHERE expires <= ? AND id IN "
+                "(SELECT id FROM conversations WHERE expires <= ? LIMIT ?) RETURNING 1",
+                *(self.clock(), self.clock(), _PURGED_AT_A_TIME),
+            )
+        more = len(purged) == _PURGED_AT_A_TIME
+        self._next_purge = self.clock() + (0 if more else _PURGE_SECONDS)
+        return more
+
+    def expiry(self) -> float:
+        return self.clock() + self._lifetime
+
+    def _owner(self, session_id: str) -> str | None:
+        query = "SELECT owner FROM conversations WHERE id = ? AND expires > ?"
+        return next((row[0] for row in self.tables.rows(query, session_id, self.clock())), None)
+
+
+class StoredSession:
+    """See `Session`."""
+
+    def __init__(self, sessions: StoredSessions, id: str) -> None:
+        self.id, self._sessions, self.tables = id, sessions, sessions.tables
+
+    @property
+    def state(self) -> State:
+        query = "SELECT state FROM conversations WHERE id = ? AND expires > ?"
+        for (state,) in self.tables.rows(query, self.id, self._sessions.clock()):
+            return read(State, state)
+        raise missing()
+
+    def locked(self) -> AbstractContextManager[object]:
+        return self.tables.locked(self.id)
+
+    def recall(self, key: str, message: str) -> Taken | None:
+        for digest, taken in self.tables.rows(
+            "SELECT digest, taken FROM attempts LEFT JOIN turns "
+            "USING (conversation, idempotency_key) WHERE conversation = ? AND idempotency_key = ?",
+            *(self.id, key),
+        ):
+            return settled(message, digest, read(Taken, taken) if taken else None)
+        return None
+
+    def begin(self, key: str, message: str) -> None:
+        with self.tables.transaction(write=True):
+            if not self.tables.rows(
+                "INSERT INTO attempts SELECT id, ?, ?, turn_count FROM conversations WHERE id = ? "
+                "ON CONFLICT DO NOTHING RETURNING 1",
+                *(key, digest_of(message), self.id),
+            ):
+                raise overtaken()
+
+    def save(self, state: State, taken: Taken, key: str | None) -> None:
+        rows, now = self.tables.rows, self._sessions.clock()
+        earlier = json.dumps([turn.message for turn in state.turns[-_EARLIER_MESSAGES - 1 : -1]])
+        with self.tables.transaction(write=True):
+            if not self._update(state, "turn_count = ?", taken.number - 1):
+                raise overtaken()
+            rows(
+                "INSERT INTO turns VALUES (?, ?, ?, ?, ?, NULL, NULL, ?, ?)",
+                *(self.id, taken.number, key, now, taken.reply.status.value),
+                *(earlier, taken.model_dump_json()),
+            )
+            if (old := taken.number - KEPT_TURNS) > 0:
+                rows("DELETE FROM turns WHERE conversation = ? AND number <= ?", self.id, old)
+                rows("DELETE FROM attempts WHERE conversation = ? AND after_turn < ?", self.id, old)
+
+    def replace(self, state: State) -> None:
+        with self.tables.transaction(write=True):
+            self._update(state, "TRUE")
+            query = "DELETE FROM turns WHERE conversation = ? AND number > ?"
+            self.tables.rows(query, self.id, state.turn_count)
+
+    def delete(self) -> None:
+        with self.tables.transaction(write=True):
+            self.tables.rows("DELETE FROM conversations WHERE id = ?", self.id)
+
+    def _update(self, state: State, condition: str, *values: object) -> bool:
+        query = (
+            "UPDATE conversations SET state = ?, turn_count = ?, expires = ? "
+            f"WHERE id = ? AND {condition} RETURNING 1"
+        )
+        new = state.model_dump_json(), state.turn_count, self._sessions.expiry()
+        return bool(self.tables.rows(query, *new, self.id, *values))
+
+
+def read(kind: type[Model], stored: str) -> Model:
+    try:
+        return kind.model_validate_json(stored)
+    except ValidationError:  # which would quote it
+        raise RagDialogError(
+            "A stored conversation is damaged, or a later release wrote it."
+        ) from None
+
+
+def missing() -> MissingError:
+    return MissingError("There is no such conversation. It may have expired or been deleted.")
+
+
+def overtaken() -> ConflictError:
+    return ConflictError("The conversation was deleted, or another turn overtook this one.")
+
+
+def _open_tables(location: str | Path) -> Tables:
+    if not is_url(location):
+        return SqliteTables(location)
+    from rag_dialog.dialogue.sessions.postgres import PostgresTables
+
+    return PostgresTables(str(location))

@@ -1,0 +1,79 @@
+"""Documents that come as bytes, and belong to no file."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from rag_dialog.errors import ConflictError, MissingError, RagDialogError, UsageError
+from rag_dialog.knowledge.indexing.plan import compare
+from rag_dialog.knowledge.indexing.spool import DuplicateError, duplicate, spooling
+from rag_dialog.knowledge.indexing.survey import digest_of
+from rag_dialog.knowledge.indexing.sync import carry_out
+from rag_dialog.knowledge.readers import read_sections
+from rag_dialog.knowledge.sections import Section
+from rag_dialog.knowledge.stores.store import Store
+from rag_dialog.knowledge.stores.writes import Document
+from rag_dialog.models.encoder import Encoder
+from rag_dialog.textfiles import check_encoding
+
+LONGEST_NAME = 255
+
+
+class Uploads:
+    def __init__(self, store: Store, encoder: Encoder, synced: Collection[Path]) -> None:
+        """Documents under `synced` are left alone, since the next start would undo any change."""
+        self._store, self._encoder, self._synced = store, encoder, synced
+
+    def put(self, name: str, content: bytes, encoding: str | None) -> bool:
+        """Adds or replaces a document in one transaction, and says whether it is new."""
+        sections, store = _read(name, content, encoding), self._store
+        document = Document(name, "", "", digest_of(content), encoding)
+        with store.indexing(), spooling() as spool:
+            new = not self._holds(name)
+            try:
+                change = compare(document, sections, store, spool)
+                for other, section_id in change.takes_from.items():
+                    raise duplicate(section_id, other, name)
+            except DuplicateError as error:
+                raise ConflictError(str(error)) from error
+            carry_out([[change]], spool, store, self._encoder, progress=False)
+        return new
+
+    def delete(self, name: str) -> None:
+        with self._store.indexing():
+            if not self._holds(name):
+                raise MissingError("There is no document of that name.")
+            with self._store.writing() as writes:
+                writes.remove_document(name)
+            self._store.save_derived()
+
+    def _holds(self, name: str) -> bool:
+        held = self._store.document(name)
+        if held and any(Path(held.path).is_relative_to(source) for source in self._synced):
+            raise ConflictError(
+                f"'{name}' is read from its file each time that the bot starts, which would undo "
+                "this. Change or remove that file, or serve the index alone with --index."
+            )
+        return held is not None
+
+
+def _read(name: str, content: bytes, encoding: str | None) -> list[Section]:
+    steps = {step.strip() for step in name.split("/")}
+    if (
+        len(name) > LONGEST_NAME
+        or steps & {"", ".", ".."}
+        or not name.isprintable()
+        or "\\" in name
+    ):
+        raise UsageError(
+            f"A document's name is like guides/hours.md, in up to {LONGEST_NAME} characters. "
+            "It is no path on the server."
+        )
+    if encoding is not None:
+        check_encoding(encoding)
+    try:
+        sections = read_sections(content, name, encoding)
+    except RagDialogError as error:
+        raise UsageError(f"Cannot read {name}: {error}.") from error
+    if not sections:
+        raise UsageError(f"There is no text in {name}.")
+    return sections

@@ -1,0 +1,1 @@
+"""What the stores in a folder and in PostgreSQL have in common."""

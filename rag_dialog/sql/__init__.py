@@ -1,0 +1,1 @@
+"""Connections and transactions, for the stores of knowledge and of conversations."""

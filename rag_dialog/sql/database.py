@@ -1,0 +1,20 @@
+"""What a store needs from SQLite or PostgreSQL."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, Protocol
+
+
+class Database(Protocol):
+    """A query marks its values with `?`. Threads may share one."""
+
+    def rows(self, query: str, *values: object) -> list[Any]:
+        """Within this thread's transaction, or else in one of its own that only reads."""
+
+    def many(self, query: str, rows: Iterable[Sequence[object]]) -> None:
+        """Runs it for each row of values, within this thread's transaction."""
+
+    def transaction(self, write: bool) -> AbstractContextManager[object]:
+        """One that only reads sees one moment, and waits for no writer."""
+
+    def close(self) -> None: ...

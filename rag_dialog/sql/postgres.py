@@ -1,0 +1,197 @@
+"""One schema of a PostgreSQL database."""
+
+import re
+import threading
+import weakref
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from hashlib import blake2b
+from typing import Any
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+
+from rag_dialog.errors import RagDialogError, UnavailableError, UsageError
+
+Connection = psycopg.Connection[Any]
+
+DEFAULT_SCHEMA = "rag_dialog"
+
+_SCHEMA_PARAMETER = re.compile(r"(?<=[?&])schema=([^&]*)&?")
+_MOST_IDLE = 8
+# Each side gives up on one that has vanished in about half a minute, which also frees its locks.
+_DEFAULTS = {
+    "application_name": "rag-dialog",
+    "client_encoding": "UTF8",
+    "connect_timeout": 10,
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "keepalives_count": 4,
+    "tcp_user_timeout": 30_000,
+}
+_SESSION = """
+SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 4;
+SET jit = off; SET hnsw.iterative_scan = relaxed_order;
+SELECT set_config('search_path', concat_ws(', ', '"{schema}"', (
+    SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'vector'
+), 'public'), false)
+"""
+_BEGIN = {
+    True: "BEGIN ISOLATION LEVEL READ COMMITTED",
+    False: "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
+}
+
+
+class _Current(threading.local):
+    connection: Connection | None = None
+
+
+class PostgresDatabase:
+    """Each transaction has a connection of its own. See `Database`."""
+
+    def __init__(self, url: str) -> None:
+        named = _SCHEMA_PARAMETER.search(url)
+        self.url, self.schema = url, named[1] if named else DEFAULT_SCHEMA
+        if not re.fullmatch(r"[a-z_][a-z0-9_]{0,62}", self.schema):
+            raise UsageError("The URL's schema must be like first_aid: a-z, 0-9 and _.")
+        try:
+            given = conninfo_to_dict(_SCHEMA_PARAMETER.sub("", url).rstrip("?&"))
+        except psycopg.Error:  # its message may quote the password
+            given = {"host": "@"}
+        if "@" in f"{given.get('host')}{given.get('dbname')}":
+            raise UsageError(
+                "The URL must be like postgresql://USER@HOST:5432/DATABASE?schema=NAME, with "
+                "libpq's parameters. In a password, write @ as %40, / as %2F and % as %25."
+            )
+        self._parameters: dict[str, Any] = {**_DEFAULTS, **given}
+        place = ":".join(str(given[part]) for part in ("host", "port") if part in given)
+        self.location = f"postgresql://{place}/{given.get('dbname', '')}?schema={self.schema}"
+        """Without the user or the password."""
+        self._idle: list[Connection] = []
+        self._current = _Current()
+        self._finalizer = weakref.finalize(self, _close_all, self._idle)
+
+    def rows(self, query: str, *values: object) -> list[Any]:
+        if (connection := self._current.connection) is None:
+            with self.transaction(write=False):
+                return self.rows(query, *values)
+        with self.explained():
+            cursor = connection.execute(query.replace("?", "%s"), _storable(values), binary=True)
+            return cursor.fetchall() if cursor.description else []
+
+    def many(self, query: str, rows: Iterable[Sequence[object]]) -> None:
+        assert self._current.connection, "only within a transaction"
+        if stored := [_storable(row) for row in rows]:
+            self._current.connection.cursor().executemany(query.replace("?", "%s"), stored)
+
+    @contextmanager
+    def transaction(self, write: bool) -> Iterator[None]:
+        outer = self._current.connection
+        with self.explained():
+            self._current.connection = connection = self._begin(_BEGIN[write])
+            try:
+                yield
+                connection.commit()
+            finally:
+                self._current.connection = outer
+                self._give_back(connection)
+
+    def lock(self, name: str) -> None:
+        """Waits for any other transaction that holds it, and holds it until this one ends."""
+        self.rows("SELECT pg_advisory_xact_lock(?)::text", self.lock_number(name))
+
+    def lock_number(self, name: str) -> int:
+        digest = blake2b(f"{self.schema} {name}".encode(), digest_size=8).digest()
+        return int.from_bytes(digest, signed=True)
+
+    def format_version(self, store: str) -> int:
+        """0 if the schema has no such store."""
+        if not self._has("pg_tables WHERE tablename = 'formats' AND schemaname = ?"):
+            return 0
+        found = self.rows("SELECT version FROM formats WHERE store = ?", store)
+        return int(found[0][0]) if found else 0
+
+    @contextmanager
+    def creating(self, store: str, schema: str, format_version: int) -> Iterator[bool]:
+        """The transaction that makes a store's tables. It gives False if another came first."""
+        with self.transaction(write=True):
+            self.rows("SELECT pg_advisory_xact_lock(hashtext('rag_dialog'))::text")
+            if new := not self.format_version(store):
+                # IF NOT EXISTS would still need the right to make one.
+                if not self._has("pg_namespace WHERE nspname = ?"):
+                    self.rows(f'CREATE SCHEMA "{self.schema}"')
+                self.rows("CREATE TABLE IF NOT EXISTS formats (store text UNIQUE, version integer)")
+                for statement in schema.split(";"):
+                    self.rows(statement)
+                self.rows("INSERT INTO formats VALUES (?, ?)", store, format_version)
+            yield new
+
+    @contextmanager
+    def session(self) -> Iterator[Connection]:
+        """A connection outside any transaction, whose locks end with it."""
+        with self.explained(), closing(self.connect()) as connection:
+            yield connection
+
+    def connect(self) -> Connection:
+        if self.closed:
+            raise UsageError(f"{self.location} has been closed.")
+        connection = psycopg.connect(autocommit=True, **self._parameters)
+        connection.execute(_SESSION.format(schema=self.schema))
+        return connection
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        try:
+            yield
+        except psycopg.Error as error:
+            # The lines after the first can quote a row.
+            cause = error.diag.message_primary or str(error).partition("\n")[0]
+            lost = isinstance(error, psycopg.OperationalError) and error.sqlstate != "54000"
+            kind = UnavailableError if lost else RagDialogError
+            raise kind(f"Cannot use {self.location}: {cause}.") from None
+
+    @property
+    def closed(self) -> bool:
+        return not self._finalizer.alive
+
+    def close(self) -> None:
+        self._finalizer()
+
+    def _has(self, catalogue: str) -> bool:
+        return bool(self.rows(f"SELECT 1 FROM {catalogue}", self.schema))
+
+    def _begin(self, statement: str) -> Connection:
+        """An idle connection may have outlived its server, which only using it shows."""
+        while connection := _take(self._idle):
+            with suppress(psycopg.Error):
+                connection.execute(statement)
+                return connection
+            connection.close()
+        connection = self.connect()
+        connection.execute(statement)
+        return connection
+
+    def _give_back(self, connection: Connection) -> None:
+        with suppress(psycopg.Error):
+            connection.rollback()
+            if not self.closed and len(self._idle) < _MOST_IDLE:
+                self._idle.append(connection)
+                return
+        connection.close()
+
+
+def _storable(values: Sequence[object]) -> list[object]:
+    """PostgreSQL's text cannot hold NUL."""
+    return [each.replace("\0", "\ufffd") if isinstance(each, str) else each for each in values]
+
+
+def _take(connections: list[Connection]) -> Connection | None:
+    try:
+        return connections.pop()
+    except IndexError:
+        return None
+
+
+def _close_all(connections: list[Connection]) -> None:
+    while connection := _take(connections):
+        connection.close()

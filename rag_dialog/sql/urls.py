@@ -1,0 +1,23 @@
+"""Tells a database's URL from a folder."""
+
+import re
+from importlib.util import find_spec
+from pathlib import Path
+
+from rag_dialog.errors import UsageError
+
+
+def is_url(location: str | Path) -> bool:
+    """Refuses one that cannot be used. No error quotes it, as it may hold a password."""
+    if isinstance(location, Path) and location.parts[:1] in (("postgresql:",), ("postgres:",)):
+        raise UsageError("Give a postgresql:// URL as a string, not as a Path.")
+    if not (scheme := re.match(r"([\w+.-]{2,})://", str(location))):
+        return False
+    if scheme[1] not in ("postgresql", "postgres"):
+        raise UsageError(f"Expected a folder or a postgresql:// URL, not a {scheme[0]} URL.")
+    if find_spec("psycopg") is None:
+        raise UsageError(
+            "A postgresql:// URL needs the `postgres` extra. "
+            "In the project's folder: pip install '.[postgres]'"
+        )
+    return True
