@@ -3,7 +3,7 @@ BIN := .venv/bin
 SMOLLM ?= 135M
 WITH_OLLAMA = PATH="$$PATH:$(CURDIR)/.venv/ollama/bin" $(BIN)/python tests/ollama/serve.py
 
-.PHONY: demo test lint pytest test-llm bench bench-llm ollama
+.PHONY: demo test lint pytest test-llm bench bench-llm bench-serving ollama postgres postgres-stop
 
 demo: .venv/installed
 	@$(BIN)/rag-dialog chat
@@ -16,13 +16,22 @@ lint: .venv/installed
 	$(BIN)/mypy
 
 pytest: .venv/installed
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2
 
 test-llm: ollama
 	$(WITH_OLLAMA) $(SMOLLM) $(BIN)/pytest tests/ollama
 
 bench: .venv/installed
 	$(BIN)/python -m benchmarks.speed
+
+bench-serving: .venv/installed
+	$(BIN)/python -m benchmarks.serving
+
+postgres:
+	@$(PYTHON) tests/postgres.py start
+
+postgres-stop:
+	@$(PYTHON) tests/postgres.py stop
 
 bench-llm: ollama
 	$(WITH_OLLAMA) 1.7B $(BIN)/python -m benchmarks.slots "$(DATA)" --files 'slots-sgd/*.jsonl' \

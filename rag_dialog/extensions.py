@@ -12,7 +12,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from fastapi import APIRouter
+
     from rag_dialog.dialogue.turn import Flow
+    from rag_dialog.server import Service
 
 __all__ = ["Command", "FlowFile", "Plugin"]
 
@@ -46,6 +49,8 @@ class Plugin:
     )
     """By suffix. Each is given the file, where to look for knowledge, and the user's settings."""
     commands: Mapping[str, Command] = field(default_factory=dict)
+    routes: Sequence[Callable[[Service], APIRouter]] = ()
+    """Each is called when a server starts. The server's own routes come first."""
 
 
 @cache
@@ -68,4 +73,5 @@ def installed() -> Plugin:
     return Plugin(
         files={suffix.lower(): read for each in plugins for suffix, read in each.files.items()},
         commands={name: command for each in plugins for name, command in each.commands.items()},
+        routes=[make for each in plugins for make in each.routes],
     )

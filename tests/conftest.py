@@ -4,10 +4,13 @@ import re
 import subprocess
 import sys
 import threading
+from contextlib import suppress
 from datetime import datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from uuid import uuid4
 
+import psycopg
 import pytest
 from hypothesis import settings
 
@@ -17,20 +20,29 @@ from rag_dialog.cli.main import main
 from rag_dialog.models.encoder import Encoder
 from rag_dialog.models.reranker import Reranker
 from rag_dialog.testing import ScriptedModel
+from tests.postgres import Cluster
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
 
+def skip_outside_ci(reason):
+    (pytest.fail if os.environ.get("RAG_DIALOG_TEST_ALL") else pytest.skip)(reason)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def cache(tmp_path_factory):
-    """A cache of the tests' own, which shares only the exported models with the user's."""
+    """One for all the tests' processes. It shares only the exported models with the user's."""
     models = cache_folder("models", "", "").parent
     models.mkdir(parents=True, exist_ok=True)
-    folder = tmp_path_factory.mktemp("cache")
-    (folder / "models").symlink_to(models)
+    own = tmp_path_factory.getbasetemp()
+    folder = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "cache"
+    folder.mkdir(exist_ok=True)
+    with suppress(FileExistsError):
+        (folder / "models").symlink_to(models)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("RAG_DIALOG_CACHE", str(folder))
+        patch.setenv("XDG_DATA_HOME", str(folder))
         yield folder
 
 
@@ -61,6 +73,30 @@ def labelled(root):
 
 @pytest.fixture
 def index(tmp_path):
+    return tmp_path / "急救 知识库"
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    if not (cluster := Cluster.recorded()) or not cluster.running():
+        skip_outside_ci("No PostgreSQL is running. `make postgres` starts one.")
+    return cluster
+
+
+@pytest.fixture
+def postgres(cluster):
+    """The URL of a schema that does not exist yet."""
+    schema = f"test_{uuid4().hex}"
+    yield f"{cluster.url}?schema={schema}"
+    with psycopg.connect(cluster.url) as connection:
+        connection.execute(f"DROP SCHEMA IF EXISTS {schema} CASCADE")
+
+
+@pytest.fixture(params=["folder", "postgres"])
+def location(request, tmp_path):
+    """What uses it is the conformance suite of the stores."""
+    if request.param == "postgres":
+        return request.getfixturevalue("postgres")
     return tmp_path / "急救 知识库"
 
 

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from rag_dialog.cli.options import add_bot_options, add_conversations, make_bot
+from rag_dialog.cli.options import add_bot_options, add_conversations, add_json, make_bot
 
 _SHOWN_THRESHOLDS = {step / 10 for step in range(1, 10)}
 
@@ -17,6 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--dry-run", action="store_true", help="show it, but do not store it")
     add_bot_options(parser)
+    add_json(parser)
 
 
 def run(options: Namespace) -> int:

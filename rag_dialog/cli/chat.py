@@ -6,28 +6,15 @@ from collections.abc import Iterator
 from contextlib import redirect_stdout
 from typing import TextIO
 
-from rag_dialog.cli.options import (
-    BOT_HELP,
-    add_bot_options,
-    add_contacts,
-    add_flow_options,
-    add_llm,
-    add_threshold,
-    make_bot,
-)
+from rag_dialog.cli.options import add_answering_bot, add_items, add_json, make_bot
 from rag_dialog.errors import RagDialogError, UsageError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("bot", nargs="?", metavar="BOT", help=BOT_HELP)
-    parser.add_argument("--not-found", metavar="TEXT", help="what to say when there is no answer")
-    add_contacts(parser)
-    add_threshold(parser)
-    parser.add_argument("--top-k", type=int, metavar="N", help="the most sources in a reply")
-    add_llm(parser)
-    add_flow_options(parser)
+    add_answering_bot(parser)
+    add_items(parser)
     parser.add_argument("--trace", action="store_true", help="show each turn's nodes and items")
-    add_bot_options(parser)
+    add_json(parser)
 
 
 def run(options: Namespace) -> int:

@@ -4,7 +4,13 @@ from argparse import ArgumentParser, Namespace
 from importlib import import_module
 from pathlib import Path
 
-from rag_dialog.cli.options import add_bot_options, add_conversations, add_threshold, make_bot
+from rag_dialog.cli.options import (
+    add_bot_options,
+    add_conversations,
+    add_json,
+    add_threshold,
+    make_bot,
+)
 from rag_dialog.errors import UsageError
 
 _SHOWN_FAILURES = 20
@@ -15,6 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_threshold(parser)
     parser.add_argument("--html", type=Path, metavar="FILE", help="also write a report with plots")
     add_bot_options(parser)
+    add_json(parser)
 
 
 def run(options: Namespace) -> int:

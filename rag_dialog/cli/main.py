@@ -7,12 +7,25 @@ import sys
 from argparse import ArgumentParser
 from collections.abc import Sequence
 
-from rag_dialog.cli import calibrate, chat, evaluate, index, reembed, remove, search, show
+from rag_dialog.cli import (
+    calibrate,
+    chat,
+    evaluate,
+    index,
+    mcp,
+    reembed,
+    remove,
+    search,
+    serve,
+    show,
+)
 from rag_dialog.errors import RagDialogError, UsageError
 from rag_dialog.extensions import Command, installed
 
 _COMMANDS = {
     "chat": chat,
+    "serve": serve,
+    "mcp": mcp,
     "index": index,
     "search": search,
     "show": show,

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 BOT_HELP = "a TOML file, a tree, a document or a folder of documents (default: the first-aid bot)"
 _SETTINGS = (
     *("not_found", "threshold", "top_k", "history", "rerank", "reranker", "encoder"),
-    *("knowledge", "llm", "llm_url", "llm_timeout", "rewrite"),
+    *("knowledge", "llm", "llm_url", "llm_timeout", "rewrite", "keep_days"),
 )
 
 
@@ -24,7 +24,9 @@ def add_json(parser: ArgumentParser) -> None:
 
 
 def add_index(parser: ArgumentParser) -> None:
-    parser.add_argument("--index", required=True, metavar="DIR", help="where the index is kept")
+    parser.add_argument(
+        "--index", required=True, metavar="DIR", help="a folder or a postgresql:// URL"
+    )
 
 
 def add_encoder(parser: ArgumentParser) -> None:
@@ -61,7 +63,6 @@ def add_bot_options(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--reranker", metavar="MODEL", help="a hub name or a folder")
     add_encoder(parser)
-    add_json(parser)
 
 
 def add_llm(parser: ArgumentParser) -> None:
@@ -73,13 +74,23 @@ def add_llm(parser: ArgumentParser) -> None:
     )
 
 
-def add_flow_options(parser: ArgumentParser) -> None:
+def add_answering_bot(parser: ArgumentParser) -> None:
+    parser.add_argument("bot", nargs="?", metavar="BOT", help=BOT_HELP)
+    parser.add_argument("--not-found", metavar="TEXT", help="what to say when there is no answer")
+    add_contacts(parser)
+    add_threshold(parser)
+    parser.add_argument("--top-k", type=int, metavar="N", help="the most sources in a reply")
+    add_llm(parser)
     parser.add_argument(
         "--knowledge",
         action="append",
         metavar="DIR",
         help="where a tree's knowledge bases are looked up",
     )
+    add_bot_options(parser)
+
+
+def add_items(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--item",
         dest="items",
@@ -87,6 +98,21 @@ def add_flow_options(parser: ArgumentParser) -> None:
         type=_pair,
         metavar="NAME=TEXT",
         help="an item that the conversation starts with",
+    )
+
+
+def add_conversation_store(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--conversations",
+        dest="store",
+        metavar="DIR",
+        help="where they are kept: a folder or a postgresql:// URL",
+    )
+    parser.add_argument(
+        "--keep-days",
+        type=float,
+        metavar="N",
+        help="after a conversation's last turn (default: 30)",
     )
 
 
@@ -129,6 +155,12 @@ def _runs_a_flow(bot: str | None) -> bool:
     return Path(bot or "").suffix.lower() in (".toml", *installed().files)
 
 
+def bot_name(options: Namespace) -> str:
+    place = options.bot or next(iter(options.index or ()), "first-aid")
+    name = "" if "://" in place else Path(place).resolve().stem
+    return name.encode(errors="replace").decode() or "rag-dialog"
+
+
 def make_bot(options: Namespace) -> Bot:
     from rag_dialog.dialogue.loading import load_bot
 
@@ -139,6 +171,8 @@ def make_bot(options: Namespace) -> Bot:
         raise UsageError("--knowledge goes with a tree. To answer from a folder, give it as BOT.")
     if contacts := getattr(options, "contacts", None):
         given["contacts"] = dict(contacts)
+    if store := getattr(options, "store", None):
+        given["conversations"] = store
     if options.where:
         given["where"] = read_where(options)
     return load_bot(options.bot, index=options.index, progress=True, **given)

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from rag_dialog.dialogue.bot import Bot
 from rag_dialog.dialogue.reply import Reply, Status
+from rag_dialog.dialogue.sessions.memory import MemorySessions
 from rag_dialog.evaluation.datasets import LabelledConversation, LabelledTurn
 from rag_dialog.progress import counting
 from rag_dialog.retrieval.findings import Candidate
@@ -48,7 +49,7 @@ def replay(
 
 
 def _replay_one(bot: Bot, conversation: LabelledConversation) -> Iterator[TurnResult]:
-    chat = bot.conversation()
+    chat = bot._attach(MemorySessions(1).resume("", bot._start))  # never among the stored ones
     for number, turn in enumerate(conversation.turns, start=1):
         started = time.perf_counter()
         reply = chat.send(turn.message)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from rag_dialog.models.backend import Floats
+from rag_dialog.models.backend import Floats, Role
 from rag_dialog.models.loading import load_backend
 from rag_dialog.models.names import DEFAULT_ENCODER, ENGLISH_ENCODER, full_name
 from rag_dialog.models.parity import unit
@@ -42,8 +42,11 @@ class Encoder:
         return unit(self.backend.embed(texts, "document"))
 
     def embed_query(self, text: str) -> Floats:
-        """A query of any length: one past the window is the mean of its parts."""
-        return unit(np.sum(unit(self.backend.embed(self._parts(text), "query")), axis=0))
+        return self.embed_whole(text, "query")
+
+    def embed_whole(self, text: str, role: Role) -> Floats:
+        """A text of any length: one past the window is the mean of its parts."""
+        return unit(np.sum(unit(self.backend.embed(self._parts(text), role)), axis=0))
 
     def _parts(self, text: str) -> list[str]:
         if len(text) < 2 or self.count(text) <= self.capacity:

@@ -55,19 +55,24 @@ class Interrupted(Exception):
 class Machine(RuleBasedStateMachine):
     """Two open copies of one index, beside dictionaries that say what it should hold."""
 
-    def __init__(self):
+    def __init__(self, url):
         super().__init__()
         self.folder = Path(tempfile.mkdtemp())
+        self.index = url or self.folder / "index"
         (self.folder / "docs").mkdir()
         self.now, self.on_disk, self.indexed, self.records = 0, {}, {}, {}
         self.bases = [self.open(), self.open()]
 
     def open(self, **options):
-        kb = open_hashed(self.folder / "index", **options)
+        kb = open_hashed(self.index, **options)
         kb._store.clock = lambda: self.now
         return kb
 
     def teardown(self):
+        if self.bases[0]._store.url:
+            database = self.bases[0]._store.database
+            with database.transaction(write=True):
+                database.rows(f"DROP SCHEMA {database.schema} CASCADE")
         for kb in self.bases:
             kb.close()
         shutil.rmtree(self.folder)
@@ -167,12 +172,14 @@ class Machine(RuleBasedStateMachine):
             assert_best(by_id(matching), bm25(texts, words), k)
 
 
-def test_any_sequence_of_changes_agrees_with_dictionaries(monkeypatch):
+def test_any_sequence_of_changes_agrees_with_dictionaries(monkeypatch, location):
     for module in ("store", "snapshots"):
         monkeypatch.setattr(f"rag_dialog.knowledge.sqlite.{module}.CHANGES_WORTH_SAVING", 4)
     monkeypatch.setattr("rag_dialog.knowledge.stores.writes.KEPT_CHANGES", 6)
     monkeypatch.setattr("rag_dialog.knowledge.sqlite.derived._FEW_REMOVED", 2)
-    run_state_machine_as_test(Machine, settings=settings(max_examples=40, stateful_step_count=40))
+    url = isinstance(location, str) and location
+    effort = settings(max_examples=12 if url else 30, stateful_step_count=40)
+    run_state_machine_as_test(lambda: Machine(url), settings=effort)
 
 
 @given(

@@ -13,6 +13,11 @@ from rag_dialog.knowledge.bm25 import KeywordQuery
 from rag_dialog.knowledge.keywords import terms
 
 
+@pytest.fixture
+def index(location):
+    return location
+
+
 def texts(kb):
     return sorted(source.text for source in kb.search("anything", k=100))
 
@@ -120,6 +125,7 @@ def test_another_encoder_is_refused_by_both_names(kb, index):
         ("DELETE FROM settings", "damaged"),
     ],
 )
+@pytest.mark.parametrize("location", ["folder"], indirect=True)
 def test_an_index_that_cannot_be_read_says_why(kb, index, statement, message):
     with closing(sqlite3.connect(index / "index.sqlite", isolation_level=None)) as connection:
         connection.execute(statement)

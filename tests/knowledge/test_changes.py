@@ -9,6 +9,11 @@ from tests.knowledge.hashing import contents, open_hashed
 
 
 @pytest.fixture
+def index(location):
+    return location
+
+
+@pytest.fixture
 def embedded():
     return []
 
@@ -152,3 +157,12 @@ def test_a_link_to_a_folder_is_reported_and_not_followed(kb, write, tmp_path, ca
     folder = write("docs/a.md", "one").parent
     (folder / "above").symlink_to(tmp_path)
     assert kb.sync(folder).added == ["docs/a.md"] and "above is a link" in caplog.text
+
+
+def test_long_and_odd_names_and_values_are_kept(kb):
+    long = "".join(f"{number * 7919:x}" for number in range(3000))
+    kb.upsert(long, title=long, text="100% of ? and %s", metadata={"tag": long})
+    kb.upsert("nul", text="a\0b", metadata={"tag": "\0"})
+    [found] = kb.search("any", where={"tag": long})
+    assert (found.id, found.text) == (long, "100% of ? and %s")
+    assert [source.id for source in kb.search("\0", where={"tag": "\0"})] == ["nul"]

@@ -98,6 +98,7 @@ def test_the_tree_plugin_uses_only_the_public_api_and_nothing_imports_it(root):
         modules = {node.module for node in nodes if isinstance(node, ast.ImportFrom)}
         parts = {name.split(".")[1] for name in modules if name.startswith("rag_dialog.")}
         if "plugins" in path.relative_to(root).parts:
-            assert parts <= {"plugins", "flows", "extensions"}, path
+            assert parts <= {"plugins", "flows", "extensions", "server"}, path
+            assert not any(name.startswith("rag_dialog.server.") for name in modules), path
         else:
             assert "plugins" not in parts, path

@@ -42,7 +42,7 @@ class PostgresStore(Store):
             raise UsageError(f"There is no index in {location}. `rag-dialog index` builds one.")
         check_format(location, version, FORMAT_VERSION)
         super().__init__(database, location, schema, cache_folder("pending", schema, location))
-        self._lock = threading.Lock()
+        self.url, self._lock = url, threading.Lock()
         self._position = Position(0, 0)
         self._entry = lru_cache(_CACHED_ENTRIES)(self.entry)
         self._views: dict[tuple[Position, Filter], PostgresView] = {}

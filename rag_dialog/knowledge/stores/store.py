@@ -31,6 +31,9 @@ class Held(NamedTuple):
 class Store(ABC):
     """Threads and processes may share one index."""
 
+    url: str | None = None
+    """Of its server, if it has one. It may hold a password, so it is never shown."""
+
     def __init__(self, database: Database, location: str, name: str, folder: Path) -> None:
         """`location` tells it from any other, and `folder` takes the work that is unfinished."""
         self.database, self.location, self.name, self.folder = database, location, name, folder

@@ -2,9 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rag_dialog.extensions import Command, FlowFile, Plugin
 from rag_dialog.plugins.tree import commands
+
+if TYPE_CHECKING:
+    from fastapi import APIRouter
+
+    from rag_dialog.server import Service
 
 
 def _open(path: Path, knowledge: Sequence[Path], settings: Mapping[str, object]) -> FlowFile:
@@ -13,9 +19,16 @@ def _open(path: Path, knowledge: Sequence[Path], settings: Mapping[str, object])
     return open_tree(path, knowledge, settings)
 
 
+def _routes(service: "Service") -> "APIRouter":
+    from rag_dialog.plugins.tree.routes import make_router
+
+    return make_router(service)
+
+
 plugin = Plugin(
     files={".py": _open, ".xmind": _open},
     commands={
         "tree": Command("Check or draw a dialogue tree.", commands.add_arguments, commands.run)
     },
+    routes=[_routes],
 )

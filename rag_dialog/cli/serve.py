@@ -1,0 +1,47 @@
+"""Serve a bot over HTTP, with a chat page."""
+
+import os
+import re
+import sys
+import threading
+from argparse import ArgumentParser, Namespace
+
+from rag_dialog.cli.options import add_answering_bot, add_conversation_store, bot_name, make_bot
+
+_OPTIONS = ("anonymous", "origins", "review", "log_text", "rate", "workers", "queue")
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--host", default="127.0.0.1", help="any but loopback needs keys, or --anonymous")
+    add("--port", type=int, default=8000, metavar="N", help="8000 by default; 0 takes a free one")
+    add("--name", help="of the model and of the page; by default BOT's")
+    add("--anonymous", action="store_true", help="let anybody who can reach it chat with no key")
+    add("--origin", dest="origins", action="append", metavar="URL", help="a site that may call it")
+    add("--review", action="store_true", help="list the questions that failed, for admins")
+    add("--log-text", action="store_true", help="log messages and replies")
+    add("--rate", type=int, metavar="N", help="requests a minute, for each key or address")
+    add("--workers", type=int, metavar="N", help="how many turns run at once")
+    add("--queue", type=int, metavar="N", help="how many more may wait")
+    add_conversation_store(parser)
+    add_answering_bot(parser)
+    parser.epilog = "Keys go in RAG_DIALOG_CHAT_KEYS and RAG_DIALOG_ADMIN_KEYS, between commas."
+
+
+def run(options: Namespace) -> int:
+    from rag_dialog.server import running
+    from rag_dialog.server.options import ADMIN_KEYS, CHAT_KEYS, Options
+
+    given = {name: value for name in _OPTIONS if (value := getattr(options, name)) is not None}
+    keys = {"chat_keys": _keys(CHAT_KEYS), "admin_keys": _keys(ADMIN_KEYS)}
+    checked = Options.checked({"name": options.name or bot_name(options), **keys, **given})
+    with running.bind(options.host, options.port, checked) as listener:  # before the slow part
+        running.run(make_bot(options), listener, checked)
+    if any(thread.name.startswith("rag-dialog-work") for thread in threading.enumerate()):
+        print("rag-dialog: Some requests had not finished.", file=sys.stderr, flush=True)
+        os._exit(1)  # Python would wait for them
+    return 0
+
+
+def _keys(variable: str) -> list[str]:
+    return re.findall(r"[^,\s]+", os.environ.get(variable, ""))

@@ -1,0 +1,100 @@
+"""Puts the routes together."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from importlib.metadata import version
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.middleware.cors import CORSMiddleware
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+
+from rag_dialog.dialogue.bot import Bot
+from rag_dialog.errors import RagDialogError
+from rag_dialog.extensions import installed
+from rag_dialog.server.failures import Failure, as_refusal
+from rag_dialog.server.middleware import Observing, Refusing
+from rag_dialog.server.options import DRAIN_SECONDS, LARGEST_BODY_BYTES, Options
+from rag_dialog.server.routes import conversations, health, knowledge, openai, page, review
+from rag_dialog.server.service import Service
+
+logger = logging.getLogger(__name__)
+
+_PURGE_SECONDS = 600
+
+
+def create_app(bot: Bot, **options: object) -> FastAPI:
+    """An ASGI application. The options are in docs/serving.md."""
+    return make_app(Service(bot, Options.checked(options)))
+
+
+def make_app(service: Service) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        await asyncio.to_thread(_warm_up, service._bot)
+        purging = asyncio.create_task(_keep_purging(service))
+        yield
+        purging.cancel()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(DRAIN_SECONDS):
+                await service._workers.drain()
+                await service._uploads.drain()
+
+    app = FastAPI(
+        title=service.name,
+        version=version("rag-dialog"),
+        redoc_url=None,
+        lifespan=lifespan,
+        middleware=_middleware(service),
+        exception_handlers={HTTPException: _refuse, RequestValidationError: _refuse},
+        responses={"4XX": {"model": Failure}, "5XX": {"model": Failure}},
+        telemetry={"tracing": False, "logs": False},  # they would record what users said
+    )
+    for module in (conversations, openai, knowledge, review, health, page):
+        app.include_router(module.make_router(service))
+    for make_router in installed().routes:
+        app.include_router(make_router(service))
+    return app
+
+
+def _middleware(service: Service) -> list[Middleware]:
+    cors = Middleware(
+        CORSMiddleware,
+        allow_origins=service._options.origins,
+        allow_methods=["*"],
+        allow_headers=["*"],
+        expose_headers=["Retry-After", "X-Request-Id", "X-Should-Retry"],
+    )
+    return [
+        Middleware(Observing, service._metrics),
+        *[cors] * bool(service._options.origins),
+        Middleware(Refusing),
+        Middleware(RequestBodyLimitMiddleware, LARGEST_BODY_BYTES),
+    ]
+
+
+async def _refuse(request: Request, error: Exception) -> Response:
+    response = as_refusal(error).response()
+    response.headers.update(getattr(error, "headers", None) or {})
+    return response
+
+
+def _warm_up(bot: Bot) -> None:
+    """A model that loads on first use can take a minute, which no user should wait for."""
+    with bot._shelf.reading() as view:
+        if view.sample("en", 1):
+            _ = bot.kb._encoder.english
+
+
+async def _keep_purging(service: Service) -> None:
+    while True:
+        try:
+            while await asyncio.to_thread(service._sessions.purge):
+                pass
+        except RagDialogError as error:
+            logger.warning("Expired conversations could not be deleted: %s", error)
+        await asyncio.sleep(_PURGE_SECONDS)

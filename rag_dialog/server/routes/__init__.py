@@ -1,0 +1,1 @@
+"""Each module has `make_router(service)`."""

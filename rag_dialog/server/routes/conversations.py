@@ -1,0 +1,72 @@
+"""Conversations, their messages, and feedback."""
+
+import json
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Path, Response
+
+from rag_dialog.dialogue.sessions.session import Taken
+from rag_dialog.dialogue.sessions.transcripts import give_feedback, list_turns
+from rag_dialog.server import bodies
+from rag_dialog.server.events import EVENT_STREAM, finished, streamed
+from rag_dialog.server.service import Service
+
+
+def make_router(service: Service) -> APIRouter:
+    router = APIRouter(prefix="/v1/conversations", tags=["conversations"])
+    sessions, run = service._sessions, service._workers.run
+    caller = Depends(service._guard.chatting)
+
+    @router.post("", status_code=201)
+    async def create_conversation(
+        owner: Annotated[str, caller], body: bodies.NewConversation | None = None
+    ) -> bodies.Conversation:
+        body = body or bodies.NewConversation(items={})
+        return bodies.Conversation.of(*await service._start(owner, body.items, body.where), [])
+
+    @router.get("/{id}")
+    async def read_conversation(owner: Annotated[str, caller], id: str) -> bodies.Conversation:
+        def work() -> bodies.Conversation:
+            with sessions.tables.transaction(write=False):
+                session = sessions.find(id, owner)
+                state, turns = session.state, list_turns(session)
+            return bodies.Conversation.of(id, state, [bodies.Turn.of(*each) for each in turns])
+
+        return await run(work)
+
+    @router.delete("/{id}", status_code=204)
+    async def delete_conversation(owner: Annotated[str, caller], id: str) -> None:
+        """With its turns and their feedback."""
+        await run(lambda: sessions.find(id, owner).delete(), owner + id)
+
+    @router.post("/{id}/messages", response_model=bodies.Turn, responses={200: EVENT_STREAM})
+    async def send_message(
+        owner: Annotated[str, caller],
+        id: str,
+        body: bodies.Message,
+        idempotency_key: bodies.IdempotencyKey = None,
+    ) -> bodies.Turn | Response:
+        """The turn has been stored once the response, or a stream's `turn` event, has come."""
+        turn = service._turn(owner, id, body.message, idempotency_key)
+        if body.stream:
+            return await streamed(turn, _events, "error")
+        return bodies.Turn.of(await finished(turn))
+
+    @router.put("/{id}/turns/{number}/feedback", status_code=204)
+    async def put_feedback(
+        owner: Annotated[str, caller],
+        id: str,
+        number: Annotated[int, Path(ge=1, lt=2**31)],
+        body: bodies.Verdict,
+    ) -> None:
+        """It replaces any earlier feedback on that turn."""
+        await run(lambda: give_feedback(sessions.find(id, owner), number, body))
+        service._metrics.feedback.labels(body.verdict).inc()
+
+    return router
+
+
+def _events(each: str | Taken) -> list[tuple[str, str]]:
+    if isinstance(each, str):
+        return [("text", json.dumps({"text": each}))]
+    return [("turn", bodies.Turn.of(each).model_dump_json())]

@@ -1,0 +1,88 @@
+"""Search, documents and records."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from fastapi import APIRouter, Depends, Request, Response
+
+from rag_dialog.errors import ConflictError, MissingError, UsageError
+from rag_dialog.knowledge.indexing.uploads import Uploads
+from rag_dialog.knowledge.sections import Source
+from rag_dialog.server import bodies
+from rag_dialog.server.failures import RefusalError
+from rag_dialog.server.options import LARGEST_UPLOAD_BYTES
+from rag_dialog.server.service import Service
+
+T = TypeVar("T")
+
+_BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+
+
+def make_router(service: Service) -> APIRouter:
+    router = APIRouter(prefix="/v1", tags=["knowledge"])
+    bot, kb, run = service._bot, service._bot.kb, service._workers.run
+    uploads = Uploads(kb._store, kb._encoder, kb._synced)
+
+    async def needs_a_base() -> None:
+        if not bot._has_base:
+            raise ConflictError("This bot has no knowledge base. Serve it with --index.")
+
+    admin = [Depends(service._guard.managing), Depends(needs_a_base)]
+
+    @router.post("/search", dependencies=[Depends(service._guard.chatting)])
+    async def search(body: bodies.Query) -> list[Source]:
+        """The best sections, with no history and no gate."""
+        return await run(lambda: bot._search(body.query, body.k, body.where))
+
+    @router.get("/documents", dependencies=admin)
+    async def list_documents() -> list[bodies.Document]:
+        def work() -> list[bodies.Document]:
+            sizes = {each.name: (0, 0) for each in kb._store.documents()} | kb._store.sizes()
+            return [bodies.Document(name=n, sections=s, passages=p) for n, (s, p) in sizes.items()]
+
+        return await run(work)
+
+    @router.put(
+        "/documents/{name:path}",
+        dependencies=admin,
+        status_code=201,
+        response_class=Response,
+        responses={201: {"description": "Added"}, 204: {"description": "Replaced"}},
+        max_body_size=LARGEST_UPLOAD_BYTES,
+        openapi_extra={"requestBody": {"required": True, "content": _BYTES}},
+    )
+    async def put_document(name: str, request: Request, encoding: str | None = None) -> Response:
+        """The body is the file itself, and the name's suffix says its type."""
+        if request.headers.get("content-type", "").lower().startswith("multipart/"):
+            raise RefusalError(415, "Send the file itself as the body, as `curl -T FILE` does.")
+        content = await request.body()
+        new = await service._uploads.run(_checked(lambda: uploads.put(name, content, encoding)))
+        return Response(status_code=201 if new else 204)
+
+    @router.delete("/documents/{name:path}", dependencies=admin, status_code=204)
+    async def delete_document(name: str) -> None:
+        await service._uploads.run(lambda: uploads.delete(name))
+
+    @router.put("/records/{id:path}", dependencies=admin, status_code=204)
+    async def put_record(id: str, body: bodies.Record) -> None:
+        await run(_checked(lambda: kb.upsert(id, **dict(body))))
+
+    @router.delete("/records/{id:path}", dependencies=admin, status_code=204)
+    async def delete_record(id: str) -> None:
+        if not await run(_checked(lambda: kb.delete(id))):
+            raise MissingError("There is no record with that id.")
+
+    return router
+
+
+def _checked(work: Callable[[], T]) -> Callable[[], T]:
+    """In these routes, a wrong call can only be the client's."""
+
+    def checked() -> T:
+        try:
+            return work()
+        except UsageError as error:
+            status = 409 if isinstance(error, ConflictError) else 422
+            raise RefusalError(status, str(error)) from error
+
+    return checked

@@ -1,0 +1,126 @@
+"""The conversations of a served bot. Every route that chats, a plugin's too, goes through it."""
+
+import logging
+from collections.abc import AsyncIterator, Callable, Mapping
+from secrets import token_hex
+
+from fastapi import Request
+from platformdirs import user_data_path
+
+from rag_dialog.cache import cache_folder
+from rag_dialog.dialogue.bot import Bot
+from rag_dialog.dialogue.context import item_name
+from rag_dialog.dialogue.relay import Emit, relay
+from rag_dialog.dialogue.reply import Reply
+from rag_dialog.dialogue.sessions.session import Taken, digest_of
+from rag_dialog.dialogue.sessions.stored import StoredSession, StoredSessions
+from rag_dialog.dialogue.sessions.transcripts import poll
+from rag_dialog.dialogue.state import State
+from rag_dialog.errors import MessageError, UsageError
+from rag_dialog.knowledge.filters import Where
+from rag_dialog.messages import check_length
+from rag_dialog.server.failures import as_refusal
+from rag_dialog.server.guard import Guard
+from rag_dialog.server.metrics import Metrics
+from rag_dialog.server.options import LONGEST_TEXT, WAITING_UPLOADS, Options
+from rag_dialog.server.workers import Workers
+
+logger = logging.getLogger(__name__)
+
+_CALLERS_SYSTEM_ITEMS = {"_phone_number_"}
+
+
+class Service:
+    """What a plugin's routes are given. See docs/plugins.md."""
+
+    def __init__(self, bot: Bot, options: Options) -> None:
+        self.name = options.name
+        self._bot, self._options, self._guard = bot, options, Guard(options)
+        self._sessions = _sessions_of(bot, options.name)
+        self._workers = Workers("work", options.workers, options.queue)
+        self._uploads = Workers("work", 1, WAITING_UPLOADS)  # one can take minutes
+        self._metrics = Metrics(lambda: self._workers.pending + self._uploads.pending)
+
+    def admit(self, request: Request, key: str, user: str = "") -> str:
+        """Checks a chat key and its rate, and gives the owner of its conversations."""
+        owner = self._guard.admit(request, key)
+        return digest_of(f"{owner} {user}") if user else owner
+
+    async def start(
+        self, owner: str, items: Mapping[str, object] | None = None, where: Where | None = None
+    ) -> tuple[str, Reply | None]:
+        """A new conversation's id and opening."""
+        session_id, state = await self._start(owner, items or {}, where)
+        return session_id, state.opening
+
+    async def stream(self, owner: str, id: str, message: str) -> AsyncIterator[str | Reply]:
+        """The text in pieces, and the reply once it is stored. It goes on if the reader leaves."""
+        async for each in self._turn(owner, id, message, None):
+            yield each if isinstance(each, str) else each.reply
+
+    async def poll(self, owner: str, id: str) -> tuple[Reply | None, bool]:
+        """The last reply or the opening, and whether this is the first time that it is polled."""
+
+        def work() -> tuple[Reply | None, bool]:
+            with (session := self._sessions.find(id, owner)).locked():
+                taken, first = poll(session)
+                return taken.reply if taken else session.state.opening, first
+
+        return await self._workers.run(work, owner + id)
+
+    def explain(self, error: Exception) -> str:
+        """What a client may be told of a failure. The rest is logged."""
+        return str(as_refusal(error))
+
+    async def _start(
+        self, owner: str, items: Mapping[str, object], where: Where | None
+    ) -> tuple[str, State]:
+        _check_items(items)
+
+        def work() -> tuple[str, State]:
+            state = self._bot._start(items, where)
+            return self._sessions.create(token_hex(16), owner, state).id, state
+
+        return await self._workers.run(work)
+
+    def _turn(
+        self, owner: str, id: str, message: str, key: str | None
+    ) -> AsyncIterator[str | Taken]:
+        def work(emit: Emit) -> Taken:
+            return self._take(self._sessions.find(id, owner), message, key, emit)
+
+        return self._relayed(work, owner + id)
+
+    def _relayed(self, work: Callable[[Emit], Taken], line: str) -> AsyncIterator[str | Taken]:
+        return relay(lambda emit: self._workers.run(lambda: work(emit), line))
+
+    def _take(self, session: StoredSession, message: str, key: str | None, emit: Emit) -> Taken:
+        if len(message) > LONGEST_TEXT:
+            check_length(message)
+        taken = self._bot._attach(session)._take(message, key, emit)
+        reply = taken.reply
+        self._metrics.turns.labels(reply.status).inc()
+        fields = {"conversation": session.id[:8], "turn": taken.number, "status": reply.status}
+        said = {"message": taken.message, "reply": reply.text} if self._options.log_text else {}
+        logger.info("turn", extra={"fields": {**fields, "score": round(reply.score, 3), **said}})
+        return taken
+
+
+def _check_items(items: Mapping[str, object]) -> None:
+    """A system item can hold a prompt, and an author may keep others from clients with a `_`."""
+    try:
+        names = set(map(item_name, items)) - _CALLERS_SYSTEM_ITEMS
+    except UsageError as error:
+        raise MessageError(str(error)) from error
+    if private := sorted(name for name in names if name.startswith("_")):
+        raise MessageError(f"A client cannot set the item '{private[0]}', as it begins with _.")
+
+
+def _sessions_of(bot: Bot, name: str) -> StoredSessions:
+    """The bot's own, else beside an index in PostgreSQL, else in the user's data folder."""
+    if isinstance(bot._sessions, StoredSessions):
+        return bot._sessions
+    store = bot.kb._store
+    folder = cache_folder("conversations", name, store.location).name
+    local = user_data_path("rag-dialog", appauthor=False) / "conversations" / folder
+    return StoredSessions(store.url or local, bot._desk.settings.keep_days)

@@ -1,0 +1,171 @@
+"""The conformance suite of the places where conversations are kept."""
+
+import asyncio
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from rag_dialog import Bot, MultiTurnNode, OutcomeUnknownError, RagDialogError, UsageError
+from rag_dialog.dialogue.sessions.transcripts import list_turns
+
+
+@pytest.fixture(params=["memory", "folder", "postgres"])
+def place(request, tmp_path):
+    if request.param == "postgres":
+        return request.getfixturevalue("postgres")
+    return tmp_path / "对话" if request.param == "folder" else None
+
+
+stored = pytest.mark.parametrize("place", ["folder", "postgres"], indirect=True)
+
+
+@pytest.fixture
+def calls():
+    return []
+
+
+@pytest.fixture
+def counter(place, calls, encoder):
+    """Makes bots that share their conversations, and that count each one's turns in an item."""
+
+    def count(ctx):
+        calls.append(ctx.idempotency_key)
+        before = ctx["n"].as_num() if ctx["n"] else 0
+        time.sleep(0.02 * (ctx.message == "slowly"))
+        if ctx.message == "fail":
+            raise ValueError("after the deed")
+        ctx["n"], ctx["last"] = before + 1, ctx.message
+        ctx.say(f"Turn {before + 1}.")
+
+    def make(**settings):
+        return Bot(None, flow=MultiTurnNode(function=count), conversations=place, **settings)
+
+    only = make()
+    return make if place else lambda: only
+
+
+def test_a_conversation_is_resumed_by_its_id(counter):
+    chat = counter().conversation(items={"city": "York"})
+    chat.send("go")
+    again = counter().conversation(chat.id)
+    assert again.send("go").text == "Turn 2." and chat.items["n"] == 2
+    assert again.items["city"] == "York" and counter().conversation().items == {}
+
+
+def test_messages_never_interleave(counter):
+    chats = [counter().conversation("shared") for _ in range(2)] * 6
+    with ThreadPoolExecutor(12) as pool:
+        texts = {reply.text for reply in pool.map(lambda chat: chat.send("slowly"), chats)}
+    assert texts == {f"Turn {number}." for number in range(1, 13)}
+
+
+def test_a_retry_gets_the_stored_reply(counter, calls):
+    chats = [counter().conversation("shared") for _ in range(2)] * 3
+    with ThreadPoolExecutor(6) as pool:
+        first, *rest = pool.map(lambda chat: chat.send("slowly", idempotency_key="k"), chats)
+    chats[0].send("go")
+    assert rest == [first] * 5 and chats[1].send("slowly", idempotency_key="k") == first
+    with pytest.raises(UsageError, match="another message"):
+        chats[0].send("other", idempotency_key="k")
+    assert calls == ["k", None]
+    assert counter().conversation().send("go", idempotency_key="k").text == "Turn 1."
+
+
+def test_a_turn_that_failed_is_not_run_again_but_one_that_was_refused_is(counter, calls):
+    chat = counter().conversation()
+    with pytest.raises(RagDialogError, match="after the deed"):
+        chat.send("fail", idempotency_key="a")
+    with pytest.raises(OutcomeUnknownError):
+        counter().conversation(chat.id).send("fail", idempotency_key="a")
+    with pytest.raises(UsageError, match="limit"):
+        chat.send("x" * 2001, idempotency_key="b")
+    assert chat.send("go", idempotency_key="b").text == "Turn 1." and calls == ["a", "b"]
+
+
+def test_a_restored_conversation_goes_on_from_where_it_was_saved(counter):
+    chat = counter().conversation()
+    chat.send("go")
+    saved = chat.save()
+    chat.send("go")
+    assert counter().restore(saved).send("go").text == "Turn 2."
+
+
+def test_any_text_and_items_come_back(counter):
+    values = st.recursive(st.none() | st.integers() | st.text(), lambda inner: st.lists(inner))
+    writer, reader = counter(), counter()
+
+    @settings(max_examples=15, suppress_health_check=list(HealthCheck))
+    @given(st.text(), values)
+    def check(text, value):
+        chat = writer.conversation(items={"value": value})
+        chat.send(f"7{text}7")
+        assert reader.conversation(chat.id).items == {"value": value, "n": 1, "last": f"7{text}7"}
+
+    check()
+
+
+async def test_async_turns_leave_the_loop_free(place, encoder):
+    reached, free = threading.Event(), threading.Event()
+
+    def wait(ctx):
+        reached.set()
+        ctx.say("Freed." if free.wait(10) else "Stuck.")
+
+    chat = Bot(None, flow=MultiTurnNode(function=wait), conversations=place).conversation()
+    turn = asyncio.create_task(chat.asend("go"))
+    await asyncio.to_thread(reached.wait, 10)
+    free.set()
+    assert (await turn).text == "Freed."
+    *pieces, reply = [each async for each in chat.astream("go")]
+    assert "".join(pieces) == reply.text == "Freed."
+    with pytest.raises(UsageError, match="empty"):
+        await anext(chat.astream(" "))
+
+
+@stored
+def test_a_conversation_expires_after_its_last_turn(counter):
+    bot, now = counter(keep_days=1), time.time()
+    sessions, chat = bot._sessions, bot.conversation()
+    for days in (0.9, 1.8):
+        sessions.clock = lambda days=days: now + days * 86400
+        chat.send("go", idempotency_key=str(days))
+    sessions.clock = lambda: now + 2.9 * 86400
+    with pytest.raises(UsageError, match="expired"):
+        chat.send("go")
+    sessions.purge()
+    for table in ("conversations", "turns", "attempts"):
+        assert not sessions.tables.rows(f"SELECT 1 FROM {table}")
+
+
+@stored
+def test_only_the_latest_turns_are_kept(counter, monkeypatch):
+    monkeypatch.setattr("rag_dialog.dialogue.sessions.stored.KEPT_TURNS", 2)
+    chat = counter().conversation()
+    for number in range(5):
+        chat.send("go", idempotency_key=str(number))
+    assert [taken.number for taken, _ in list_turns(chat._session)] == [4, 5]
+    assert chat.send("go", idempotency_key="3").text == "Turn 4."
+
+
+@stored
+def test_a_turn_that_lost_its_lock_cannot_overwrite_a_later_one(counter):
+    slow = counter().conversation("shared")
+    planned = slow._plan("go", now := slow._clock(), None)
+    counter().conversation("shared").send("first")
+    with pytest.raises(UsageError, match="overtook"):
+        slow._keep(*planned, "go", now, None)
+    assert slow.items["last"] == "first"
+
+
+@stored
+def test_a_later_format_is_refused(counter, place):
+    tables = counter()._sessions.tables
+    with tables.transaction(write=True):
+        postgres = isinstance(place, str)
+        tables.rows("UPDATE formats SET version = 99" if postgres else "PRAGMA user_version = 99")
+    with pytest.raises(RagDialogError, match="format 99"):
+        counter()

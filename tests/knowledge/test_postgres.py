@@ -1,0 +1,138 @@
+"""What only PostgreSQL has. The rest of this folder's tests run on both stores."""
+
+import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import psycopg
+import pytest
+
+from rag_dialog import Bot, KnowledgeBase, RagDialogError, UsageError, load_bot
+from rag_dialog.knowledge.indexing.reembedding import reembed
+from rag_dialog.knowledge.stores.locations import open_store
+from tests.knowledge.hashing import HashingEncoder, contents, open_hashed
+
+
+def execute(kb, statement):
+    with kb._store.database.transaction(write=True):
+        return kb._store.database.rows(statement)
+
+
+def test_a_bot_replies_as_it_does_from_a_folder(bot, postgres, handbook, labelled, write):
+    toml = f"knowledge = {json.dumps(str(handbook))}\nindex = '{postgres}'\nnot_found = 'Not here.'"
+    other = load_bot(write("bot.toml", toml))
+    for line in labelled.read_text("utf-8").splitlines()[:4]:
+        chats = bot.conversation(), other.conversation()
+        for turn in json.loads(line)["turns"]:
+            ours, theirs = (chat.send(turn["user"]) for chat in chats)
+            assert (theirs.status, theirs.text) == (ours.status, ours.text)
+            assert theirs.score == pytest.approx(ours.score, abs=0.01)
+    assert Bot([bot.kb, other.kb]).conversation().send("library fines").sources
+
+
+def test_the_commands_take_a_url_and_never_show_its_password(run, postgres, cluster, write):
+    file = write("a.md", "# Pool\nThe pool opens at six.")
+    said = [run(*call, "--index", postgres) for call in (["show"], ["index", file], ["show"])]
+    said += [run(*call, "--index", postgres) for call in (["search", "swim"], ["remove", file])]
+    assert [code for code, _, _ in said] == [2, 0, 0, 0, 0] and "opens at six" in said[3][1]
+    assert "no index in postgresql://127.0.0.1" in said[0][2]
+    assert cluster.password not in str(said)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda url: url.replace("@", "x@"), "authentication failed"),
+        (lambda url: url.replace("@", "@x@"), "write @ as %40"),
+        (lambda url: url.replace("@", "%zz@"), "write @ as %40"),
+        (lambda url: url.replace("/postgres?", "/other?"), '"other" does not exist'),
+        (lambda url: url + '";DROP', "schema must be like"),
+        (lambda url: url.replace("postgresql", "mysql"), "not a mysql:// URL"),
+    ],
+)
+def test_a_wrong_url_says_why_without_its_password(postgres, cluster, change, cause):
+    with pytest.raises(RagDialogError, match=cause) as raised:
+        KnowledgeBase.open(change(postgres))
+    assert cluster.password not in str(raised.value)
+
+
+def test_a_later_format_is_refused(postgres):
+    execute(open_hashed(postgres), "UPDATE formats SET version = 99")
+    with pytest.raises(RagDialogError, match="format 99"):
+        open_store(postgres)
+
+
+def test_replicas_that_start_and_write_together_lose_nothing(postgres, write):
+    file, together = write("a.md", "one"), threading.Barrier(4)
+
+    def start(number):
+        together.wait()
+        with open_hashed(postgres) as kb:
+            kb.sync(file)
+            for turn in range(5):
+                kb.upsert("shared", text="same")
+                kb.upsert(f"{number} {turn}", text=f"{number} {turn}")
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(start, range(4)))
+    found = contents(open_hashed(postgres))
+    assert found["a.md"] == {"one"} and len(found["records"]) == 21
+
+
+def test_connections_that_were_cut_are_replaced(postgres, cluster):
+    kb = open_hashed(f"{postgres}&application_name=doomed")
+    kb.upsert("a", text="one")
+    with psycopg.connect(cluster.url) as connection:
+        query = "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity"
+        assert connection.execute(f"{query} WHERE application_name = 'doomed'").fetchall()
+    assert contents(kb) == {"records": {"one"}}
+
+
+def test_an_index_that_is_made_anew_is_not_served_from_the_cache(postgres):
+    kb = open_hashed(postgres)
+    kb.upsert("a", text="one")
+    assert contents(kb) == {"records": {"one"}}
+    execute(kb, f"DROP SCHEMA {kb._store.name} CASCADE")
+    open_hashed(postgres).upsert("a", text="two")
+    assert contents(kb) == {"records": {"two"}}
+
+
+def test_a_graph_keeps_recall_filters_and_deletes(postgres, write, monkeypatch):
+    monkeypatch.setattr("rag_dialog.knowledge.postgres.vectors.MOST_EXACT_VECTORS", 500)
+    kb, encoder = open_hashed(postgres), HashingEncoder()
+    texts = [f"theme{n % 30} theme{n % 30} word{n}" for n in range(1200)]
+    lines = [json.dumps({"id": str(n), "text": t, "tag": n % 599}) for n, t in enumerate(texts)]
+    kb.sync(write("many.jsonl", "\n".join(lines)))
+    kb.sync(write("many.jsonl", "\n".join(lines[:1000])))
+    vectors, hits = encoder.embed_passages(texts[:1000]), 0
+    with kb._store.reading() as view:
+        kb._store.database.rows("SET LOCAL enable_seqscan = off")  # as in a table that is large
+        for query in encoder.embed_passages(texts[::60]):
+            found = {int(entry.section.id) for entry in view.entries(view.nearest(query, 10, "en"))}
+            hits += len(found & set(np.argsort(vectors @ query)[-10:]))
+        used = kb._store.database.rows(
+            "SELECT pg_stat_get_xact_numscans('vectors_en_32'::regclass)"
+        )
+    assert hits >= 0.95 * 200 and used[0][0] >= 20
+    assert {source.id for source in kb.search("nothing", 9, where={"tag": 1})} == {"1", "600"}
+
+
+def test_an_index_can_change_to_an_encoder_of_another_length(postgres, write, monkeypatch):
+    class Shorter(HashingEncoder):
+        def embed_query(self, text):
+            return super().embed_query(text)[:16]
+
+    monkeypatch.setattr("rag_dialog.knowledge.postgres.vectors.MOST_EXACT_VECTORS", 0)
+    kb = open_hashed(postgres)
+    kb.sync(write("a.md", "one"), write("b.md", "two"))
+    reembed(open_store(postgres), Shorter("short"), progress=False)
+    assert KnowledgeBase(open_store(postgres), Shorter("short")).search("two")[0].text == "two"
+    with pytest.raises(RagDialogError, match="embedded again"):
+        kb.search("two")
+
+
+def test_a_url_needs_the_extra(monkeypatch):
+    monkeypatch.setattr("rag_dialog.sql.urls.find_spec", lambda name: None)
+    with pytest.raises(UsageError, match=r"pip install '\.\[postgres\]'"):
+        KnowledgeBase.open("postgresql:///any")
