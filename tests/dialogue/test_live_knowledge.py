@@ -7,6 +7,11 @@ PARKING = "Where can I park my car?"
 RECORD = {"id": "parking", "title": "Parking", "text": "Park your car in the Quixley garage."}
 
 
+@pytest.fixture
+def index(location):
+    return location
+
+
 def test_an_open_conversation_sees_a_record_come_change_and_go(bot, kb, index, handbook):
     chat = bot.conversation()
     assert chat.send(PARKING).status == "not_found"

@@ -28,7 +28,7 @@ def test_a_bot_replies_as_it_does_from_a_folder(bot, postgres, handbook, labelle
             ours, theirs = (chat.send(turn["user"]) for chat in chats)
             assert (theirs.status, theirs.text) == (ours.status, ours.text)
             assert theirs.score == pytest.approx(ours.score, abs=0.01)
-    assert Bot([bot.kb, other.kb]).conversation().send("library fines").sources
+    assert Bot([bot.kb, other.kb], threshold=0).conversation().send("library fines").sources
 
 
 def test_the_commands_take_a_url_and_never_show_its_password(run, postgres, cluster, write):
