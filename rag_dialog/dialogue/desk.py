@@ -74,7 +74,8 @@ class Desk:
         self.settings, self._shelf = responder.settings, inquiry.shelf
         self.listener = Listener(Meanings(encoder, scale), model)
         self.writer = Writer(model) if model else None
-        self._questions = Questions(inquiry, responder, MoveMatcher(encoder, scale))
+        self._encoder, self._moves = encoder, MoveMatcher(encoder, scale)
+        self._questions = Questions(inquiry, responder, self._moves)
         self._gate = responder.gate
 
         @lru_cache(_CACHED_SCENES)
@@ -89,6 +90,13 @@ class Desk:
             watches = Watches(urgent, encoder, scale)
             with self._shelf.reading():
                 self._urgent = UrgentFirst(watches, inquiry, responder)
+
+    def warm_up(self) -> None:
+        """What loads on first use can take a minute, which no user of a server should wait for."""
+        self._moves.match("hello")
+        with self._shelf.reading() as view:
+            if view.sample("en", 1):
+                _ = self._encoder.english
 
     def raise_alarm(self, state: State, message: str) -> Found | None:
         if self._urgent is None:

@@ -49,5 +49,5 @@ def labels(metadata: Mapping[str, JsonValue]) -> set[tuple[str, str]]:
 
 def _as_text(value: Value) -> str:
     if isinstance(value, str):
-        return value.strip().encode(errors="replace").decode()
+        return value.strip().encode(errors="replace").decode().replace("\0", "\ufffd")
     return json.dumps(int(value) if isinstance(value, float) and value.is_integer() else value)

@@ -35,7 +35,7 @@ def create_app(bot: Bot, **options: object) -> FastAPI:
 def make_app(service: Service) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        await asyncio.to_thread(_warm_up, service._bot)
+        await asyncio.to_thread(service._bot._desk.warm_up)
         purging = asyncio.create_task(_keep_purging(service))
         yield
         purging.cancel()
@@ -81,13 +81,6 @@ async def _refuse(request: Request, error: Exception) -> Response:
     response = as_refusal(error).response()
     response.headers.update(getattr(error, "headers", None) or {})
     return response
-
-
-def _warm_up(bot: Bot) -> None:
-    """A model that loads on first use can take a minute, which no user should wait for."""
-    with bot._shelf.reading() as view:
-        if view.sample("en", 1):
-            _ = bot.kb._encoder.english
 
 
 async def _keep_purging(service: Service) -> None:

@@ -8,7 +8,8 @@ from fastapi.sse import format_sse_event
 from rag_dialog.dialogue.sessions.session import Taken
 from rag_dialog.server.failures import as_refusal
 
-EVENT_STREAM = {"content": {"text/event-stream": {"schema": {"type": "string"}}}}
+_EVENT = {"type": "object", "properties": {name: {"type": "string"} for name in ("event", "data")}}
+EVENT_STREAM = {"content": {"text/event-stream": {"schema": _EVENT}}}
 """For OpenAPI."""
 
 

@@ -165,4 +165,4 @@ def test_long_and_odd_names_and_values_are_kept(kb):
     kb.upsert("nul", text="a\0b", metadata={"tag": "\0"})
     [found] = kb.search("any", where={"tag": long})
     assert (found.id, found.text) == (long, "100% of ? and %s")
-    assert [source.id for source in kb.search("\0", where={"tag": "\0"})] == ["nul"]
+    assert [source.id for source in kb.search("a\0b", where={"tag": "\0"})] == ["nul"]

@@ -26,7 +26,7 @@ def count(ctx):
 chattree = ChatTree()
 roles = {"system_role": "clerk", "user_role": "buyer"}
 start = chattree.create_node("#start#", {"chattree_title": "Count"} | roles)
-start >> chattree.create_node("#multi_turn_interact#", {"function": count})
+start >> chattree.create_node("#multi_turn_interact#", {"execute_function": count})
 """
 
 

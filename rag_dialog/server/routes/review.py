@@ -13,10 +13,7 @@ from rag_dialog.server.service import Service
 _MOST_LISTED = 10_000
 _Limit = Annotated[int, Query(ge=1, le=_MOST_LISTED)]
 _Offset = Annotated[int, Query(ge=0, lt=2**31)]
-
-
-class _Lines(Response):
-    media_type = "application/jsonl; charset=utf-8"
+_LINES = {"content": {"application/jsonl": {"example": '{"id": "a", "turns": []}'}}}
 
 
 def make_router(service: Service) -> APIRouter:
@@ -31,10 +28,11 @@ def make_router(service: Service) -> APIRouter:
             raise RefusalError(403, "The review list is off. Start the server with --review.")
         return await service._workers.run(lambda: list_misses(service._sessions, limit, offset))
 
-    @router.get("/review.jsonl", response_class=_Lines)
+    @router.get("/review.jsonl", response_class=Response, responses={200: _LINES})
     async def export_questions(limit: _Limit = _MOST_LISTED, offset: _Offset = 0) -> Response:
         """The same as conversations for `rag-dialog eval`, whose `gold` is yours to fill in."""
-        return _Lines("".join(map(_as_conversation, await list_questions(limit, offset))))
+        lines = map(_as_conversation, await list_questions(limit, offset))
+        return Response("".join(lines), media_type="application/jsonl; charset=utf-8")
 
     return router
 
