@@ -13,6 +13,8 @@ def counting(description: str, total: int, show: bool) -> Iterator[Callable[[], 
     from rich.console import Console
     from rich.progress import Progress
 
-    with Progress(console=Console(stderr=True), redirect_stdout=False) as bar:
+    if not (console := Console(stderr=True)).is_terminal:  # where a bar shows only at its end
+        console.print(f"{description}...", highlight=False)
+    with Progress(console=console, redirect_stdout=False) as bar:
         task = bar.add_task(description, total=total)
         yield lambda: bar.advance(task)

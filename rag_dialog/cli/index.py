@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import sys
+import time
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
 from rag_dialog.cli.options import add_encoder, add_index, add_json
-from rag_dialog.errors import RagDialogError
+from rag_dialog.errors import RagDialogError, UnavailableError
 
 if TYPE_CHECKING:
     from rag_dialog.knowledge.base import KnowledgeBase
     from rag_dialog.knowledge.indexing.plan import SyncReport
+
+_RETRY_SECONDS = 5
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -56,21 +59,25 @@ def _sync(kb: KnowledgeBase, sources: list[str], options: Namespace) -> int:
 
 
 def _watch(options: Namespace) -> int:
-    """No failure ends it, as the next change may mend the cause."""
+    """No failure ends it, as the next change may mend the cause. A database is waited for."""
     from rag_dialog.knowledge.indexing.watching import changes
 
     kb = _open(options)
     print("Following the files. Ctrl-C stops.", file=sys.stderr)
     try:
         for _ in changes(options.sources):
-            try:
-                if present := _present(options.sources):
+            while present := _present(options.sources):
+                try:
                     if not kb._store.is_current():
                         kb.close()
                         kb = _open(options)
                     _sync(kb, present, options)
-            except RagDialogError as error:
-                print(f"rag-dialog: {error}", file=sys.stderr)
+                    break
+                except RagDialogError as error:
+                    print(f"rag-dialog: {error}", file=sys.stderr)
+                    if not isinstance(error, UnavailableError):
+                        break
+                time.sleep(_RETRY_SECONDS)
     finally:
         kb.close()
     return 0

@@ -79,7 +79,8 @@ class Conversation:
 
     async def asend(self, message: str, *, idempotency_key: str | None = None) -> Reply:
         """`send`, in a thread. If it is cancelled, the turn still runs to its end."""
-        return await asyncio.to_thread(self.send, message, idempotency_key=idempotency_key)
+        turn = asyncio.to_thread(self.send, message, idempotency_key=idempotency_key)
+        return await asyncio.shield(turn)
 
     async def astream(
         self, message: str, *, idempotency_key: str | None = None

@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 
 from rag_dialog.dialogue.bot import Bot
 from rag_dialog.dialogue.reply import Reply
+from rag_dialog.dialogue.sessions.session import check_id
 from rag_dialog.dialogue.sessions.stored import missing
 from rag_dialog.dialogue.settings import MOST_SOURCES
 from rag_dialog.errors import RagDialogError
@@ -45,7 +46,10 @@ def make_server(bot: Bot, name: str) -> MCPServer:
         """
         with _explained():
             if conversation_id:
-                chat, opening = bot._attach(bot._sessions.resume(conversation_id, _refuse)), None
+                chat, opening = (
+                    bot._attach(bot._sessions.resume(check_id(conversation_id), _refuse)),
+                    None,
+                )
             else:
                 opening = (chat := bot.conversation()).opening
             reply = opening if opening and opening.end_reason else chat.send(message)

@@ -1,5 +1,6 @@
 """One schema of a PostgreSQL database."""
 
+import os
 import re
 import threading
 import weakref
@@ -68,7 +69,7 @@ class PostgresDatabase:
         self.location = f"postgresql://{place}/{given.get('dbname', '')}?schema={self.schema}"
         """Without the user or the password."""
         self._idle: list[Connection] = []
-        self._current = _Current()
+        self._current, self._process = _Current(), os.getpid()
         self._finalizer = weakref.finalize(self, _close_all, self._idle)
 
     def rows(self, query: str, *values: object) -> list[Any]:
@@ -91,7 +92,8 @@ class PostgresDatabase:
             self._current.connection = connection = self._begin(_BEGIN[write])
             try:
                 yield
-                connection.commit()
+                if write:  # what was read stands, even if the server has gone since
+                    connection.commit()
             finally:
                 self._current.connection = outer
                 self._give_back(connection)
@@ -150,6 +152,14 @@ class PostgresDatabase:
             kind = UnavailableError if lost else RagDialogError
             raise kind(f"Cannot use {self.location}: {cause}.") from None
 
+    def check_process(self) -> None:
+        """On a shared socket, one process could be given the rows that another asked for."""
+        if self._process != os.getpid():
+            raise UsageError(
+                "A forked process cannot use its parent's connections to PostgreSQL. "
+                "Load the bot in each worker, so without gunicorn's --preload."
+            )
+
     @property
     def closed(self) -> bool:
         return not self._finalizer.alive
@@ -162,6 +172,7 @@ class PostgresDatabase:
 
     def _begin(self, statement: str) -> Connection:
         """An idle connection may have outlived its server, which only using it shows."""
+        self.check_process()
         while connection := _take(self._idle):
             with suppress(psycopg.Error):
                 connection.execute(statement)

@@ -6,12 +6,16 @@ from pathlib import Path
 
 from rag_dialog.errors import UsageError
 
+_SCHEME = re.compile(r"([\w+.-]{2,})://")
+
 
 def is_url(location: str | Path) -> bool:
     """Refuses one that cannot be used. No error quotes it, as it may hold a password."""
     if isinstance(location, Path) and location.parts[:1] in (("postgresql:",), ("postgres:",)):
         raise UsageError("Give a postgresql:// URL as a string, not as a Path.")
-    if not (scheme := re.match(r"([\w+.-]{2,})://", str(location))):
+    if not (scheme := _SCHEME.match(str(location))):
+        if re.match(r"\s*(postgres(ql)?:|(host|dbname|user|password)=)", str(location)):
+            raise UsageError("A database is named like postgresql://USER@HOST:5432/DATABASE.")
         return False
     if scheme[1] not in ("postgresql", "postgres"):
         raise UsageError(f"Expected a folder or a postgresql:// URL, not a {scheme[0]} URL.")
@@ -21,3 +25,8 @@ def is_url(location: str | Path) -> bool:
             "In the project's folder: pip install '.[postgres]'"
         )
     return True
+
+
+def refuse_url(source: str | Path) -> None:
+    if scheme := _SCHEME.match(str(source)):
+        raise UsageError(f"A source is a file or a folder, not a {scheme[0]} URL.")

@@ -56,6 +56,24 @@ def test_a_conversation_is_resumed_by_its_id(counter):
     assert again.items["city"] == "York" and counter().conversation().items == {}
 
 
+@pytest.mark.parametrize("id", [7, "", "x" * 256, "\0"])
+def test_an_id_that_a_store_could_not_keep_is_refused(encoder, id):
+    with pytest.raises(UsageError, match="1 to 255 characters"):
+        Bot(None, flow=MultiTurnNode()).conversation(id)
+
+
+@pytest.mark.parametrize("place", ["memory"], indirect=True)
+async def test_cancelled_turns_run_even_if_they_had_no_thread_yet(counter, calls):
+    turns = [asyncio.create_task(counter().conversation().asend("slowly")) for _ in range(40)]
+    await asyncio.sleep(0)
+    for turn in turns:
+        turn.cancel()
+    async with asyncio.timeout(30):
+        while len(calls) < 40:
+            await asyncio.sleep(0.01)
+    assert all(turn.cancelled() for turn in turns)
+
+
 def test_messages_never_interleave(counter):
     chats = [counter().conversation("shared") for _ in range(2)] * 6
     with ThreadPoolExecutor(12) as pool:

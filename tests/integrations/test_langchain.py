@@ -45,6 +45,11 @@ def test_a_store_is_made_from_texts_and_scores_and_filters_them(index, encoder):
     assert found.metadata == tags[1]
     with pytest.raises(UsageError, match="filtre"):
         store.similarity_search("swim", filtre=tags[1])
+    with pytest.raises(ValueError, match="filter"):
+        RagDialogRetriever(kb=store.kb, filter=tags[1])
+    with pytest.raises(UsageError, match="Document 1"):
+        store.add_texts(["A page.", " "], ids=["1", "2"])
+    assert store.get_by_ids([1]) == []
 
 
 async def test_the_bot_is_a_runnable_that_follows_a_conversation(bot):

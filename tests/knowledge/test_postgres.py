@@ -9,6 +9,7 @@ import psycopg
 import pytest
 
 from rag_dialog import Bot, KnowledgeBase, RagDialogError, UsageError, load_bot
+from rag_dialog.errors import UnavailableError
 from rag_dialog.knowledge.indexing.reembedding import reembed
 from rag_dialog.knowledge.stores.locations import open_store
 from tests.knowledge.hashing import HashingEncoder, contents, open_hashed
@@ -35,7 +36,8 @@ def test_the_commands_take_a_url_and_never_show_its_password(run, postgres, clus
     file = write("a.md", "# Pool\nThe pool opens at six.")
     said = [run(*call, "--index", postgres) for call in (["show"], ["index", file], ["show"])]
     said += [run(*call, "--index", postgres) for call in (["search", "swim"], ["remove", file])]
-    assert [code for code, _, _ in said] == [2, 0, 0, 0, 0] and "opens at six" in said[3][1]
+    said += [run(command, postgres, "--index", postgres) for command in ("index", "remove")]
+    assert [code for code, _, _ in said] == [2, 0, 0, 0, 0, 2, 2] and "opens at six" in said[3][1]
     assert "no index in postgresql://127.0.0.1" in said[0][2]
     assert cluster.password not in str(said)
 
@@ -48,6 +50,7 @@ def test_the_commands_take_a_url_and_never_show_its_password(run, postgres, clus
         (lambda url: url.replace("@", "%zz@"), "write @ as %40"),
         (lambda url: url.replace("/postgres?", "/other?"), '"other" does not exist'),
         (lambda url: url + '";DROP', "schema must be like"),
+        (lambda url: url.replace("//", "/"), "named like postgresql://"),
         (lambda url: url.replace("postgresql", "mysql"), "not a mysql:// URL"),
     ],
 )
@@ -87,6 +90,28 @@ def test_connections_that_were_cut_are_replaced(postgres, cluster):
         query = "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity"
         assert connection.execute(f"{query} WHERE application_name = 'doomed'").fetchall()
     assert contents(kb) == {"records": {"one"}}
+
+
+def test_a_forked_process_is_refused_its_parents_connections(postgres, monkeypatch):
+    kb = open_hashed(postgres)
+    with monkeypatch.context() as patch, pytest.raises(UsageError, match="forked"):
+        patch.setattr("os.getpid", lambda: 1)
+        kb.search("any")
+
+
+def test_watching_waits_for_a_database_that_is_away(run, postgres, write, monkeypatch):
+    failures, sync = [UnavailableError("It is away.")], KnowledgeBase.sync
+
+    def flaky(*arguments, **more):
+        if failures:
+            raise failures.pop()
+        return sync(*arguments, **more)
+
+    monkeypatch.setattr(KnowledgeBase, "sync", flaky)
+    monkeypatch.setattr("rag_dialog.cli.index._RETRY_SECONDS", 0)
+    monkeypatch.setattr("rag_dialog.knowledge.indexing.watching.changes", lambda paths: [None])
+    _, out, err = run("index", write("a.md", "one"), "--index", postgres, "--watch")
+    assert "It is away." in err and "1 added" in out
 
 
 def test_an_index_that_is_made_anew_is_not_served_from_the_cache(postgres):

@@ -42,6 +42,7 @@ def test_a_record_is_put_found_and_deleted(api):
     assert api.put("/v1/records/a/b", json=record).status_code == 204
     query = {"query": "when does it open", "where": {"city": "York"}}
     assert [each["id"] for each in api.post("/v1/search", json=query).json()] == ["a/b"]
+    assert [each["name"] for each in api.get("/v1/documents").json()] == ["handbook.md"]
     assert [api.delete("/v1/records/a/b").status_code for _ in range(2)] == [204, 404]
     assert api.post("/v1/search", json=query).json() == []
     assert problem(api.put("/v1/records/a", json={"text": " "})) == (422, "invalid")
@@ -54,6 +55,7 @@ def test_a_bad_upload_says_why_and_loses_nothing(api, tmp_path):
     for name, content, code, cause in [
         ("a.pdf.md", b"", 422, "no text"),
         ("b.pdf", b"not a PDF", 422, "Cannot read b.pdf"),
+        ("all.zip", b"PK", 422, "each of its files"),
         ("tree.py", b"print(1)", 422, "Cannot read tree.py"),
         (quote("../up.md", safe=""), b"text", 422, "no path on the server"),
         (f"{tmp_path}/up.md", b"text", 422, "no path on the server"),

@@ -79,6 +79,20 @@ def test_state_is_resumed_and_no_function_runs_again(connect, counter):
     assert counter.calls == ["a", "b", "c", "b, edited"]
 
 
+def test_a_flow_goes_on_after_a_lost_reply_or_a_refused_message(connect, counter):
+    client = connect(counter)
+    assert say(client, "a") == "Turn 1." and say(client, "a", "", "b") == "Turn 2."
+    texts = "a", "", "b", "Turn 2.", "x" * 2001, "", "c"
+    assert say(client, *texts) == "Turn 3." and say(client, *texts, "Turn 3.", "d") == "Turn 4."
+    assert counter.calls == ["a", "b", "c", "d"]
+
+
+def test_an_emergency_that_had_no_reply_is_not_lost_behind_the_next_message(connect, first_aid):
+    client, cry = connect(first_aid), "my mum is not breathing"
+    urgent = complete(client, cry).rag_dialog["urgent"]
+    assert urgent and complete(client, cry, "", "are you there?").rag_dialog["urgent"] == urgent
+
+
 def test_a_retry_runs_nothing_and_a_failure_is_not_retried_unasked(connect, counter):
     client, key = connect(counter), {"Idempotency-Key": "k"}
     assert [say(client, "a", extra_headers=key) for _ in range(2)] == ["Turn 1."] * 2

@@ -33,6 +33,7 @@ class PostgresTables(PostgresDatabase):
 
     @contextmanager
     def locked(self, conversation: str) -> Iterator[None]:
+        self.check_process()
         number = self.lock_number(f"conversation {conversation}")
         deadline = time.monotonic() + tables.TURN_WAIT_SECONDS
         while (holder := self._try_to_lock(number)) is None:

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from rag_dialog.dialogue.reply import Reply
 from rag_dialog.dialogue.state import State
-from rag_dialog.errors import ConflictError, OutcomeUnknownError
+from rag_dialog.errors import ConflictError, OutcomeUnknownError, UsageError
 
 LONGEST_KEY = 255
 
@@ -53,6 +53,14 @@ class Session(Protocol):
 class Sessions(Protocol):
     def resume(self, session_id: str, start: Callable[[], State]) -> Session:
         """`start` is called only if there is no such conversation."""
+
+
+def check_id(session_id: object) -> str:
+    if not (isinstance(session_id, str) and session_id.isprintable()) or not (
+        0 < len(session_id) <= LONGEST_KEY
+    ):
+        raise UsageError(f"A conversation's id is a string of 1 to {LONGEST_KEY} characters.")
+    return session_id
 
 
 def digest_of(text: str) -> str:

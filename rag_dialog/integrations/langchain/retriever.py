@@ -14,7 +14,7 @@ from rag_dialog.integrations.langchain.store import as_document
 from rag_dialog.knowledge.base import KnowledgeBase
 
 
-class RagDialogRetriever(BaseRetriever):
+class RagDialogRetriever(BaseRetriever, extra="forbid"):
     """The `k` best sections, each with its `score` in its metadata. It has no history or gate."""
 
     kb: KnowledgeBase

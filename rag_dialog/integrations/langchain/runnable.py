@@ -14,6 +14,7 @@ from langchain_core.runnables import Runnable, RunnableConfig, ensure_config
 from rag_dialog.dialogue.bot import Bot
 from rag_dialog.dialogue.conversation import Conversation
 from rag_dialog.dialogue.reply import Reply
+from rag_dialog.dialogue.sessions.session import check_id
 from rag_dialog.errors import UsageError
 
 
@@ -66,8 +67,8 @@ class RagDialogRunnable(Runnable[LanguageModelInput, AIMessage]):
         *earlier, message = _user_messages(input)
         named = ensure_config(config).get("configurable", {})
         ids = (str(named[key]) for key in ("session_id", "thread_id") if named.get(key) is not None)
-        bot = self.bot
-        session = bot._sessions.resume(next(ids, uuid4().hex), lambda: bot._rebuild(earlier))
+        bot, name = self.bot, check_id(next(ids, uuid4().hex))
+        session = bot._sessions.resume(name, lambda: bot._rebuild(earlier))
         return bot._attach(session), message
 
 

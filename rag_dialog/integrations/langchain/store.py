@@ -55,7 +55,9 @@ class RagDialogVectorStore(VectorStore):
         given = kwargs.get("ids") or [document.id for document in documents]
         if len(given) != len(documents):
             raise UsageError(f"There are {len(given)} ids for {len(documents)} documents.")
-        ids = [each or uuid4().hex for each in given]
+        if blank := [n for n, each in enumerate(documents) if not each.page_content.strip()]:
+            raise UsageError(f"Document {blank[0]}, counted from 0, has no text. None was added.")
+        ids = [uuid4().hex if each in (None, "") else str(each) for each in given]
         for id, document in zip(ids, documents, strict=True):
             title = document.metadata.get("title")
             self.kb.upsert(
@@ -76,7 +78,8 @@ class RagDialogVectorStore(VectorStore):
 
     def get_by_ids(self, ids: Sequence[str], /) -> list[Document]:
         with self.kb._store.reading() as view:
-            return [as_document(e.section.as_source(0)) for id in ids if (e := view.find(id))]
+            found = filter(None, map(view.find, map(str, ids)))
+            return [as_document(entry.section.as_source(0)) for entry in found]
 
     def similarity_search(self, query: str, k: int = 4, **kwargs: Any) -> list[Document]:
         return [document for document, _ in self.similarity_search_with_score(query, k, **kwargs)]
@@ -89,6 +92,9 @@ class RagDialogVectorStore(VectorStore):
         least = kwargs.get("score_threshold") or 0
         sources = self.kb.search(query, k, where=filter)
         return [(as_document(each), each.score) for each in sources if each.score >= least]
+
+    def max_marginal_relevance_search(self, *args: Any, **kwargs: Any) -> list[Document]:
+        raise NotImplementedError("This store has no MMR. Search by similarity.")
 
     def _similarity_search_with_relevance_scores(
         self, query: str, k: int = 4, **kwargs: Any
@@ -103,6 +109,7 @@ class RagDialogVectorStore(VectorStore):
 
 def as_document(source: Source) -> Document:
     """A record has exactly its own metadata, and a file's section also says where it is from."""
-    place = {"source": source.document, "headings": source.headings, "pages": source.pages}
+    names = dict.fromkeys(("source", "document"), source.document)  # LangChain's, and a filter's
+    place = {**names, "headings": source.headings, "pages": source.pages}
     metadata = source.metadata if source.document == RECORDS else place | source.metadata
     return Document(source.text, id=source.id, metadata=metadata)

@@ -11,6 +11,7 @@ from rag_dialog.errors import RagDialogError, UsageError
 from rag_dialog.knowledge.archives import is_ignored, unpack
 from rag_dialog.knowledge.readers import READERS
 from rag_dialog.knowledge.sqlite.database import FILE_NAME
+from rag_dialog.sql.urls import refuse_url
 
 LARGEST_FILE_BYTES = 200 * 2**20
 _ARCHIVE = ".zip"
@@ -49,6 +50,7 @@ def list_files(paths: Sequence[str | Path]) -> Listing:
     listing = Listing([Path(path).expanduser().resolve() for path in paths])
     for given, source in zip(paths, listing.sources, strict=True):
         if not str(given) or not source.exists():
+            refuse_url(given)
             raise UsageError(f"There is no file or folder '{given}'.")
         any_found = False
         for file in _walk(source, listing) if source.is_dir() else [source]:

@@ -5,6 +5,7 @@ from pathlib import Path, PurePosixPath
 
 from rag_dialog.errors import UsageError
 from rag_dialog.knowledge.stores.store import Store
+from rag_dialog.sql.urls import refuse_url
 
 
 def find_documents(store: Store, source: str | Path) -> list[str]:
@@ -18,6 +19,7 @@ def find_documents(store: Store, source: str | Path) -> list[str]:
         each for each in names if each == name or each.startswith(f"{name}/")
     ]
     if not found:
+        refuse_url(source)
         alike = [each for each in names if PurePosixPath(each).name == path.name]
         close = (alike or get_close_matches(name, names, n=1))[:1]
         hint = "".join(f" Did you mean '{each}'?" for each in close)

@@ -64,6 +64,7 @@ def survey_files(listing: Listing, stored: Sequence[Document], encoding: str | N
         unlisted = path not in survey.present and path.is_file()
         if above & sources and not above & unopened and not unlisted:
             survey.gone.append(document)
+    _warn_of_namesakes([found for found in digests if found.path not in known], stored, survey)
     return survey
 
 
@@ -124,6 +125,20 @@ def _find_moves(digests: Mapping[Found, str], stored: Sequence[Document]) -> dic
     for old in {old for old, _ in votes} - moves.keys():
         logger.warning("%s is gone, and its documents are kept. `remove` takes them out.", old)
     return moves
+
+
+def _warn_of_namesakes(new: Sequence[Found], stored: Sequence[Document], survey: Survey) -> None:
+    """Another machine's or another release's copy of a source would go on giving its old text."""
+    staying = {each.name: each for each in set(stored) - set(survey.gone) if each.source}
+    pairs = (
+        (found.source, Path(staying[found.name].source)) for found in new if found.name in staying
+    )
+    for source, other in dict.fromkeys(pair for pair in pairs if pair[0] != pair[1]):
+        logger.warning(
+            "%s has files named like those of %s, and the index now holds both. If it takes that "
+            "one's place, run `rag-dialog remove` on that.",
+            *(source, other),
+        )
 
 
 def _present_path(document: Document, moves: Mapping[Path, Path]) -> Path:

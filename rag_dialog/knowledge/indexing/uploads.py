@@ -68,6 +68,8 @@ def _read(name: str, content: bytes, encoding: str | None) -> list[Section]:
             f"A document's name is like guides/hours.md, in up to {LONGEST_NAME} characters. "
             "It is no path on the server."
         )
+    if name.lower().endswith(".zip"):
+        raise UsageError("An archive is several documents. Send each of its files by itself.")
     if encoding is not None:
         check_encoding(encoding)
     try:

@@ -30,6 +30,7 @@ const TEXTS = {
   offline: ["The server cannot be reached.", "无法连接服务器。"],
   no_key: ["This bot needs a key.", "需要密钥才能使用。"],
   missing: ["This conversation has expired. Start a new one.", "对话已过期，请开始新对话。"],
+  conflict: ["This conversation cannot go on.", "本次对话无法继续。"],
   invalid: ["This message cannot be used.", "无法处理这条消息。"],
   too_large: ["This message is too long.", "消息太长。"],
   rate_limit: ["Too many messages. Wait a moment.", "消息太多，请稍候。"],

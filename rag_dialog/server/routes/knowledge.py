@@ -6,6 +6,7 @@ from typing import TypeVar
 from fastapi import APIRouter, Depends, Request, Response
 
 from rag_dialog.errors import ConflictError, MissingError, UsageError
+from rag_dialog.knowledge.indexing.records import RECORDS
 from rag_dialog.knowledge.indexing.uploads import Uploads
 from rag_dialog.knowledge.sections import Source
 from rag_dialog.server import bodies
@@ -38,6 +39,7 @@ def make_router(service: Service) -> APIRouter:
     async def list_documents() -> list[bodies.Document]:
         def work() -> list[bodies.Document]:
             sizes = {each.name: (0, 0) for each in kb._store.documents()} | kb._store.sizes()
+            sizes.pop(RECORDS, None)
             return [bodies.Document(name=n, sections=s, passages=p) for n, (s, p) in sizes.items()]
 
         return await run(work)

@@ -161,10 +161,11 @@ def _read(request: CompletionRequest) -> Transcript:
         raise RefusalError(400, "The last message must be the user's.")
     if messages and not messages[-1]:
         raise RefusalError(400, "The last message has no text. This bot reads no images or files.")
-    answers = [_text(each) for each in spoken if each.role == "assistant"]
-    return Transcript(
-        [*filter(None, messages)], answers[-1] if answers else None, request.user or ""
-    )
+    said = [(each.role, text) for each in spoken if (text := _text(each))]
+    last = max((at for at, (role, _) in enumerate(said) if role == "assistant"), default=-1)
+    answered = sum(role == "user" for role, _ in said[: last + 1])
+    answer = said[last][1] if last >= 0 else None
+    return Transcript([*filter(None, messages)], answered, answer, request.user or "")
 
 
 def _text(message: ChatMessage) -> str:
