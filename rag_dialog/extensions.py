@@ -11,13 +11,16 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from rag_dialog.models.chat import open_llm
+from rag_dialog.progress import counting
+
 if TYPE_CHECKING:
     from fastapi import APIRouter
 
     from rag_dialog.dialogue.turn import Flow
     from rag_dialog.server import Service
 
-__all__ = ["Command", "FlowFile", "Plugin"]
+__all__ = ["Command", "FlowFile", "Plugin", "counting", "open_llm"]
 
 logger = logging.getLogger(__name__)
 

@@ -5,6 +5,7 @@ from rag_dialog.dialogue.extraction.items import Intent
 from rag_dialog.dialogue.reply import EndReason
 from rag_dialog.dialogue.scene import Scene
 from rag_dialog.dialogue.templates import fill, prompt_of
+from rag_dialog.dialogue.topics import Topic
 from rag_dialog.dialogue.turn import Flow, Turn
 from rag_dialog.dialogue.understood import Understood
 from rag_dialog.errors import ConflictError
@@ -16,6 +17,7 @@ __all__ = [
     "Flow",
     "Intent",
     "Scene",
+    "Topic",
     "Turn",
     "Understood",
     "fill",

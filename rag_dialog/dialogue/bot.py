@@ -20,7 +20,7 @@ from rag_dialog.dialogue.rebuilding import rebuild
 from rag_dialog.dialogue.references.reference import Reference, check_references
 from rag_dialog.dialogue.responder import Responder
 from rag_dialog.dialogue.sessions.memory import MemorySessions
-from rag_dialog.dialogue.sessions.session import Session, Sessions
+from rag_dialog.dialogue.sessions.session import Session, Sessions, check_id
 from rag_dialog.dialogue.sessions.stored import StoredSessions
 from rag_dialog.dialogue.settings import (
     KEEP_DAYS,
@@ -31,6 +31,7 @@ from rag_dialog.dialogue.settings import (
 )
 from rag_dialog.dialogue.state import State
 from rag_dialog.dialogue.texts import HANDOVER, NOT_FOUND, Localized
+from rag_dialog.dialogue.topics import Topic, list_topics
 from rag_dialog.dialogue.turn import Flow
 from rag_dialog.errors import ConflictError, UsageError, explain
 from rag_dialog.knowledge.base import KnowledgeBase
@@ -130,7 +131,7 @@ class Bot:
         self._shelf = shelf = Shelf([base._store for base in bases], make_filter(settings.where))
         encoder, fitted = self.kb._encoder, shipped_weights().encoder
         scale = find_scale(encoder, fitted.name, fitted.anchors)
-        localize = Counterparts(shelf, scale).localize
+        self._localize = localize = Counterparts(shelf, scale).localize
         outline = Outline(shelf, localize, settings.facets, settings.warnings)
         self._inquiry = Inquiry(shelf, _make_retriever(shelf, encoder, settings), outline, settings)
         self._responder = Responder(self._inquiry, settings)
@@ -167,7 +168,7 @@ class Bot:
         It sees only the sections whose metadata `where` matches, and keeps that when resumed.
         """
         wanted = make_filter(where)
-        name = uuid4().hex if id is None else id
+        name = uuid4().hex if id is None else check_id(id)
         session = self._sessions.resume(name, lambda: self._start(items, where))
         if where is not None and wanted != session.state.where:
             raise UsageError(f"The conversation '{id}' was started with another `where`.")
@@ -185,6 +186,11 @@ class Bot:
         with session.locked():
             session.replace(kept.state)
         return self._attach(session)
+
+    def topics(self) -> list[Topic]:
+        """What it can answer about. Of a large base, those of 1,000 sections in each language."""
+        with self._shelf.reading() as view:
+            return list_topics(view, self._localize, self._inquiry.pressing)
 
     def _start(self, items: object = None, where: Where | None = None) -> State:
         named = items or {}

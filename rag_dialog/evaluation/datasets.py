@@ -34,6 +34,7 @@ class _Turn(BaseModel, coerce_numbers_to_str=True, extra="allow"):
 class _Conversation(BaseModel, coerce_numbers_to_str=True):
     id: str | None = None
     turns: list[_Turn] = Field(min_length=1)
+    without: list[str] = []
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,8 @@ class LabelledTurn:
 class LabelledConversation:
     id: str
     turns: list[LabelledTurn]
+    without: frozenset[str] = frozenset()
+    """The ids of the sections that are held out of the index for it."""
 
 
 def read_conversations(files: Files, shelf: Shelf) -> list[LabelledConversation]:
@@ -84,15 +87,17 @@ def _parse(line: str, place: str, named: Mapping[str, list[Section]]) -> Labelle
             LabelledTurn(check_message(turn.user), turn.kind, _resolve(turn.gold, named))
             for turn in conversation.turns
         ]
+        held_out = _resolve(conversation.without, named, "without") or {}
     except ValidationError as error:
         raise UsageError(f"{place}: this is not a conversation ({explain(error)}).") from error
     except UsageError as error:
         raise UsageError(f"{place}: {error}") from error
-    return LabelledConversation(conversation.id or place, turns)
+    without = frozenset(section.id for sections in held_out.values() for section in sections)
+    return LabelledConversation(conversation.id or place, turns, without)
 
 
 def _resolve(
-    labels: Sequence[str] | None, named: Mapping[str, list[Section]]
+    labels: Sequence[str] | None, named: Mapping[str, list[Section]], key: str = "gold"
 ) -> dict[str, list[Section]] | None:
     if labels is None:
         return None
@@ -100,6 +105,6 @@ def _resolve(
         if label not in named:
             hint = "".join(f" Did you mean '{c}'?" for c in get_close_matches(label, named, n=1))
             raise UsageError(
-                f"the gold label '{label}' is no record id or heading path in the index.{hint}"
+                f"the {key} label '{label}' is no record id or heading path in the index.{hint}"
             )
     return {label: named[label] for label in labels}

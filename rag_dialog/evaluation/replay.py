@@ -43,7 +43,8 @@ def replay(
     results: list[TurnResult] = []
     with counting("Replaying", len(conversations), progress) as advance:
         for conversation in conversations:
-            results += _replay_one(bot, conversation)
+            with bot._shelf.holding_out(conversation.without):
+                results += _replay_one(bot, conversation)
             advance()
     return results
 

@@ -11,6 +11,7 @@ from rag_dialog.knowledge.signatures import same_encoder
 from rag_dialog.knowledge.stores.store import Store
 from rag_dialog.knowledge.union import Union
 from rag_dialog.knowledge.view import View
+from rag_dialog.knowledge.without import Without
 
 _CACHED_UNIONS = 16
 _NOTHING: Filter = ((DOCUMENT, ()),)
@@ -18,6 +19,7 @@ _NOTHING: Filter = ((DOCUMENT, ()),)
 
 class _Current(threading.local):
     view: View | None = None
+    without: frozenset[str] = frozenset()
 
 
 class Shelf:
@@ -34,6 +36,7 @@ class Shelf:
                     "`rag-dialog reembed` changes an index's encoder."
                 )
         self._current = _Current()
+        self._without = lru_cache(_CACHED_UNIONS)(Without)
         names = list(self._stores)
         self._union = lru_cache(_CACHED_UNIONS)(
             lambda *views: Union(dict(zip(names, views, strict=True)))
@@ -55,11 +58,22 @@ class Shelf:
             )
             views = [stack.enter_context(reading) for reading in readings]
             view: View = self._union(*views) if views[1:] else views[0]
+            if self._current.without:
+                view = self._without(view, self._current.without)
             self._current.view = view
             try:
                 yield view
             finally:
                 self._current.view = None
+
+    @contextmanager
+    def holding_out(self, ids: Collection[str]) -> Iterator[None]:
+        """This thread's readings lack these sections meanwhile."""
+        self._current.without = frozenset(ids)
+        try:
+            yield
+        finally:
+            self._current.without = frozenset()
 
     @property
     def view(self) -> View:

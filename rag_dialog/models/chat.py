@@ -104,6 +104,18 @@ class ChatModel:
             time.sleep(pause)
 
 
+def open_llm(
+    llm: object, url: str | None = None, timeout: float = 60
+) -> Callable[[str, object], str]:
+    """A function from instructions and JSON data to text, with a bot's retries and safeguards."""
+    model = ChatModel(llm, url, timeout)
+
+    def write(instructions: str, data: object) -> str:
+        return "".join(model.stream(Prompt(instructions, json.dumps(data, ensure_ascii=False))))
+
+    return write
+
+
 def _resolve(model: object, base_url: str | None, timeout: float) -> BaseChatModel:
     if isinstance(model, str):
         return make_model(model, base_url, timeout)
