@@ -20,7 +20,6 @@ SETS = {
     "first aid en": ("first-aid/en.md", "first-aid/en.dev.jsonl"),
     "first aid zh": ("first-aid/zh.md", "first-aid/zh.dev.jsonl"),
     "Doc2Bot": ("doc2bot/corpus.jsonl", "doc2bot/dev.jsonl"),
-    "MTRAG": ("mtrag/corpus.jsonl", "mtrag/dev.jsonl"),
 }
 
 
@@ -31,16 +30,26 @@ def show(name: str, store: str, kb: KnowledgeBase, labelled: Path) -> None:
     row(name, store, *(figure(metrics, each) for each in FIGURES))
 
 
+def copy(source: KnowledgeBase, target: KnowledgeBase) -> None:
+    """What `sync` would write, without embedding it all again."""
+    with target._store.writing() as writes:
+        for document in source._store.documents():
+            writes.save_document(document)
+            for entry in source._store.document_entries(document.name):
+                writes.add(entry)
+    target._store.save_derived(finished=True)
+
+
 def main(data: Path, url: str) -> None:
     header("set", "store", *FIGURES)
     for name, (source, labelled) in SETS.items():
-        show(name, "embedded", open_index(data / source), data / labelled)
+        show(name, "embedded", embedded := open_index(data / source), data / labelled)
         schema = f"benchmark_{uuid4().hex}"
         try:
             with KnowledgeBase.open(f"{url}?schema={schema}", create=True) as kb:
                 # These sets are too small for a graph, so one is forced on them.
                 with patch("rag_dialog.knowledge.postgres.vectors.MOST_EXACT_VECTORS", 0):
-                    kb.sync(data / source)
+                    copy(embedded, kb)
                     show(name, "PostgreSQL, HNSW", kb, data / labelled)
                 show(name, "PostgreSQL", kb, data / labelled)
         finally:
@@ -50,6 +59,6 @@ def main(data: Path, url: str) -> None:
 
 if __name__ == "__main__":
     parser = ArgumentParser(prog="python -m benchmarks.stores", description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder with first-aid/, doc2bot/ and mtrag/")
+    parser.add_argument("data", type=Path, help="the folder with first-aid/ and doc2bot/")
     parser.add_argument("url", help="postgresql://..., with no parameters")
     main(**vars(parser.parse_args()))

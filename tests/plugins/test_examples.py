@@ -92,13 +92,15 @@ def test_a_third_party_plugin_is_installed_and_used(root, tmp_path, python, enco
     assert chat.stdout.strip().endswith("better?\n\nThank you, that is all.")
 
 
-def test_the_tree_plugin_uses_only_the_public_api_and_nothing_imports_it(root):
+def test_the_plugins_use_only_the_public_api_and_nothing_imports_them(root):
     for path in (root / "rag_dialog").rglob("*.py"):
         nodes = list(ast.walk(ast.parse(path.read_text("utf-8"))))
         modules = {node.module for node in nodes if isinstance(node, ast.ImportFrom)}
         parts = {name.split(".")[1] for name in modules if name.startswith("rag_dialog.")}
         if "plugins" in path.relative_to(root).parts:
-            assert parts <= {"plugins", "flows", "extensions", "server"}, path
-            assert not any(name.startswith("rag_dialog.server.") for name in modules), path
+            assert parts <= {"plugins", "flows", "extensions", "server", "evaluation"}, path
+            assert not any(
+                re.match(r"rag_dialog\.(server|evaluation)\.", name) for name in modules
+            ), path
         else:
             assert "plugins" not in parts, path

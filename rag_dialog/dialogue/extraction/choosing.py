@@ -12,9 +12,12 @@ from rag_dialog.dialogue.extraction.profiles import NAMES, Profile, words
 from rag_dialog.dialogue.extraction.utterance import Span, Utterance, fold
 from rag_dialog.dialogue.references.wording import is_connected
 
-_GREETING = re.compile(r"\bgood (?:morning|afternoon|evening|night|day)\b|[上下中]午好|[早晚]上好")
+_GREETING = re.compile(
+    r"\bgood (?:morning|afternoon|evening|night|day)\b|(?:[上下中]午|[早晚]上)好(?![了吧吗一点些])"
+)
 _LOOKS_BACK = re.compile(
-    r"\b(?:since|was|were|had|started|began|last time)\b|上次|[开起]始|以来|[摔撞疼痛]了"
+    r"\b(?:since|w(?:as|ere)(?! (?:hoping|thinking|wondering|referred))|had|started|began"
+    r"|last time)\b|上次|[开起]始|以来|[摔撞疼痛]了"
 )
 _OTHER_NUMBER = re.compile(
     r"\b(?!(?:my|the|our|her|his|phone|telephone|mobile|cell|contact|home|work|new)\b)"

@@ -16,18 +16,19 @@ from rag_dialog.language import HAN, plain_words
 _FILLER = r"(?:(?:oh|um+|well|so|and|ok|okay|sure|yes|actually|sorry|just|maybe)\b|[嗯哦那]|\W)*"
 _IT_IS = r"(?:it|that)(?:'?s| is| would be)\b|i meant?\b|(?:应该|就)?是(?!否)"
 _FRAMES = {
-    "person": r"(?:(?:my|his|her|the) (?:\w+ )?name(?:'?s| is)|i'?m|i am|this is|call me|for)\b"
+    "person": r"(?:(?:my|his|her|the) (?:\w+ )?name(?:'?s| is)|i'?m|i am|this is|call me"
+    r"|(?:it'?s |it is )?for|(?:(?:put|book) it |it'?s )?under)\b"
     r"|[我他她]?的?(?:名字|姓名)?[叫是]",
     "place": r"(?:[\w' ]* )?(?:in|to|from|near)\b|(?:我们?)?(?:想|要|打算)?[在去到从]",
     "name": r"(?:i(?:'?d| would)? (?:like|want|prefer)(?: to see)?|with)\b"
     r"|我?(?:想|要|就)[找选去挂看]?",
     "text": r"(?:i'?m|i am|we'?re|we are|i live) (?:at|in|on)\b|我们?(?:现在)?住?在",
 }
-_LEAD = {kind: re.compile(f"{_FILLER}(?:{_IT_IS}|{each})?\\s*") for kind, each in _FRAMES.items()}
+_LEAD = {kind: re.compile(f"{_FILLER}(?:{each}|{_IT_IS})?\\s*") for kind, each in _FRAMES.items()}
 _TRAIL = re.compile(r"(?:[\s,.!?;。]|\b(?:please|thanks|thank you|instead)\b|[吧啊呀]|谢谢){1,20}$")
 _NO_NAME = re.compile(
     r"\b(?:i|you|we|it|me|my|her|him|his|is|am|are|want|need|have|like|book|not|the|this|that|what"
-    r"|same|let|(?:some|any)\w+)\b|'s\b|\d|[我你吗呢]|[想要不没挂][挂要是有号看想]|预约|随便|哪"
+    r"|same|let|with|wrong|oops|mistake|(?:some|any)\w+)\b|'s\b|\d|[我你吗呢]|[想要不没挂][挂要是有号看想]|预约|随便|哪"
 )
 _MENDS = re.compile(r"\W*(?:(?:oh|no)\W+)?(?:sorry\b|i meant?\b|不对|说错了|打错了)\W*")
 _WRONG = re.compile(

@@ -68,7 +68,7 @@ class Meanings:
         for place, text in enumerate(texts):
             if is_about_asking(text):
                 scores[place] -= 0 if asks else _NOT_A_QUESTION
-            elif _WITHDRAWS.search(text.lower()):
+            elif is_a_withdrawal(text):
                 meant = not asks and _withdraws(said.text, text)
                 scores[place] = max(scores[place], _PLAINLY * gives_up(said.text)) if meant else 0
         return scores - _CHINESE_EXCESS * (not said.text.isascii())
@@ -88,7 +88,10 @@ class Meanings:
         lenient = asked or item.item.implicit
         least, lead = (LEAST_ASKED, LEAD_ASKED) if lenient else (LEAST_UNASKED, LEAD_UNASKED)
         found: dict[str, float] = {}
-        for phrase in [clause] if is_prose(names) else _phrases(clause, common, lenient):
+        phrases = (
+            [clause] if is_prose(names) else _phrases(_modifiers(clause, names), common, lenient)
+        )
+        for phrase in phrases:
             if _is_another(phrase, names):
                 return None
             scores = self.scores(phrase, [*names, item.label])
@@ -118,6 +121,17 @@ def _is_another(phrase: str, options: Sequence[str]) -> bool:
     """消化内科 ends as all the options do, and so names a department that is not among them."""
     ending = {option[-1] for option in options}
     return not phrase.isascii() and len(phrase) > 1 and len(options) > 1 and ending == {phrase[-1]}
+
+
+def _modifiers(clause: str, options: Sequence[str]) -> str:
+    """Without an option's head noun, or "the heart clinic" would be nearest to "Eye clinic"."""
+    heads = {each.lower().split()[-1] for each in options if " " in each}
+    own = heads - {each.lower() for each in options}
+    return re.sub(r"(?<=[a-z] )[a-z]+", lambda word: word[0] * (word[0] not in own), clause)
+
+
+def is_a_withdrawal(intent: str) -> bool:
+    return bool(_WITHDRAWS.search(intent.lower()))
 
 
 def _withdraws(said: str, intent: str) -> bool:

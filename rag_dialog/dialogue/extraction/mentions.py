@@ -16,6 +16,7 @@ from rag_dialog.dialogue.extraction.numbers import (
     write_number,
 )
 from rag_dialog.dialogue.extraction.options import options_of
+from rag_dialog.dialogue.extraction.people import find_people
 from rag_dialog.dialogue.extraction.profiles import NAMES, Profile, profile, words
 from rag_dialog.dialogue.extraction.shifts import find_shifts
 from rag_dialog.dialogue.extraction.times import find_times
@@ -84,6 +85,11 @@ class Finder:
                 return [span for span in counted if span]
             case "code":
                 return [span for span in self._of_kind("code") if asked or self._cued(item, span)]
+            case "person":
+                more = (
+                    [] if self._text is self._hearing.bot else find_people(self._text, item, asked)
+                )
+                return longest([*self._of_kind("person"), *self._untaken(more)])
             case kind:
                 return self._of_kind(kind)
 
@@ -122,9 +128,11 @@ class Finder:
             "place": lambda: find_places(text, any(each.kind == "place" for each in self._asked)),
             "name": lambda: find_names(text, text is hearing.bot) + self._echoes(),
         }
-        taken = [*self._dates(False), *self._times(False)]
-        taken += self._of_kind("phone") if kind == "number" else []
-        return [span for span in finders[kind]() if not any(map(span.overlaps, taken))]
+        return self._untaken(finders[kind](), *self._of_kind("phone") if kind == "number" else ())
+
+    def _untaken(self, spans: list[Span], *more: Span) -> list[Span]:
+        taken = [*self._dates(False), *self._times(False), *more]
+        return [span for span in spans if not any(map(span.overlaps, taken))]
 
     def _echoes(self) -> list[Span]:
         hearing = self._hearing

@@ -24,7 +24,7 @@ _NO_PLACE = (
 )
 _LOWER = rf"({_NO_PLACE}[a-z]+(?: {_NO_PLACE}[a-z]+){{0,2}})\b(?!')"
 _ANY_CASE = (re.compile(rf"\b(?:from|to) {_LOWER}"), re.compile(rf"^{_LOWER}(?= to {_LOWER}\W*$)"))
-_SURNAMES = (
+SURNAMES = (
     "王李张刘陈杨黄赵吴周徐孙马朱胡郭何林高罗郑梁谢宋唐许韩邓冯曹彭曾肖田董潘袁蔡蒋余于杜叶程魏苏吕丁任"
     "卢姚沈钟姜崔谭陆范汪廖石金韦贾夏付方邹熊白孟秦邱侯江尹薛闫段雷龙黎史陶贺毛郝顾龚邵万覃武钱戴严欧莫"
     "孔向常汤康易乔赖文施洪辛柯庄司诸"
@@ -55,15 +55,18 @@ def is_chinese_name(text: str, any_surname: bool = False) -> bool:
     """A common surname and a given name. With `any_surname`, also one that the dictionary knows."""
     if not re.fullmatch(f"[{HAN}]{{2,4}}|[{HAN}]+·[{HAN}·]+", text):
         return False
-    if re.fullmatch("周[一二三四五六日天末](?:[上下中]午|[早晚]上|[吧的啊])?|.*[吗呢吧了]", text):
+    if re.fullmatch(
+        "周[一二三四五六日天末](?:[上下中]午|[早晚]上|[吧的啊])?|.*[吗呢吧了]|谢谢.*", text
+    ):
         return False
     import rjieba  # its dictionary takes time and memory that English does not need
 
     tags = [tag for _, tag in rjieba.tag(text)]
     known = all(tag.startswith("nr") for tag in tags)
     if any_surname:
-        return known or "·" in text or (text[0] in _SURNAMES and (len(tags) > 1 or len(text) > 2))
-    return text[0] in _SURNAMES and len(text) < 4 and (known or len(tags) > 1)
+        no_word = len(tags) > 1 or (len(text) > 2 and tags != ["n"])
+        return known or "·" in text or (text[0] in SURNAMES and no_word)
+    return text[0] in SURNAMES and len(text) < 4 and (known or len(tags) > 1)
 
 
 def find_places(utterance: Utterance, asked: bool) -> list[Span]:

@@ -9,6 +9,7 @@ from rag_dialog.dialogue.extraction.numbers import NUMBER, read_number
 from rag_dialog.dialogue.extraction.stances import clause_stance, is_only_a_stance
 from rag_dialog.dialogue.extraction.utterance import Span, fold, is_negative, longest
 from rag_dialog.knowledge.keywords import terms
+from rag_dialog.language import HAN
 
 _BOUNDS = {
     **dict.fromkeys(["以上", "及以上", "or more", "and up", "+"], "up"),
@@ -18,10 +19,13 @@ _BOUNDS = {
 }
 _BOUND = "|".join(map(re.escape, sorted(_BOUNDS, key=len, reverse=True)))
 _PARTS_OF_THE_DAY = {
-    **dict.fromkeys(["morning", "上午", "早上"], range(5, 12)),
+    **dict.fromkeys(
+        ["morning", "before noon", "上午", "早上", "早晨", "中午之前", "中午前"], range(5, 12)
+    ),
     **dict.fromkeys(["afternoon", "下午"], range(12, 18)),
     **dict.fromkeys(["evening", "晚上"], range(18, 24)),
 }
+_PART_OF_THE_DAY = re.compile(f"(?<![a-z])(?:{'|'.join(_PARTS_OF_THE_DAY)})")
 _CACHED = 8192
 
 Quantity = tuple[float, str, float | None, str, str | None]
@@ -48,6 +52,8 @@ class Options:
         self._pattern = re.compile(
             rf"(?:(?<![a-z\d.])|(?<=[a-z]\.)|(?![a-z\d]))({either})(?:(?<![a-z\d])|s?(?![a-z\d]))"
         )
+        alike = len({each[-1] for each in options}) == 1 < len(options)
+        self._abbreviated = [o for o in options if alike and re.fullmatch(f"[{HAN}]{{3,}}", o)]
         measured = {each: _ANY_QUANTITY.fullmatch(fold(each)) for each in options}
         self._amounts = {_quantity(found): each for each, found in measured.items() if found}
         units = {unit for amount in self._amounts for unit in (amount[1], amount[3])}
@@ -76,6 +82,9 @@ class Options:
             for found in self._pattern.finditer(text)
             if (option := self.spelled(found[1])) and (asked or _stands_out(option))
         ]
+        for found in _PART_OF_THE_DAY.finditer(text) if self.hours else ():
+            spans.append(Span(*found.span(), self.hours.get(_PARTS_OF_THE_DAY[found[0]][0], "")))
+        spans += [span for option in self._abbreviated for span in _in_full(option, text)]
         if self._amounts:  # an amount that is no option hides the option that is part of it
             spans = [
                 Span(*found.span(), self._amount(_quantity(found), asked))
@@ -98,6 +107,16 @@ class Options:
 @lru_cache(_CACHED)
 def options_of(item: InfoItem) -> Options:
     return Options(list(item.options))
+
+
+def _in_full(option: str, text: str) -> list[Span]:
+    """A Chinese name shortens its first word to one character: 心内科 is 心血管内科."""
+    if option[1:] not in text:
+        return []
+    import rjieba  # its dictionary takes time and memory that English does not need
+
+    found = re.finditer(f"({option[0]}[{HAN}]{{1,2}}?)的?{option[1:]}", text)
+    return [Span(*each.span(), option) for each in found if len(rjieba.cut(each[1])) == 1]
 
 
 def _key(text: str) -> str:

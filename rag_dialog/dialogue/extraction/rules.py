@@ -18,6 +18,7 @@ from rag_dialog.dialogue.extraction.hearing import Heard, Hearing, Value
 from rag_dialog.dialogue.extraction.meaning import (
     LEAST_FOR_AN_INTENT,
     Meanings,
+    is_a_withdrawal,
     is_about_asking,
     is_prose,
 )
@@ -137,7 +138,9 @@ class Extraction:
 
     def _by_meaning(self) -> None:
         """Each clause may mean one intent or else some options, whichever it is nearer to."""
-        intents = self._hearing.intents
+        # "I cannot come then, make it the morning" gives nothing up.
+        stays = self._corrected()
+        intents = [e for e in self._hearing.intents if not (stays and is_a_withdrawal(e.text))]
         texts, clauses = [intent.text for intent in intents], self._telling_clauses()
         whole = [Span(0, len(self._user.text), self._user.text)] if clauses[1:] else []
         for clause in (each for each in [*clauses, *whole] if len(each.value) <= _LONGEST_CLAUSE):
@@ -171,7 +174,10 @@ class Extraction:
         for item in self._items:
             if self._may_be_meant(item, clause):
                 said = (clause.value if is_prose(item.item.options) else text).strip()
-                asked = item in self._asked
+                named = user.corrects(clause) and item.cues & set(
+                    words(user.sentence(clause).value)
+                )
+                asked = item in self._asked or bool(named)
                 meant = words(text) and self._meanings.option(item, said, asked, self._common)
                 if not meant or meant[1] <= least:
                     continue

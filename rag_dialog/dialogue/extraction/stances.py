@@ -33,7 +33,7 @@ _PATTERNS: dict[Stance, str] = {
     rf"|{_IT}(?:{_GOOD})(?=$| (?:thank|please|for me))|{_IT}(?:works?|suits?)(?=$| (?:for )?me)"
     r"|(?:i|he|she|we|it) (?:do|does|am|is|have|has)$"
     r"|(?:ill|i will|lets|id like to) (?:take|go with|try) (?:it|that|this|them|him|her))\b"
-    r"|(?:都|全部?|完全)?(?:是|对+|好|行|可以|嗯+|恩|没错|没有?问题|不错|确[认定]|正确|同意|当然"
+    r"|(?:信息)?(?:都|全部?|完全)?(?:是|对+|好|行|可以|嗯+|恩|没错|没有?问题|不错|确[认定]|正确|同意|当然"
     rf"|需要|要|有|就这样|就[它他她]|就这个){_TAIL}",
     "no": rf"(?:no|nope|nah|n$|negative|not (?:really|quite|yet|now|at all|{_GOOD})"
     rf"|{_IT}(?:wrong|incorrect|(?:not|isnt) (?:{_GOOD}|it)|(?:doesnt|does not|wont) work)"

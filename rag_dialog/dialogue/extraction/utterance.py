@@ -8,7 +8,10 @@ from typing import NamedTuple
 
 from rag_dialog.dialogue.understanding.clauses import is_question, split_clauses, split_sentences
 
-_BOOKING = "book|make|change|move|switch|try|find|schedule|reschedule|reserve|look|search|put|set"
+_BOOKING = (
+    "book|make|change|move|switch|try|find|schedule|reschedule|reserve|look|search|put|set"
+    "|update|fix|correct|use"
+)
 _ACTS = re.compile(
     rf"\b(?:can|could|may|would|will|shall) (?:i|we|you)(?: \w+)? (?:{_BOOKING}|help)\b"
     r"|(?:帮|给)(?:我|忙)?(?:[找订定约挂改换选挑]|预[订定约]|推荐|安排)|[改换][成到为]|推荐"
@@ -37,12 +40,15 @@ _WANTS_TO_KNOW = re.compile(
 _PUTS_FORWARD = re.compile(
     rf"\b(?:{_BOOKING}|want|need|like|prefer|rather|actually|instead|meant?|sorry|lets|come|go"
     r"|going|leav\w+|fly\w*|arriv\w+|return\w*|please|about|better|would be|(?<!i )works?"
+    r"|hop(?:e|ing)|ideally|ll take|suits?|easier|best|convenient|should be|referred|i'?m free"
     r"|appointment|see|back|until|check\w* (?:in|out))\b"
     r"|[想要找订定约挂改换选去来到看飞]|出发|还是|应该是|说错|不对|吧|怎么样|入住|退房|回"
+    r"|方便|有空|有时间|最好|尽量|就行|就好|好了|安?排"
 )
 _CORRECTS = re.compile(
-    r"\b(?:actually|instead|change|switch|meant?|sorry|wrong|not|no|rather|make (?:it|that))\b"
-    r"|[改换]|还是|应该是|说错|不对|不是"
+    r"\b(?:actually|instead|change|switch|meant?|sorry|wrong|not|no|rather|make (?:it|that)"
+    r"|oops|my (?:bad|mistake)|scratch that|second thoughts?|should be)\b"
+    r"|[改换]|还是|应该是|[说搞弄打写记]错|不对|不是"
 )
 _NOT_BEFORE = re.compile(
     r"(?:\b(?:not|never|except|instead of|rather than|other than|anything but|without|cancel"

@@ -34,6 +34,9 @@ ITEMS = {
         InfoItem("passengers", "name and passport", json=True),
         InfoItem("number_of_guests"),
         InfoItem("科室", options=["皮肤科", "骨科", "口腔科"]),
+        InfoItem("clinic", options=["Cardiology", "Pediatrics", "Eye clinic"]),
+        InfoItem("内科", options=["心内科", "骨科"]),
+        InfoItem("时段", options=["上午", "下午"]),
         InfoItem("出发城市"),
         InfoItem("到达城市"),
         InfoItem("姓名"),
@@ -278,11 +281,43 @@ def test_only_a_withdrawal_matches_an_intent_to_cancel(hear, message):
         ("visit_date", "Friday the 8th"),
         ("phone", "my NHS number is 943 476 5919"),
         ("科室", "消化内科"),
-        ("姓名", "本人"),
+        *[("姓名", each) for each in ("本人", "谢谢", "是王医生介绍的", "我是高血压")],
+        *[("patient_name", each) for each in ("oops wrong day", "it is with Dr Ray, I think")],
+        *[("内科", each) for each in ("消化内科", "心里想内科")],
     ],
 )
 def test_incidental_words_are_no_values(read, waiting, message):
     assert read(f"session {waiting}", message, waiting, "Dermatology or Cardiology?") == {}
+
+
+@pytest.mark.parametrize(
+    ("name", "message", "value"),
+    [
+        ("patient_name", "The patient's name is Jan van der Berg", "Jan van der Berg"),
+        ("patient_name", "wrong name, it's Mary-Jo O'Neil", "Mary-Jo O'Neil"),
+        ("patient_name", "Please put it under Ana Ray, thanks", "Ana Ray"),
+        ("patient_name", "I am looking for Mill Lane", None),
+        ("patient_name", "the patient was sent by John Smith", None),
+        ("姓名", "就诊人是李秀英", "李秀英"),
+        ("姓名", "名字打错了，应该是高兴", "高兴"),
+        ("姓名", "给王芳挂的", "王芳"),
+        ("姓名", "地址是黄山路", None),
+        ("session", "I was hoping for something in the afternoon", "afternoon"),
+        ("时段", "上午好了", "上午"),
+        ("时段", "我早上方便", "上午"),
+        ("时段", "早上好", None),
+        ("内科", "挂心血管内科", "心内科"),
+        ("clinic", "I need the heart clinic", "Cardiology"),
+    ],
+)
+def test_a_value_that_nobody_asked_for_is_found_where_it_is_meant(read, name, message, value):
+    assert read(f"phone {name}", message, "phone").get(name) == value
+
+
+def test_a_correction_cancels_nothing(hear):
+    intents = [Intent("取消挂号"), Intent("不想挂号了")]
+    heard = hear("时段", "那个点来不了，改上午吧", intents=intents, 时段="下午")
+    assert (heard.values["时段"].text, heard.intents) == ("上午", [])
 
 
 def test_an_item_that_is_only_named_is_taken_back(hear):

@@ -1,0 +1,1 @@
+"""Dialogues in acts and slots, between a simulated user and an agent."""

@@ -1,0 +1,1 @@
+"""Reinforcement learning against the simulated user."""

@@ -1,0 +1,1 @@
+"""A user who asks about a knowledge base."""

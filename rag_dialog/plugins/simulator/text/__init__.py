@@ -1,0 +1,1 @@
+"""The same user in words, against a real bot."""
