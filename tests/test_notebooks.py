@@ -14,3 +14,10 @@ def test_a_notebook_runs_and_draws_a_plot(name, first_aid, root, write):
     NotebookClient(notebook, timeout=600, resources={"metadata": {"path": path.parent}}).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert any("image/png" in output.get("data", {}) for output in outputs)
+
+
+def test_the_simulators_notebook_draws_a_curve_and_the_effect_of_noise(root, tmp_path):
+    notebook = nbformat.read(root / "notebooks/simulated-user.ipynb", as_version=4)
+    NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert sum("image/png" in output.get("data", {}) for output in outputs) == 2

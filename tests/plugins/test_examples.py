@@ -64,7 +64,7 @@ def test_the_examples_have_no_faults_and_need_no_llm(root, run):
         }
 
 
-@pytest.mark.parametrize("page", ["items", "trees", "llm", "integrations"])
+@pytest.mark.parametrize("page", ["items", "trees", "llm", "integrations", "simulator"])
 def test_the_example_in_the_manual_prints_what_it_says(root, page, tmp_path, monkeypatch, capsys):
     text = (root / f"docs/{page}.md").read_text("utf-8")
     code, shown = re.search(r"```python\n([^`]*)```\n\n```text\n([^`]*)```", text).groups()

@@ -29,9 +29,6 @@ _ENVIRONMENTS = 16
 _WARM_STEPS = 120  # of each environment
 _POINTS = 20
 _CHECKED_EPISODES = 512
-import os
-
-H = eval(os.environ.get("H", "{}"))
 
 
 class Point(BaseModel, frozen=True):
@@ -71,18 +68,18 @@ def _make_model(environments: list[DialogueEnv], seed: int) -> DQN:
     model = DQN(
         "MlpPolicy",
         DummyVecEnv([iter(scaled).__next__] * len(scaled)),
-        learning_rate=lambda left: H.get("lr", 1e-3) * max(left, 0.02),
-        buffer_size=H.get("buf", 50_000),
+        learning_rate=lambda left: 1e-3 * max(left, 0.02),
+        buffer_size=50_000,
         learning_starts=0,
-        batch_size=H.get("batch", 128),
-        gamma=H.get("gamma", 0.9),
+        batch_size=128,
+        gamma=0.93,
         train_freq=1,
-        n_steps=H.get('n', 1),
-        target_update_interval=H.get("target", 3200),
-        exploration_initial_eps=H.get("e0", 0.2),
-        exploration_final_eps=H.get("e1", 0.03),
+        n_steps=3,  # with 1 it settles for answering before it knows the constraints
+        target_update_interval=3200,
+        exploration_initial_eps=0.1,
+        exploration_final_eps=0.02,
         exploration_fraction=0.5,
-        policy_kwargs={"net_arch": H.get("net", [128, 128]), "optimizer_kwargs": {"fused": True}},
+        policy_kwargs={"net_arch": [128, 128], "optimizer_kwargs": {"fused": True}},
         seed=seed % 2**32,
         device="cpu",
     )

@@ -1,4 +1,4 @@
-"""Words a question about a section, from its headings or a few of its own words."""
+"""Words a question about a section, from its headings or one of its clauses."""
 
 import re
 import tomllib
@@ -14,8 +14,9 @@ from rag_dialog.flows import Topic
 from rag_dialog.plugins.simulator.acts.templates import fill
 
 _LONGEST_PART = 150  # characters of a heading
-_MOST_WORDS = 3
-_CLAUSE_END = re.compile(r"[\n.;:!?。；：！？，|]")
+_LONGEST_CLAUSE = {"en": 45, "zh": 14}
+_BEST_CLAUSES = 4
+_CLAUSE_END = re.compile(r"[\n。；：！？，、|()（）]|[.,;:!?](?!\w)")
 
 
 class Wording:
@@ -62,19 +63,23 @@ class Wording:
         )
 
     def _cue(self, topic: Topic, section: Source) -> str:
-        """Of one clause, the words that its topic's other sections lack and few topics have."""
+        """A short clause with words that its topic's other sections lack and few topics have."""
         others = (each.text for each in topic.sections if each is not section)
         shared = set(self._words(" ".join([topic.name, *others])))
-        clauses = [
-            own
-            for clause in _CLAUSE_END.split(section.text)
-            if (own := [word for word in dict.fromkeys(self._words(clause)) if word not in shared])
-        ]
-        if not clauses:
-            return ""
-        words = self._random.choice([each for each in clauses if each[1:]] or clauses)
-        rarest = sorted(words, key=lambda word: (self._spread[word], -len(word)))[:_MOST_WORDS]
-        return str(self._phrases["space"].join(word for word in words if word in rarest))
+
+        def rarity(clause: str) -> float:
+            return sum(
+                1 / (self._spread[w] or 1) for w in sorted(set(self._words(clause)) - shared)
+            )
+
+        clauses = [re.sub(r"^[\W\d_]+|[*_`]|\W+$", "", c) for c in _CLAUSE_END.split(section.text)]
+        short = [each for each in clauses if len(each) <= _LONGEST_CLAUSE[self._language]]
+        best = sorted(filter(rarity, short), key=rarity)[-_BEST_CLAUSES:]
+        return (
+            self._random.choice(best)
+            if best
+            else " ".join(self._words(section.text)[:_BEST_CLAUSES])
+        )
 
     def _words(self, text: str) -> list[str]:
         if self._language == "en":
