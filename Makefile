@@ -16,7 +16,7 @@ lint: .venv/installed
 	$(BIN)/mypy
 
 pytest: .venv/installed
-	$(BIN)/pytest -n 2
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2
 
 test-llm: ollama
 	$(WITH_OLLAMA) $(SMOLLM) $(BIN)/pytest tests/ollama
@@ -44,5 +44,5 @@ ollama: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --disable-pip-version-check -c constraints.txt -e '.[dev]' >&2 </dev/null
+	$(BIN)/python -m pip install --disable-pip-version-check --no-compile -c constraints.txt -e '.[dev]' >&2 </dev/null
 	touch $@

@@ -26,6 +26,14 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One process builds the first-aid bot, which takes minutes, while the other does the rest."""
+    for item in items:
+        own = "first_aid" if "first_aid" in item.fixturenames else item.path.stem
+        item.add_marker(pytest.mark.xdist_group(own))
+
+
 def skip_outside_ci(reason):
     (pytest.fail if os.environ.get("RAG_DIALOG_TEST_ALL") else pytest.skip)(reason)
 

@@ -1,6 +1,7 @@
 """Runs an exported model on ONNX Runtime, without torch."""
 
 import hashlib
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from weakref import WeakValueDictionary
@@ -49,6 +50,9 @@ class OnnxBackend:
         self._tokenizer = self._vocabulary.tokenizer
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 3
+        # As torch and FAISS do. Processes that each take every core slow each other severalfold.
+        threads = os.environ.get("OMP_NUM_THREADS", "")
+        options.intra_op_num_threads = int(threads) if threads.isdecimal() else 0
         # Otherwise the encoder's idle threads take a core from the reranker.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         self._session = onnxruntime.InferenceSession(

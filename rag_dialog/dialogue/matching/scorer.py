@@ -3,12 +3,14 @@
 import json
 import logging
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
 from functools import lru_cache
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from zipfile import BadZipFile
 
 import numpy as np
+from filelock import FileLock
 
 from rag_dialog.cache import cache_folder
 from rag_dialog.dialogue.matching.matcher import CLOSE, Fit, Matcher, fit_matcher
@@ -43,12 +45,15 @@ class Scorer:
         """One for each name, about 1 for its examples and 0 for others."""
         identity = json.dumps([FIT_VERSION, [each.name for each in encoders], names, phrases, *fit])
         file = cache_folder("phrases", names[0], identity) / "matcher.npz"
-        try:
-            with np.load(file) as arrays:
-                self._matcher = Matcher(**arrays)
-        except (OSError, ValueError, EOFError, BadZipFile):
-            self._matcher = self._fit(names, phrases, scale, fit)
-            _save(self._matcher, file)
+        with ExitStack() as stack:
+            with suppress(OSError):  # a cache that cannot be written can still be read
+                stack.enter_context(FileLock(f"{file}.lock"))  # servers start together
+            try:
+                with np.load(file) as arrays:
+                    self._matcher = Matcher(**arrays)
+            except (OSError, ValueError, EOFError, BadZipFile):
+                self._matcher = self._fit(names, phrases, scale, fit)
+                _save(self._matcher, file)
 
     def _scores(self, text: str) -> Floats:
         vector = np.concatenate([encoder.embed_recent(text) for encoder in self._encoders])
