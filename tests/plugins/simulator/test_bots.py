@@ -6,6 +6,7 @@ import pytest
 
 from rag_dialog import EXIT_REASON, Bot, InfoItem, MultiTurnNode, UsageError, load_bot
 from rag_dialog.plugins.simulator.api import load_domain, simulate_bot
+from rag_dialog.plugins.simulator.text.values import same, shows
 from rag_dialog.testing import ScriptedModel
 from tests.server.clients import CHAT, KEYS
 from tests.server.conftest import served  # noqa: F401
@@ -15,7 +16,7 @@ PLAIN = {"statements": ["I want $value$"], "corrections": ["Sorry, make it $valu
 SPEECH = {
     "done": "receipt",
     "slots": {name: {"item": name, "cues": [cue]} | PLAIN for name, cue in CUES.items()},
-    "questions": {"price": ["What does the $dish$ cost?"]},
+    "questions": {"price": ["What does it cost?"], "chef": ["Who cooks it?"]},
     **{key: [key] for key in ("greetings", "yes", "no", "book", "dont_care")},
 }
 OPTIONS = {"dish": ["soup", "pie"], "size": ["small", "large"], "count": ["single", "double"]}
@@ -24,12 +25,11 @@ OPTIONS = {"dish": ["soup", "pie"], "size": ["small", "large"], "count": ["singl
 @pytest.fixture
 def order(folder, encoder):
     """Simulates against a node that takes an order with no summary, after `meddle(ctx)`."""
-    goals = [
-        {"inform_slots": dict(zip(OPTIONS, values, strict=True))}
-        for values in zip(*OPTIONS.values(), strict=True)
-    ]
+    wishes = [dict(zip(OPTIONS, each, strict=True)) for each in zip(*OPTIONS.values(), strict=True)]
 
-    def order(meddle=lambda ctx: None, speech=SPEECH, **more):
+    def order(meddle=lambda ctx: None, speech=SPEECH, questions=(), **more):
+        goals = [{"inform_slots": each, "request_slots": questions} for each in wishes]
+
         def take(ctx):
             meddle(ctx)
             if missing := [name for name in CUES if not ctx[name]]:
@@ -83,6 +83,15 @@ def test_an_llm_words_the_messages_unless_it_loses_a_value_or_fails(order):
     assert [each.startswith("Well, ") for each in heard] == [False] * 2 + [True] * (len(heard) - 2)
 
 
+def test_side_questions_do_not_use_up_the_users_patience(order):
+    assert order(questions=["price", "chef"], patience=1, episodes=40).success_rate == 1
+
+
+def test_values_are_compared_with_their_signs_and_whole_numbers():
+    assert same("07700900123", "07700 900-123") and not same("15", "1.5") and not same("A", "A-")
+    assert shows("Room 1, 15 pounds", "15 Pounds") and not shows("15 pounds", "5 pounds")
+
+
 def test_speech_that_does_not_fit_the_goals_is_named(order):
     for slots, cause in [({}, "goal 0 needs 'dish'"), ({"dish": {"item": "a"}}, "slots.dish.cues")]:
         with pytest.raises(UsageError, match=f"speech.json.*{cause}"):
@@ -106,9 +115,9 @@ def test_over_http_it_gives_values_early_corrects_itself_and_asks(served, root, 
         return data["message"]
 
     bot = load_bot(root / "examples/hospital.py", clock=clock, rerank=False)
-    url, same = served(bot, **KEYS).url, {"episodes": 8, "tries": 1, "today": clock().date()}
-    remote = simulate_bot(url, load_domain(), key=CHAT, llm=ScriptedModel(replies=[note]), **same)
-    assert remote == simulate_bot(bot, load_domain(), **same) and remote.answer_rate
+    url, alike = served(bot, **KEYS).url, {"episodes": 8, "tries": 1, "today": clock().date()}
+    remote = simulate_bot(url, load_domain(), key=CHAT, llm=ScriptedModel(replies=[note]), **alike)
+    assert remote == simulate_bot(bot, load_domain(), **alike) and remote.answer_rate
     assert any("07700" in each and "." in each for each in said)
     assert any(word in " ".join(said) for word in ("Sorry", "Actually", "instead"))
     with pytest.raises(UsageError, match="HTTP 401"):

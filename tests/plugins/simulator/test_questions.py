@@ -83,6 +83,13 @@ def test_a_topic_that_is_held_out_is_as_if_it_had_never_been_indexed(
         assert held.score == pytest.approx(never.score, abs=0.002)
 
 
+def test_a_stock_question_that_the_documents_answer_is_not_off_topic(simulate, empty_kb):
+    empty_kb.upsert("a", title="Sourdough", text="Let it prove overnight.")
+    turns = [turn for each in simulate(Bot(empty_kb, rerank=False)) for turn in each["turns"]]
+    asides = [turn["user"] for turn in turns if turn["kind"] == "off_topic"]
+    assert len(asides) > 50 and not any("sourdough" in each for each in asides)
+
+
 def test_a_base_of_one_untitled_record_is_asked_about_and_none_is_refused(simulate, empty_kb):
     empty_kb.upsert("a", text="Lockers take a one pound coin.")
     model = ScriptedModel(replies=[lambda _, data: f"So, {data['message']}"])

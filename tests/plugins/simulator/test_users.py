@@ -81,6 +81,7 @@ def test_the_list_user_replies_to_each_act(talk, heard, reply):
         ([inform(price="5"), Frame("inform", WANTED | {BOOKING: NO_MATCH})], "no match"),
         ([inform(price="5"), BOOKED, inform(**{BOOKING: "Available"})], "no booking"),
         ([inform(price="3"), BOOKED], "no row"),
+        ([inform(price=DONT_CARE), BOOKED], "no row"),
     ],
 )
 def test_an_outcome_is_judged_at_the_thanks(talk, heard, fault):

@@ -1,8 +1,10 @@
 """A domain: its goals, slots, knowledge base and templates. See docs/simulator-domains.md."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -13,6 +15,8 @@ from rag_dialog.plugins.simulator.acts.frames import ACTS, BOOKING, DONT_CARE, G
 from rag_dialog.plugins.simulator.acts.table import Table
 from rag_dialog.plugins.simulator.acts.templates import Notices, Templates, read_templates
 from rag_dialog.plugins.simulator.files import malformed, read_json
+
+logger = logging.getLogger(__name__)
 
 SHIPPED = Path(__file__).resolve().parents[1] / "domains"
 DEFAULT_DOMAIN = "hospital-en"
@@ -97,7 +101,7 @@ def load_domain(
         raise UsageError(f"{goals_file} has no goals.")
     rows = list(read_json(kb_file, dict[str, dict[str, str]]).values())
     given = [*(each.inform_slots for each in wishes), *rows]
-    used = _distinct(slot for each in [*given, *(w.request_slots for w in wishes)] for slot in each)
+    used = sorted({slot for each in [*given, *(w.request_slots for w in wishes)] for slot in each})
     slots = _optional(folder / "slots.json") or used
     roles = _read_roles(folder, slots)
     slots = _distinct([*slots, BOOKING, roles.result])
@@ -113,6 +117,9 @@ def load_domain(
     stated = Counter(slot for each in wishes for slot in each.inform_slots)
     in_rows = {slot for row in rows for slot in row}
     unsearched = [slot for slot in stated if slot not in in_rows]
+    for slot in unsearched if roles.unsearched is None else ():
+        for close in get_close_matches(slot, sorted(in_rows), 1, 0.75):
+            logger.warning("No row has the slot '%s'. Did you mean '%s'?", slot, close)
     requestable = [slot for slot in used if slot in slots and slot != roles.result]
     return Domain(
         folder,
@@ -133,7 +140,7 @@ def load_domain(
 
 def _find(data: str | Path) -> Path:
     names = sorted(folder.name for folder in SHIPPED.iterdir() if folder.is_dir())
-    if (folder := Path(data).expanduser()).is_dir():
+    if (folder := Path(data)).is_dir():
         return folder
     if str(data) not in names:
         raise UsageError(f"There is no folder '{data}'. Shipped domains: {', '.join(names)}.")

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from random import Random
 
 from rag_dialog.plugins.simulator.acts.domain import Domain
-from rag_dialog.plugins.simulator.acts.frames import NO_MATCH, Frame, Goal
+from rag_dialog.plugins.simulator.acts.frames import DONT_CARE, NO_MATCH, Frame, Goal
 from rag_dialog.plugins.simulator.acts.noise import corrupt
 from rag_dialog.plugins.simulator.acts.settings import MOST_TURNS, Settings
 
@@ -92,6 +92,8 @@ class User(ABC):
             return "there was no booking of the goal"
         if "unchecked-answers" not in self.settings.defects:
             answers = {slot: history[slot] for slot in self.goal.requests if slot in history}
-            if not self.domain.matching(answers | self.constraints):
+            if DONT_CARE in answers.values() or not self.domain.matching(
+                answers | self.constraints
+            ):
                 return "no row of the knowledge base has the booking and the answers"
         return ""

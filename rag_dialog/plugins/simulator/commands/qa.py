@@ -29,6 +29,8 @@ def run(options: Namespace) -> int:
 
     if options.no_eval and options.fail_under is not None:
         raise UsageError("--fail-under needs the evaluation that --no-eval leaves out.")
+    if options.output and options.output.is_file() and options.output.suffix != ".jsonl":
+        raise UsageError(f"{options.output} exists, and --output replaces only a .jsonl file.")
     with TemporaryDirectory() as scratch, redirect_stdout(sys.stderr):  # a tree may print
         bot, file = load_bot(options.bot, **shared.bot_settings(options)), Path(scratch, "qa.jsonl")
         user = {"llm": options.user_llm, "llm_url": options.user_llm_url}

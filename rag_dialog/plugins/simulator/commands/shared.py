@@ -6,6 +6,7 @@ import json
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -94,15 +95,13 @@ def open_domain(options: Namespace) -> Domain:
 
 def output_file(text: str) -> Path:
     """It is checked before the work, and written after it."""
-    if (path := Path(text).expanduser()).is_dir() or not path.parent.is_dir():
-        raise ArgumentTypeError(f"'{text}' must be a file in a folder that exists")
-    return path
+    with suppress(OSError):
+        if not (path := Path(text)).is_dir() and path.parent.is_dir():
+            return path
+    raise ArgumentTypeError(f"'{text:.200}' must be a file in a folder that exists")
 
 
 def finish(summary: Summary, options: Namespace, **more: object) -> int:
-    if options.transcripts:
-        lines = (f"{each.model_dump_json(exclude_defaults=True)}\n" for each in summary.failures)
-        options.transcripts.write_text("".join(lines), "utf-8")
     figures = summary.model_dump(exclude={"failures"})
     if options.json:
         print(json.dumps(figures | more))
@@ -112,6 +111,9 @@ def finish(summary: Summary, options: Namespace, **more: object) -> int:
         for failure in summary.failures[:1]:
             hint = "" if options.transcripts else " --transcripts FILE keeps them all."
             print(f"The first failure: {failure.fault!r}.{hint}", file=sys.stderr)
+    if options.transcripts:
+        lines = (f"{each.model_dump_json(exclude_defaults=True)}\n" for each in summary.failures)
+        options.transcripts.write_text("".join(lines), "utf-8")
     return verdict(summary.success_rate, options)
 
 

@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
+from rag_dialog import UsageError
 from rag_dialog.plugins.simulator.commands import shared
 
 
@@ -19,6 +20,8 @@ def run(options: Namespace) -> int:
     from rag_dialog.plugins.simulator.task import simulate_task
 
     check_episodes(options.episodes)
+    if options.transcripts and options.transcripts.resolve() == options.output.resolve():
+        raise UsageError("--output and --transcripts name one file.")
     domain, settings = shared.open_domain(options), shared.user_settings(options)
     length = shared.given(options, "steps", "seed")
     trained = train_policy(domain, progress=True, **length, **settings)

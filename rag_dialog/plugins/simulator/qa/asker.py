@@ -58,7 +58,8 @@ class Asker:
         """Does nothing where the base or the conversation so far does not allow it."""
         *earlier, current = self._visited
         earlier = [topic for topic in earlier if self._fresh(topic)]
-        after_a_miss = self._turns[-1].kind == "near_miss"  # "it" would then be the missing topic
+        kinds = [turn.kind for turn in self._turns if turn.kind != "off_topic"]
+        after_a_miss = kinds[-1] == "near_miss"  # "it" would then be the missing topic
         if move == "follow_up" and self._fresh(current) and not after_a_miss:
             self._ask(current, move, "", named=False)
         elif move == "switch" and (new := self._unused(self._random.choice(self._topics))):
@@ -67,8 +68,8 @@ class Asker:
             self._turn_to(self._random.choice(earlier), move, self._wording.phrase("back"))
         elif move == "near_miss" and (absent := self._hold_out_one_near(current)):
             self._ask(absent, move, self._wording.phrase("switch"), named=True)
-        elif move == "off_topic":
-            self._say(self._wording.phrase(move), [], move)
+        elif move == "off_topic" and self._wording.is_foreign(asked := self._wording.phrase(move)):
+            self._say(asked, [], move)
 
     def _turn_to(self, topic: Topic, kind: str, lead: str) -> None:
         self._visited = [*(each for each in self._visited if each is not topic), topic]

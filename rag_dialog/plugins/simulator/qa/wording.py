@@ -26,7 +26,7 @@ class Wording:
         phrases = tomllib.loads(files(__package__).joinpath("phrases.toml").read_text("utf-8"))
         self._language, self._random = topics[0].language, random
         self._phrases = phrases[self._language]
-        texts = (" ".join(each.text for each in topic.sections) for topic in topics)
+        texts = (" ".join([t.name, *(each.text for each in t.sections)]) for t in topics)
         self._spread = Counter(word for text in texts for word in set(self._words(text)))
 
     def phrase(self, kind: str) -> str:
@@ -49,6 +49,11 @@ class Wording:
             return (topic.name or section.text)[:_LONGEST_PART], False
         kind = self._random.choice(kinds)
         return fill(self.phrase(kind), parts), kind != "topic"
+
+    def is_foreign(self, message: str) -> bool:
+        """Whether the documents lack its longest word, and half of all its words."""
+        known = [word in self._spread for word in sorted(self._words(message), key=len)]
+        return not any(known[-1:]) and 2 * sum(known) <= len(known)
 
     def mistyped(self, message: str) -> str:
         """With one letter or character dropped, doubled or swapped with the next."""

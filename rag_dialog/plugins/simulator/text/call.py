@@ -16,6 +16,7 @@ class Call:
     def __init__(self, user: Caller, speaker: Speaker, speech: Speech, today: date) -> None:
         self._user, self._speaker, self._speech, self._today = user, speaker, speech, today
         self._lines: list[Line] = []
+        self._given: dict[str, str] = {}
         self.answered: list[bool] = []
         """For each side question, whether the reply had the knowledge base's value."""
         self.repeated = False
@@ -33,7 +34,7 @@ class Call:
 
     def _hold(self, talk: Talk) -> str:
         user, speaker, heard = self._user, self._speaker, talk(None)
-        given: dict[str, str] = {}
+        given = self._given
         while True:
             frame = speaker.read(heard.text, heard.items, user.constraints)
             if heard.text:
@@ -62,11 +63,9 @@ class Call:
             return f"the bot ended the dialogue without setting {self._speech.done}"
         for name, slot in self._speech.slots.items():
             held, value = items.get(slot.item), self._user.goal.constraints.get(name)
-            if value is None or name in self._user.rest:
-                if held not in (None, ""):
-                    return f"{slot.item} is {held!r}, which the user never gave"
-                if value is None:
-                    continue
-            if not same(held, wanted := expected(slot, value, self._today)):
+            if name not in self._given and held not in (None, ""):
+                return f"{slot.item} is {held!r}, which the user never gave"
+            # Outside its goal, the user has said that any value will do.
+            if value and not same(held, wanted := expected(slot, value, self._today)):
                 return f"{slot.item} is {held!r}, not {wanted!r}"
         return ""

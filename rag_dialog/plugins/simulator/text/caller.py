@@ -21,6 +21,7 @@ class Caller(StackUser):
         """`confirms` says that the bot asks before it books, so a slip can last until then."""
         super().__init__(domain, goal, settings, random)
         self._confirms, self._heard, self._words = confirms, Frame("greeting"), ""
+        self._evaded = False
         slot = random.choice(list(self.constraints))
         others = {each.constraints.get(slot) for each in domain.goals} - {goal.constraints[slot]}
         if (slips := sorted(filter(None, others))) and random.random() < _SLIPS:
@@ -31,8 +32,8 @@ class Caller(StackUser):
         return self.reply(heard)
 
     def _tired_of(self, heard: object) -> bool:
-        """A bot that answers a side question and then asks again has not repeated itself."""
-        return super()._tired_of(self._words)
+        """A bot may well ask again when the user has not answered, or with an answer before it."""
+        return not self._evaded and super()._tired_of(self._words)
 
     def _pop(self) -> None:
         result, random = self.domain.result, self.random
@@ -53,6 +54,8 @@ class Caller(StackUser):
         for slot in self.requests.keys() - {result}:  # it asks each question once
             self._settle(slot)
         self.act = "request" if self.requests else "inform"
+        wanted = self._heard.requests or (result,) * summary
+        self._evaded = any(slot not in (*self.informs, *self.requests) for slot in wanted)
 
     def _slips(self) -> list[str]:
         wanted = self.goal.constraints

@@ -34,12 +34,19 @@ def shows(text: str, held: object) -> bool:
     """Whether a reader would see that value in the text. Of a date, it is the day's number."""
     if day := re.fullmatch(r"\d{4}-\d\d-0?(\d\d?)", str(held)):
         return day[0] in text or day[1] in re.findall(r"\d+", text)
-    return held is not None and plain(held) in plain(text)
+    if not (value := plain("" if held is None else held)):
+        return False
+    spaced = r"[\W_]*".join(map(re.escape, value))
+    return bool(re.search(rf"(?!(?<=\d)\d){spaced}(?!(?<=\d)\d)", _folded(text)))
 
 
 def plain(value: object) -> str:
-    """Without letter case, spaces or punctuation."""
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", str(value)).casefold())
+    """Without letter case, spaces or punctuation, apart from signs and decimal points."""
+    return "".join(re.findall(r"[^\W_]|\+|^-|-$|(?<=\d)\.(?=\d)", _folded(str(value))))
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold().strip()
 
 
 def _next(calendar: Calendar, weekday: str, today: date) -> date:
