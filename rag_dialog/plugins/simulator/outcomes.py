@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 from math import comb
-from statistics import mean
+from statistics import mean, median_high
 from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
@@ -75,7 +75,7 @@ def summarize(episodes: Iterable[Episode], kept: int = KEPT_FAILURES) -> Summary
         mean_reward=reward / count,
         pass_k={
             k: mean(comb(wins[goal], k) / comb(n, k) for goal, n in tries.items() if n >= k)
-            for k in range(1, min(max(tries.values()), _MOST_TRIES) + 1)
+            for k in range(1, min(median_high(tries.values()), _MOST_TRIES) + 1)
         },
         failures=failures,
     )
