@@ -24,7 +24,6 @@ from rag_dialog.dialogue.sessions.session import Session, Sessions, check_id
 from rag_dialog.dialogue.sessions.stored import StoredSessions
 from rag_dialog.dialogue.settings import (
     KEEP_DAYS,
-    LLM_TIMEOUT,
     HistoryStrategy,
     LanguagePolicy,
     Settings,
@@ -39,7 +38,7 @@ from rag_dialog.knowledge.filters import Where, make_filter
 from rag_dialog.knowledge.search import search
 from rag_dialog.knowledge.sections import Source
 from rag_dialog.knowledge.shelf import Shelf
-from rag_dialog.models.chat import ChatModel
+from rag_dialog.models.chat import LLM_TIMEOUT, ChatModel
 from rag_dialog.models.encoder import Encoder
 from rag_dialog.models.names import DEFAULT_RERANKER
 from rag_dialog.models.reranker import Reranker

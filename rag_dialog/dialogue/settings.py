@@ -21,10 +21,10 @@ from rag_dialog.dialogue.urgent.routes import Urgent
 from rag_dialog.errors import UsageError, explain
 from rag_dialog.knowledge.filters import make_filter
 from rag_dialog.language import LANGUAGES, Language
+from rag_dialog.models.chat import LLM_TIMEOUT
 from rag_dialog.models.names import DEFAULT_RERANKER
 
 MOST_SOURCES = 100
-LLM_TIMEOUT = 60.0
 KEEP_DAYS = 30.0
 
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+LLM_TIMEOUT = 60.0
 LONGEST_REPLY = 20_000
 """In characters, without the reasoning."""
 
@@ -105,7 +106,7 @@ class ChatModel:
 
 
 def open_llm(
-    llm: object, url: str | None = None, timeout: float = 60
+    llm: object, url: str | None = None, timeout: float = LLM_TIMEOUT
 ) -> Callable[[str, object], str]:
     """A function from instructions and JSON data to text, with a bot's retries and safeguards."""
     model = ChatModel(llm, url, timeout)

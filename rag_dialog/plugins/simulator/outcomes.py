@@ -50,9 +50,9 @@ class Summary(BaseModel, frozen=True):
     """The first 1,000."""
 
 
-def check_episodes(episodes: int) -> None:
-    if not 1 <= episodes <= MOST_EPISODES:
-        raise UsageError(f"The episodes must number 1 to {MOST_EPISODES:,}, not {episodes}.")
+def check_episodes(episodes: int, most: int = MOST_EPISODES) -> None:
+    if not 1 <= episodes <= most:
+        raise UsageError(f"The episodes must number 1 to {most:,}, not {episodes}.")
 
 
 def summarize(episodes: Iterable[Episode], kept: int = KEPT_FAILURES) -> Summary:

@@ -6,6 +6,7 @@ from random import Random
 
 from rag_dialog import Bot, UsageError
 from rag_dialog.extensions import counting
+from rag_dialog.plugins.simulator.outcomes import check_episodes
 from rag_dialog.plugins.simulator.qa.asker import Asked, Asker
 from rag_dialog.plugins.simulator.qa.wording import Wording
 from rag_dialog.plugins.simulator.rewording import Reworder
@@ -24,8 +25,7 @@ def simulate_qa(
     progress: bool = False,
 ) -> None:
     """Writes a file that `evaluate` and `calibrate` take. See docs/simulator.md."""
-    if not 1 <= episodes <= MOST_CONVERSATIONS:
-        raise UsageError(f"The episodes must number 1 to {MOST_CONVERSATIONS:,}, not {episodes}.")
+    check_episodes(episodes, MOST_CONVERSATIONS)
     reword = Reworder(llm, llm_url)
     if not (topics := bot.topics()):
         raise UsageError("This bot has no knowledge to ask about.")

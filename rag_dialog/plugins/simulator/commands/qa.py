@@ -32,10 +32,11 @@ def run(options: Namespace) -> int:
     if options.output and options.output.is_file() and options.output.suffix != ".jsonl":
         raise UsageError(f"{options.output} exists, and --output replaces only a .jsonl file.")
     with TemporaryDirectory() as scratch, redirect_stdout(sys.stderr):  # a tree may print
-        bot, file = load_bot(options.bot, **shared.bot_settings(options)), Path(scratch, "qa.jsonl")
+        bot = load_bot(options.bot, **shared.bot_settings(options))
+        file = options.output or Path(scratch, "qa.jsonl")
         user = {"llm": options.user_llm, "llm_url": options.user_llm_url}
         length = shared.given(options, "episodes", "seed")
-        simulate_qa(bot, file := options.output or file, progress=True, **length, **user)
+        simulate_qa(bot, file, progress=True, **length, **user)
         lines = file.read_text("utf-8")
         report = None if options.no_eval else evaluate(bot, file, progress=True)
     if report is None:

@@ -16,7 +16,6 @@ class Call:
     def __init__(self, user: Caller, speaker: Speaker, speech: Speech, today: date) -> None:
         self._user, self._speaker, self._speech, self._today = user, speaker, speech, today
         self._lines: list[Line] = []
-        self._given: dict[str, str] = {}
         self.answered: list[bool] = []
         """For each side question, whether the reply had the knowledge base's value."""
         self.repeated = False
@@ -34,7 +33,6 @@ class Call:
 
     def _hold(self, talk: Talk) -> str:
         user, speaker, heard = self._user, self._speaker, talk(None)
-        given = self._given
         while True:
             frame = speaker.read(heard.text, heard.items, user.constraints)
             if heard.text:
@@ -44,8 +42,7 @@ class Call:
             said = user.answer(frame, heard.text)
             if user.over:
                 return user.fault
-            self.repeated |= bool(said.informs.items() & given.items())
-            given.update(said.informs)
+            self.repeated |= bool(said.informs.items() & speaker.told.items())
             words = speaker.say(said, frame, heard.text, user.constraints)
             self._lines.append(Line(speaker="user", text=words, frame=said))
             heard = talk(words)
@@ -63,7 +60,7 @@ class Call:
             return f"the bot ended the dialogue without setting {self._speech.done}"
         for name, slot in self._speech.slots.items():
             held, value = items.get(slot.item), self._user.goal.constraints.get(name)
-            if name not in self._given and held not in (None, ""):
+            if name not in self._speaker.told and held not in (None, ""):
                 return f"{slot.item} is {held!r}, which the user never gave"
             # Outside its goal, the user has said that any value will do.
             if value and not same(held, wanted := expected(slot, value, self._today)):

@@ -19,7 +19,7 @@ class Speaker:
 
     def __init__(self, speech: Speech, today: date, random: Random, reword: Reworder) -> None:
         self._speech, self._today, self._random, self._reword = speech, today, random, reword
-        self._told: dict[str, str] = {}
+        self.told: dict[str, str] = {}
 
     def read(self, text: str, items: Mapping[str, object], beliefs: Mapping[str, str]) -> Frame:
         """It goes by the cues in the last paragraph. A wrong item is seen only if it is shown."""
@@ -46,12 +46,12 @@ class Speaker:
         told = sorted(frame.informs, key=lambda name: name not in heard.requests)
         parts = [self._tell(name, frame.informs[name], heard, values) for name in told]
         summary = heard.act == "confirm_answer"
-        if parts and (summary or not self._told) and self._random.random() < 0.5:
+        if parts and (summary or not self.told) and self._random.random() < 0.5:
             parts.insert(0, choose(speech.no if summary else speech.greetings))
         for name in frame.requests:
             texts = speech.questions.get(name) or (speech.yes if summary else speech.book)
             parts.append(fill(choose(texts), values))
-        self._told.update(frame.informs)
+        self.told.update(frame.informs)
         message = parts[0]
         for part in parts[1:]:
             message += (" " if re.search(r"[.?!。？！]$", message) else speech.joint) + part
@@ -61,7 +61,7 @@ class Speaker:
         if value == DONT_CARE or name not in values:
             return self._random.choice(self._speech.dont_care)
         slot = self._speech.slots[name]
-        if name in heard.informs or self._told.get(name, value) != value:
+        if name in heard.informs or self.told.get(name, value) != value:
             texts = slot.corrections
         elif name in heard.requests and self._random.random() < _BRIEFLY:
             texts = slot.answers
