@@ -17,8 +17,9 @@ from rag_dialog.retrieval.retriever import TopicRetriever
 from rag_dialog.retrieval.weights import Weights
 from training.corpora import load_corpora
 from training.corpus import FOLDS, Corpus
+from training.model_cache import cache_model_outputs
 from training.probes import fit_probes
-from training.recording import RememberingReranker, replay_by_fold
+from training.recording import replay_by_fold
 from training.rounds import fit, fit_by_fold, gather_examples, starting_weights
 
 FIGURES = ("accuracy", "misleading", "false_refusal", "asked_back", "ndcg", "auroc")
@@ -89,7 +90,8 @@ def show_baselines(corpora: Sequence[Corpus]) -> None:
 
 
 def main(data: Path) -> None:
-    corpora, encoder, reranker = load_corpora(data), Encoder(), RememberingReranker()
+    cache_model_outputs()
+    corpora, encoder, reranker = load_corpora(data), Encoder(), Reranker()
     probes, start = fit_probes(encoder), starting_weights(encoder, reranker)
     examples = gather_examples(corpora, start, probes, reranker)
 

@@ -13,7 +13,7 @@ from rag_dialog.evaluation.datasets import read_conversations
 from rag_dialog.evaluation.metrics import measure
 from rag_dialog.evaluation.replay import replay
 from training.corpus import open_index
-from training.recording import RememberingReranker
+from training.model_cache import cache_model_outputs
 
 FIGURES = "accuracy", "misleading", "ndcg"
 SETS = {
@@ -24,8 +24,7 @@ SETS = {
 
 
 def show(name: str, store: str, kb: KnowledgeBase, labelled: Path) -> None:
-    with patch("rag_dialog.dialogue.bot.Reranker", lambda name: RememberingReranker()):
-        bot = Bot(kb)
+    bot = Bot(kb)
     metrics = measure(replay(bot, read_conversations(labelled, bot._shelf), progress=False))
     row(name, store, *(figure(metrics, each) for each in FIGURES))
 
@@ -41,6 +40,7 @@ def copy(source: KnowledgeBase, target: KnowledgeBase) -> None:
 
 
 def main(data: Path, url: str) -> None:
+    cache_model_outputs()
     header("set", "store", *FIGURES)
     for name, (source, labelled) in SETS.items():
         show(name, "embedded", embedded := open_index(data / source), data / labelled)

@@ -4,17 +4,19 @@ from argparse import ArgumentParser
 from pathlib import Path
 
 from rag_dialog.models.encoder import Encoder
+from rag_dialog.models.reranker import Reranker
 from rag_dialog.retrieval.weights import FOLDER, PROBES_FILE, WEIGHTS_FILE
 from training.corpora import load_corpora
+from training.model_cache import cache_model_outputs
 from training.probes import fit_probes
-from training.recording import RememberingReranker
 from training.rounds import fit, gather_examples, starting_weights
 from training.saving import save
 
 parser = ArgumentParser(prog="python -m training", description=__doc__)
 parser.add_argument("data", type=Path, help="the folder with first-aid/, doc2bot/ and mtrag/")
 corpora = load_corpora(parser.parse_args().data)
-encoder, reranker = Encoder(), RememberingReranker()
+cache_model_outputs()
+encoder, reranker = Encoder(), Reranker()
 probes, start = fit_probes(encoder), starting_weights(encoder, reranker)
 weights = fit(gather_examples(corpora, start, probes, reranker), start)
 save(probes, FOLDER / PROBES_FILE)

@@ -1,14 +1,11 @@
 """Replays labelled conversations with given weights, and records each turn's signals."""
 
-import sqlite3
 from collections.abc import Sequence
 
 import numpy as np
 
 from rag_dialog import Bot
-from rag_dialog.cache import cache_folder
 from rag_dialog.evaluation.replay import TurnResult, replay
-from rag_dialog.models.backend import Floats
 from rag_dialog.models.reranker import Reranker
 from rag_dialog.retrieval.gate import Judgement
 from rag_dialog.retrieval.query import Query
@@ -17,31 +14,6 @@ from rag_dialog.retrieval.signals.pool import Pool
 from rag_dialog.retrieval.weights import Probes, Weights
 from training.corpus import Corpus, fold_of
 from training.regression import Example
-
-
-class RememberingReranker(Reranker):
-    """Keeps its scores in the cache, since every round asks for nearly the same pairs."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        folder = cache_folder("training", "reranker", self.name)
-        folder.mkdir(parents=True, exist_ok=True)
-        self._kept = sqlite3.connect(folder / "scores.sqlite", timeout=60, isolation_level=None)
-        self._kept.execute("PRAGMA synchronous = OFF")
-        self._kept.execute(
-            "CREATE TABLE IF NOT EXISTS scores(query, passage, score, PRIMARY KEY(query, passage))"
-        )
-
-    def score(self, pairs: Sequence[tuple[str, str]]) -> Floats:
-        return np.array([self._score_one(pair) for pair in pairs], np.float32)
-
-    def _score_one(self, pair: tuple[str, str]) -> float:
-        query = "SELECT score FROM scores WHERE query = ? AND passage = ?"
-        for (kept,) in self._kept.execute(query, pair).fetchall():
-            return float(kept)
-        score = float(super().score([pair])[0])
-        self._kept.execute("REPLACE INTO scores VALUES (?, ?, ?)", (*pair, score))
-        return score
 
 
 class _Recorder(TopicRetriever):

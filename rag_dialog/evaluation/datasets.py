@@ -10,12 +10,16 @@ from typing import Self
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from rag_dialog.errors import UsageError, explain
+from rag_dialog.knowledge.readers.faq import row_ids
 from rag_dialog.knowledge.sections import Section
 from rag_dialog.knowledge.shelf import Shelf
+from rag_dialog.knowledge.view import View
 from rag_dialog.messages import check_message
 from rag_dialog.textfiles import read_text_file
 
 Files = str | Path | Sequence[str | Path]
+
+_TABLES = ".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".ndjson"
 
 
 class _Turn(BaseModel, coerce_numbers_to_str=True, extra="allow"):
@@ -59,12 +63,8 @@ class LabelledConversation:
 
 def read_conversations(files: Files, shelf: Shelf) -> list[LabelledConversation]:
     paths = [Path(file) for file in ([files] if isinstance(files, str | Path) else files)]
-    named: dict[str, list[Section]] = defaultdict(list)
     with shelf.reading() as view:
-        outline = view.outline()
-    for section in outline:
-        for name in {section.id, section.path} - {""}:
-            named[name].append(section)
+        named = _name_sections(view)
     conversations = [
         _parse(line, f"{path}, line {number}", named)
         for path in paths
@@ -78,6 +78,21 @@ def read_conversations(files: Files, shelf: Shelf) -> list[LabelledConversation]
         each if uses[each.id] == 1 else replace(each, id=f"{each.id} ({number})")
         for number, each in enumerate(conversations, start=1)
     ]
+
+
+def _name_sections(view: View) -> dict[str, list[Section]]:
+    """By their ids and heading paths, and an FAQ's rows also by their own ids."""
+    named, rows = defaultdict(list), defaultdict(list)
+    for section in view.outline():
+        for name in {section.id, section.path} - {""}:
+            named[name].append(section)
+        is_a_row = section.document.lower().endswith(_TABLES) and section.id.startswith(
+            section.document
+        )
+        if is_a_row and (entry := view.find(section.id)):
+            for name in row_ids(entry.section):
+                rows[name].append(section)
+    return {**rows, **named}
 
 
 def _parse(line: str, place: str, named: Mapping[str, list[Section]]) -> LabelledConversation:
@@ -105,6 +120,6 @@ def _resolve(
         if label not in named:
             hint = "".join(f" Did you mean '{c}'?" for c in get_close_matches(label, named, n=1))
             raise UsageError(
-                f"the {key} label '{label}' is no record id or heading path in the index.{hint}"
+                f"the {key} label '{label}' is no id or heading path in the index.{hint}"
             )
     return {label: named[label] for label in labels}

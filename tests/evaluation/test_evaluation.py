@@ -161,3 +161,26 @@ def test_a_calibration_holds_only_for_the_settings_that_it_was_made_with(kb, rer
     assert (Bot(kb, not_found="No.").threshold, Bot(kb, **changed).threshold) == (0.71, default)
     Bot(kb, **changed)._responder.calibrations.save(0.12)
     assert (Bot(kb).threshold, Bot(kb, **changed).threshold) == (0.71, 0.12)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        (
+            "faq.csv",
+            "id,category,question,answer\n7,Pets,Can I bring a dog?,Yes.\n8,Cars,Where do I park?,Outside.",
+        ),
+        ("faq.csv", "编号,问题,答案\n7,Can I bring a dog?,Yes.\n8,Where do I park?,Outside."),
+        (
+            "faq.jsonl",
+            '{"id": 7, "question": "Can I bring a dog?", "answer": "Yes."}\n'
+            '{"id": 8, "question": "Where do I park?", "answer": "Outside."}',
+        ),
+    ],
+)
+def test_an_faq_rows_id_is_a_label(empty_kb, write, name, content):
+    empty_kb.sync(write(name, content))
+    turns = [{"user": "can I bring a dog", "gold": [label]} for label in (7, "8")]
+    lines = "\n".join(json.dumps({"turns": [turn]}) for turn in turns)
+    report = evaluate(Bot(empty_kb), write("turns.jsonl", lines))
+    assert [turn.verdict for turn in report.turns] == ["right", "misleading"]

@@ -122,6 +122,12 @@ class Faq:
         ]
 
 
+def row_ids(section: Section) -> list[str]:
+    """What the row that it was made from has in any column such as "id" or "No."."""
+    cells = (cell for name, cell in section.metadata.items() if _ID_COLUMN.search(name))
+    return [str(cell) for cell in cells if isinstance(cell, str | int)]
+
+
 def _is_next_step(above: _Entry, answer: str) -> bool:
     steps, step = _STEP.findall("".join(above.answers[-1:])), _STEP.match(answer)
     return bool(steps and step and int(step[1]) == int(steps[-1]) + 1)
