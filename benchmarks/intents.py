@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from rag_dialog.dialogue.extraction.meaning import LEAST_FOR_AN_INTENT, Meanings
-from rag_dialog.dialogue.extraction.utterance import Utterance
+from rag_dialog.dialogue.understand.extract.meaning import LEAST_FOR_AN_INTENT, Meanings
+from rag_dialog.dialogue.understand.extract.utterance import Utterance
 from rag_dialog.models.encoder import Encoder
 from rag_dialog.retrieval.scales import Scale
 

@@ -14,7 +14,7 @@ from benchmarks.urgent import EARLIER, read_messages
 from rag_dialog import Bot, Reply, load_bot
 from rag_dialog.evaluation.datasets import read_conversations
 from rag_dialog.evaluation.replay import judge
-from rag_dialog.language import detect_language
+from rag_dialog.text.language import detect_language
 from training.corpus import open_index
 from training.model_cache import cache_model_outputs
 
@@ -50,7 +50,7 @@ def bot_for(documents: Path | None) -> Bot:
 
 def replay_set(labelled: LabelledSet) -> Iterator[Recorded]:
     bot = bot_for(labelled.documents)
-    for conversation in read_conversations(labelled.conversations, bot._shelf):
+    for conversation in read_conversations(labelled.conversations, bot._bases):
         chat = bot.conversation()
         for number, turn in enumerate(conversation.turns, start=1):
             reply, why = chat.send(turn.message), chat.why()
@@ -73,7 +73,7 @@ def replay_routed(name: str) -> Iterator[Recorded]:
             chat.send(earlier)
         reply, why = chat.send(message.user), chat.why()
         route = next(iter(reply.urgent), None)
-        right = route in (message.routes or [None])
+        right = route in message.routes if message.routes else route is None
         verdict = "right" if right else "misleading" if route else "missed"
         rule = getattr(why, "rule", "")
         yield Recorded(

@@ -16,7 +16,7 @@ from typing import Any
 
 from rag_dialog import Bot, InfoItem
 from rag_dialog.flows import Turn
-from rag_dialog.language import plain_words
+from rag_dialog.text.language import plain_words
 
 TODAY = datetime(2019, 3, 1, 9)
 """The day on which the English dialogues are set."""

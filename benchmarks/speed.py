@@ -15,11 +15,11 @@ import numpy as np
 from benchmarks.arithmetic import Timing, timed
 from rag_dialog import Bot, KnowledgeBase, load_bot
 from rag_dialog.knowledge.passages import cut_section
-from rag_dialog.language import detect_language
 from rag_dialog.models.encoder import Encoder
 from rag_dialog.models.names import DEFAULT_ENCODER, DEFAULT_RERANKER, ENGLISH_ENCODER
 from rag_dialog.models.reranker import Reranker
 from rag_dialog.retrieval.history import History
+from rag_dialog.text.language import detect_language
 
 KNOWLEDGE = Path(__file__).resolve().parents[1] / "knowledge"
 STARTS = 3
@@ -70,7 +70,7 @@ def guarded_against_bare(conversations: Sequence[Sequence[str]], rerank: bool) -
         with timed(guarded):
             list(map(bot.conversation().send, messages))
         history = History()
-        with timed(alone), bare.shelf.reading():
+        with timed(alone), bare.bases.reading():
             for message in messages:
                 language = detect_language(message)
                 history = bare.retriever.retrieve(message, language, history, [], 5).history

@@ -25,7 +25,7 @@ SETS = {
 
 def show(name: str, store: str, kb: KnowledgeBase, labelled: Path) -> None:
     bot = Bot(kb)
-    metrics = measure(replay(bot, read_conversations(labelled, bot._shelf), progress=False))
+    metrics = measure(replay(bot, read_conversations(labelled, bot._bases), progress=False))
     row(name, store, *(figure(metrics, each) for each in FIGURES))
 
 

@@ -14,7 +14,7 @@ from typing import Any
 from unittest.mock import patch
 
 from rag_dialog import load_bot
-from rag_dialog.dialogue.extraction.listener import Listener
+from rag_dialog.dialogue.understand.extract.extractor import Extractor
 
 SIZES = (100, 200, 400, 800, 1600, 3200)
 TURNS = 400
@@ -39,15 +39,15 @@ for number in range(SIZE // 5):
 def measure(path: Path, questions: int) -> tuple[list[float], list[float]]:
     """The runtime's and the extractor's milliseconds in each turn. Every fifth is asked again."""
     bot, own, reading = load_bot(path), list[float](), list[float]()
-    listen: Callable[..., object] = Listener.listen
+    extract: Callable[..., object] = Extractor.extract
 
     def timed(*arguments: Any) -> object:
         start = perf_counter()
-        heard = listen(*arguments)
+        extracted = extract(*arguments)
         reading.append((perf_counter() - start) * 1000)
-        return heard
+        return extracted
 
-    with patch.object(Listener, "listen", timed):
+    with patch.object(Extractor, "extract", timed):
         while len(own) < max(TURNS, questions):
             chat = bot.conversation()
             while not chat.end_reason:

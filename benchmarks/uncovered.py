@@ -3,7 +3,7 @@
 from benchmarks.quality import header, row
 from rag_dialog import load_bot
 from rag_dialog.evaluation import evaluate
-from rag_dialog.language import LANGUAGES
+from rag_dialog.text.language import LANGUAGES
 from training.corpus import KNOWLEDGE
 
 

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from benchmarks.quality import header, row
 from rag_dialog import Bot, load_bot
-from rag_dialog.language import LANGUAGES, detect_language
+from rag_dialog.text.language import LANGUAGES, detect_language
 from training.corpus import KNOWLEDGE
 
 FEW = 20

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from rag_dialog.dialogue.bot import Bot
-    from rag_dialog.dialogue.context import DYNAMIC_PROMPT, EXIT_REASON, Context
     from rag_dialog.dialogue.conversation import Conversation
-    from rag_dialog.dialogue.extraction.items import InfoItem
+    from rag_dialog.dialogue.items.context import DYNAMIC_PROMPT, EXIT_REASON, Context
+    from rag_dialog.dialogue.items.declarations import InfoItem
     from rag_dialog.dialogue.loading import load_bot
     from rag_dialog.dialogue.node import MultiTurnNode
     from rag_dialog.dialogue.references.reference import Reference
     from rag_dialog.dialogue.reply import Reply, Status
-    from rag_dialog.dialogue.scene import Script
+    from rag_dialog.dialogue.scope import Script
     from rag_dialog.errors import OutcomeUnknownError, RagDialogError, UsageError
     from rag_dialog.knowledge.base import KnowledgeBase
     from rag_dialog.knowledge.sections import Source
@@ -40,18 +40,18 @@ __all__ = [
 # Each is imported on first use, so that importing the package loads neither FAISS nor a model.
 _MODULES = {
     "Bot": "dialogue.bot",
-    "Context": "dialogue.context",
+    "Context": "dialogue.items.context",
     "Conversation": "dialogue.conversation",
-    "DYNAMIC_PROMPT": "dialogue.context",
-    "EXIT_REASON": "dialogue.context",
-    "InfoItem": "dialogue.extraction.items",
+    "DYNAMIC_PROMPT": "dialogue.items.context",
+    "EXIT_REASON": "dialogue.items.context",
+    "InfoItem": "dialogue.items.declarations",
     "KnowledgeBase": "knowledge.base",
     "MultiTurnNode": "dialogue.node",
     "OutcomeUnknownError": "errors",
     "RagDialogError": "errors",
     "Reference": "dialogue.references.reference",
     "Reply": "dialogue.reply",
-    "Script": "dialogue.scene",
+    "Script": "dialogue.scope",
     "Source": "knowledge.sections",
     "Status": "dialogue.reply",
     "UsageError": "errors",

@@ -1,10 +1,10 @@
 """What a flow of one's own is written with. See docs/plugins.md."""
 
-from rag_dialog.dialogue.context import item_name
-from rag_dialog.dialogue.extraction.items import Intent
+from rag_dialog.dialogue.items.context import item_name
+from rag_dialog.dialogue.items.declarations import Intent
+from rag_dialog.dialogue.items.templates import fill, prompt_of
 from rag_dialog.dialogue.reply import EndReason
-from rag_dialog.dialogue.scene import Scene
-from rag_dialog.dialogue.templates import fill, prompt_of
+from rag_dialog.dialogue.scope import Scene
 from rag_dialog.dialogue.topics import Topic
 from rag_dialog.dialogue.turn import Flow, Turn
 from rag_dialog.dialogue.understood import Understood

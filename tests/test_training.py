@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from rag_dialog.evaluation.datasets import read_conversations
-from rag_dialog.knowledge.shelf import Shelf
+from rag_dialog.knowledge.bases import Bases
 from rag_dialog.retrieval.weights import shipped_probes, shipped_weights
 from training import terms
 from training.corpus import Corpus, open_index
@@ -25,7 +25,7 @@ def test_the_ranking_fit_recovers_known_weights():
 
 def test_a_round_of_fitting_improves_on_the_start_out_of_fold(root, encoder, reranker):
     kb = open_index(root / "knowledge/evaluation/household.md")
-    labelled = read_conversations(root / "knowledge/evaluation/household.jsonl", Shelf([kb._store]))
+    labelled = read_conversations(root / "knowledge/evaluation/household.jsonl", Bases([kb._store]))
     corpus, probes = Corpus("household", kb, labelled, 1), shipped_probes()
     start = [starting_weights(encoder, reranker)] * 5
     fitted = fit_by_fold(record(corpus, start, probes, None), start[0])

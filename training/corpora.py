@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from rag_dialog.evaluation.datasets import read_conversations
-from rag_dialog.knowledge.shelf import Shelf
+from rag_dialog.knowledge.bases import Bases
 from training.corpus import KNOWLEDGE, Corpus, open_index
 from training.derived import flattened, one_language_each, small_base, without_wordings
 
@@ -47,4 +47,4 @@ def load_corpora(data: Path) -> list[Corpus]:
 
 def _load(name: str, source: Path, conversations: Path, weight: float) -> Corpus:
     kb = open_index(source)
-    return Corpus(name, kb, read_conversations(conversations, Shelf([kb._store])), weight)
+    return Corpus(name, kb, read_conversations(conversations, Bases([kb._store])), weight)

@@ -35,7 +35,7 @@ def record(
     bot, encoder = _bot_for(corpus), corpus.kb._encoder
     examples: list[Example] = []
     recorders = [
-        _Recorder(bot._shelf, encoder, reranker, bot._counterparts, w, probes, False)
+        _Recorder(bot._bases, encoder, reranker, bot._translations, w, probes, False)
         for w in by_fold
     ]
     for conversation in corpus.conversations:
@@ -59,7 +59,7 @@ def replay_by_fold(
     bot, encoder, results = _bot_for(corpus), corpus.kb._encoder, []
     for fold, weights in enumerate(by_fold):
         bot._inquiry.retriever = TopicRetriever(
-            bot._shelf, encoder, reranker, bot._counterparts, weights, probes, True
+            bot._bases, encoder, reranker, bot._translations, weights, probes, True
         )
         own = [each for each in corpus.conversations if fold_of(each.id) == fold]
         results += replay(bot, own, progress=False)

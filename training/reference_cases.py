@@ -11,8 +11,8 @@ from typing import Any
 from rag_dialog import Bot, KnowledgeBase
 from rag_dialog.dialogue.inquiry import Inquiry
 from rag_dialog.dialogue.state import Answer, State
-from rag_dialog.dialogue.understanding.courtesy import recognise_courtesy
-from rag_dialog.language import LANGUAGES, detect_language
+from rag_dialog.dialogue.understand.courtesy import recognise_courtesy
+from rag_dialog.text.language import LANGUAGES, detect_language
 from training.corpus import KNOWLEDGE, open_index
 
 FOLDS = 4
@@ -99,7 +99,7 @@ def _holding(records: Sequence[dict[str, str]]) -> Iterator[Inquiry]:
 def _search(inquiry: Inquiry, conversation: Sequence[Labelled]) -> list[Turn]:
     """A courtesy is never searched for, and is left out."""
     state, turns = State(), []
-    with inquiry.shelf.reading():
+    with inquiry.bases.reading():
         for message, wanted, kind in conversation:
             if not recognise_courtesy(message):
                 state = state.but(language=detect_language(message, state.language))

@@ -17,10 +17,10 @@ from rag_dialog.dialogue.texts import (
     PAGES,
 )
 from rag_dialog.knowledge.entries import Entry
-from rag_dialog.knowledge.keywords import terms
 from rag_dialog.knowledge.sections import PATH_SEPARATOR, Section, Source
-from rag_dialog.language import Language
 from rag_dialog.retrieval.findings import Hit
+from rag_dialog.text.language import Language
+from rag_dialog.text.terms import terms
 
 _STEP = re.compile(r"^(\d+)[.)）、].*(?:\n[ \t]+\S.*)*", re.MULTILINE)
 _YES_OR_NO = re.compile(r"(?i:yes|no)\b|不?(?:可以|是|能|行)的?[，。！,.!]")

@@ -10,11 +10,12 @@ from uuid import uuid4
 from pydantic import JsonValue, ValidationError
 
 from rag_dialog.cache import cache_folder
-from rag_dialog.dialogue.context import item_name
 from rag_dialog.dialogue.conversation import Conversation, Saved, open_conversation
 from rag_dialog.dialogue.desk import Desk
-from rag_dialog.dialogue.extraction.items import InfoItem
 from rag_dialog.dialogue.inquiry import Inquiry
+from rag_dialog.dialogue.items.context import item_name
+from rag_dialog.dialogue.items.declarations import InfoItem
+from rag_dialog.dialogue.items.startup import StartupItems
 from rag_dialog.dialogue.node import MultiTurnNode
 from rag_dialog.dialogue.outline import Outline
 from rag_dialog.dialogue.rebuilding import rebuild
@@ -30,7 +31,6 @@ from rag_dialog.dialogue.settings import (
     LanguagePolicy,
     Settings,
 )
-from rag_dialog.dialogue.startup import StartupItems
 from rag_dialog.dialogue.state import State
 from rag_dialog.dialogue.texts import HANDOVER, NOT_FOUND, Localized
 from rag_dialog.dialogue.topics import Topic, list_topics
@@ -38,19 +38,19 @@ from rag_dialog.dialogue.turn import Flow
 from rag_dialog.dialogue.uncovered import Uncovered
 from rag_dialog.errors import ConflictError, UsageError, explain
 from rag_dialog.knowledge.base import KnowledgeBase
+from rag_dialog.knowledge.bases import Bases
 from rag_dialog.knowledge.filters import Where, make_filter
 from rag_dialog.knowledge.search import search
 from rag_dialog.knowledge.sections import Source
-from rag_dialog.knowledge.shelf import Shelf
 from rag_dialog.models.chat import LLM_TIMEOUT, ChatModel
 from rag_dialog.models.encoder import Encoder
 from rag_dialog.models.names import DEFAULT_RERANKER
 from rag_dialog.models.reranker import Reranker
-from rag_dialog.retrieval.counterparts import Counterparts
 from rag_dialog.retrieval.findings import Retriever
 from rag_dialog.retrieval.plain import PlainRetriever
 from rag_dialog.retrieval.retriever import TopicRetriever
 from rag_dialog.retrieval.scales import find_scale
+from rag_dialog.retrieval.translations import Translations
 from rag_dialog.retrieval.weights import shipped_probes, shipped_weights
 
 if TYPE_CHECKING:
@@ -137,21 +137,21 @@ class Bot:
         )
         limits = settings.llm_timeout, settings.llm_context
         model = None if llm is None else ChatModel(llm, llm_url, *limits)
-        bases = [_empty_base()] if kb is None else _check_bases(kb)
-        self.kb = bases[0]
+        given = [_empty_base()] if kb is None else _check_bases(kb)
+        self.kb = given[0]
         """The first, if it has several."""
-        self._shelf = shelf = Shelf([base._store for base in bases], make_filter(settings.where))
+        self._bases = bases = Bases([base._store for base in given], make_filter(settings.where))
         encoder = self.kb._encoder
         scale = find_scale(encoder, shipped_weights().encoder)
-        self._counterparts = counterparts = Counterparts(shelf, scale)
-        outline = Outline(shelf, counterparts.localize, settings.facets, settings.warnings)
-        retriever = _make_retriever(shelf, encoder, counterparts, settings)
-        with shelf.reading() as view:
+        self._translations = translations = Translations(bases, scale)
+        outline = Outline(bases, translations.localize, settings.facets, settings.warnings)
+        retriever = _make_retriever(bases, encoder, translations, settings)
+        with bases.reading() as view:
             if settings.where and not view.statistics()[0]:
                 logger.warning("No section has the metadata %s.", settings.where)
             outline.check_settings()
             unanswered = Uncovered(settings.uncovered, view, encoder, scale)
-            self._inquiry = Inquiry(shelf, retriever, unanswered, outline, settings)
+            self._inquiry = Inquiry(bases, retriever, unanswered, outline, settings)
         self._responder = Responder(self._inquiry, settings)
         self._desk = Desk(self._inquiry, self._responder, references, encoder, scale, model)
         self._flow, self._clock = flow or MultiTurnNode(), clock
@@ -205,8 +205,8 @@ class Bot:
 
     def topics(self) -> list[Topic]:
         """What it can answer about. Of a large base, those of 1,000 sections in each language."""
-        with self._shelf.reading() as view:
-            return list_topics(view, self._counterparts.localize, self._inquiry.pressing)
+        with self._bases.reading() as view:
+            return list_topics(view, self._translations.localize, self._inquiry.pressing)
 
     def _start(self, items: object = None, where: Where | None = None) -> State:
         named = items or {}
@@ -232,7 +232,7 @@ class Bot:
 
     def _search(self, query: str, k: int, where: Where | None = None) -> list[Source]:
         """For a client: in all of its bases, within its own `where`."""
-        found = search(self._shelf.reading(make_filter(where)), self.kb._encoder, query, k)
+        found = search(self._bases.reading(make_filter(where)), self.kb._encoder, query, k)
         return [*map(self._public_source, found)]
 
     def _public(self, reply: Reply) -> Reply:
@@ -261,12 +261,12 @@ def _check_bases(kb: object) -> list[KnowledgeBase]:
 
 
 def _make_retriever(
-    shelf: Shelf, encoder: Encoder, counterparts: Counterparts, settings: Settings
+    bases: Bases, encoder: Encoder, translations: Translations, settings: Settings
 ) -> Retriever:
     if settings.history == "topics":
         reranker = Reranker(settings.reranker) if settings.rerank else None
         fitted = shipped_weights(), shipped_probes()
-        return TopicRetriever(shelf, encoder, reranker, counterparts, *fitted, settings.clarify)
+        return TopicRetriever(bases, encoder, reranker, translations, *fitted, settings.clarify)
     if isinstance(settings.history, int):
-        return PlainRetriever(shelf, encoder, settings.history)
-    return PlainRetriever(shelf, encoder, 1 if settings.history == "last" else None)
+        return PlainRetriever(bases, encoder, settings.history)
+    return PlainRetriever(bases, encoder, 1 if settings.history == "last" else None)

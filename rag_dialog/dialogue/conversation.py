@@ -12,16 +12,16 @@ from pydantic import BaseModel, JsonValue
 from rag_dialog.dialogue.desk import Desk
 from rag_dialog.dialogue.openings import add_opening, only_opening, unseen_opening
 from rag_dialog.dialogue.reconfiguring import reconfigured
-from rag_dialog.dialogue.relay import Emit, relay
 from rag_dialog.dialogue.reply import EndReason, Reply
 from rag_dialog.dialogue.sessions.session import LONGEST_KEY, Session, Taken
 from rag_dialog.dialogue.speech import Speech, literal
 from rag_dialog.dialogue.state import Exchange, Explanation, State, Visit
+from rag_dialog.dialogue.streaming import Emit, relay
 from rag_dialog.dialogue.turn import Flow, Turn
 from rag_dialog.errors import ConflictError, MessageError
-from rag_dialog.knowledge.keywords import terms
-from rag_dialog.language import Language, detect_language
 from rag_dialog.messages import LONGEST_MESSAGE, check_length, clean_message
+from rag_dialog.text.language import Language, detect_language
+from rag_dialog.text.terms import terms
 
 _LONGEST_VALUE = 4  # words
 _KEY = re.compile(f"[ -~]{{1,{LONGEST_KEY}}}")

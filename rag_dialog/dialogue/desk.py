@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from rag_dialog.dialogue.extraction.listener import Listener
-from rag_dialog.dialogue.extraction.meaning import Meanings
+from rag_dialog.dialogue.compose.prompts import Brief
+from rag_dialog.dialogue.compose.writer import Writer
 from rag_dialog.dialogue.inquiry import Inquiry
 from rag_dialog.dialogue.questions import Occasion, Questions
 from rag_dialog.dialogue.references.consulting import References
@@ -14,14 +14,14 @@ from rag_dialog.dialogue.references.reference import Reference
 from rag_dialog.dialogue.reply import Outcome, Reason, Status
 from rag_dialog.dialogue.responder import Responder
 from rag_dialog.dialogue.response import Draft, Response
-from rag_dialog.dialogue.scene import Scene
+from rag_dialog.dialogue.scope import Scene
 from rag_dialog.dialogue.state import State
 from rag_dialog.dialogue.texts import BROKEN_OFF
-from rag_dialog.dialogue.understanding.paraphrases import MoveMatcher
+from rag_dialog.dialogue.understand.extract.extractor import Extractor
+from rag_dialog.dialogue.understand.extract.meaning import Meanings
+from rag_dialog.dialogue.understand.paraphrases import MoveMatcher
 from rag_dialog.dialogue.urgent.flow import UrgentFirst
 from rag_dialog.dialogue.urgent.watches import Watches
-from rag_dialog.dialogue.writing.prompts import Brief
-from rag_dialog.dialogue.writing.writer import Writer
 from rag_dialog.errors import ModelError
 from rag_dialog.models.chat import ChatModel
 from rag_dialog.models.encoder import Encoder
@@ -42,8 +42,8 @@ class Desk:
         scale: Scale,
         model: ChatModel | None,
     ) -> None:
-        self.settings, self._shelf = responder.settings, inquiry.shelf
-        self.listener = Listener(Meanings(encoder, scale), model)
+        self.settings, self._bases = responder.settings, inquiry.bases
+        self.extractor = Extractor(Meanings(encoder, scale), model)
         self.writer = Writer(model) if model else None
         self._encoder, self._moves = encoder, MoveMatcher(encoder, scale)
         self._questions = Questions(inquiry, responder, self._moves)
@@ -59,24 +59,24 @@ class Desk:
         self._urgent = None
         if urgent := self.settings.urgent:
             watches = Watches(urgent, encoder, scale)
-            with self._shelf.reading():
+            with self._bases.reading():
                 self._urgent = UrgentFirst(watches, inquiry, responder)
 
     def warm_up(self) -> None:
         """What loads on first use can take a minute, which no user of a server should wait for."""
         self._moves.match("hello")
-        with self._shelf.reading() as view:
+        with self._bases.reading() as view:
             if view.sample("en", 1):
                 _ = self._encoder.english
 
     def raise_alarm(self, state: State, message: str) -> Response | None:
         if self._urgent is None:
             return None
-        with self._shelf.reading(state.where):
+        with self._bases.reading(state.where):
             return self._urgent.step(state, message)
 
     def look_up(self, state: State, message: str, scene: Scene, occasion: Occasion) -> Response:
-        with self._shelf.reading(state.where, scene.hidden_bases):
+        with self._bases.reading(state.where, scene.hidden_bases):
             return self._questions.step(state, message, occasion)
 
     def write(

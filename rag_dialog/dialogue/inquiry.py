@@ -6,13 +6,6 @@ from itertools import islice, pairwise
 
 import numpy as np
 
-from rag_dialog.clauses import (
-    adds_something,
-    group_questions,
-    is_question,
-    joins_two,
-    split_sentences,
-)
 from rag_dialog.dialogue.answering import name_options
 from rag_dialog.dialogue.newcomers import choose_subject
 from rag_dialog.dialogue.outline import Outline
@@ -20,16 +13,23 @@ from rag_dialog.dialogue.reply import Status
 from rag_dialog.dialogue.settings import Settings
 from rag_dialog.dialogue.state import Answer, State
 from rag_dialog.dialogue.uncovered import Uncovered
-from rag_dialog.dialogue.understanding.ages import as_age
-from rag_dialog.dialogue.understanding.subjects import Clause, Reading, SubjectReader
+from rag_dialog.dialogue.understand.subject.ages import as_age
+from rag_dialog.dialogue.understand.subject.reader import Clause, Reading, SubjectReader
 from rag_dialog.dialogue.urgent.sections import RouteSections
+from rag_dialog.knowledge.bases import Bases
 from rag_dialog.knowledge.bm25 import KeywordQuery
 from rag_dialog.knowledge.entries import Entry
-from rag_dialog.knowledge.keywords import terms
-from rag_dialog.knowledge.shelf import Shelf
 from rag_dialog.messages import LONGEST_MESSAGE
 from rag_dialog.retrieval.findings import Findings, Retriever
 from rag_dialog.retrieval.history import History
+from rag_dialog.text.clauses import (
+    adds_something,
+    group_questions,
+    is_question,
+    joins_two,
+    split_sentences,
+)
+from rag_dialog.text.terms import terms
 
 EXPLAINED_CANDIDATES = 5
 
@@ -71,13 +71,13 @@ class Part:
 class Inquiry:
     def __init__(
         self,
-        shelf: Shelf,
+        bases: Bases,
         retriever: Retriever,
         uncovered: Uncovered,
         outline: Outline,
         settings: Settings,
     ) -> None:
-        self.shelf, self.retriever, self.outline = shelf, retriever, outline
+        self.bases, self.retriever, self.outline = bases, retriever, outline
         self.subjects = SubjectReader(settings.facets, outline.varied_terms)
         self.routes = RouteSections(settings.urgent.routes if settings.urgent else {}, outline)
         self.pressing = [topic for each in self.routes.topics.values() for topic in each]
@@ -205,7 +205,7 @@ class Inquiry:
 
     def _unexplained(self, clause: Clause, found: Sequence[Entry]) -> float | None:
         """The share of its keywords' weight that these topics lack, of those that the base has."""
-        query = KeywordQuery(self.shelf.view, dict.fromkeys(terms(clause.text), 1.0))
+        query = KeywordQuery(self.bases.view, dict.fromkeys(terms(clause.text), 1.0))
         entries = [entry for each in found for entry in self.outline.topic(each)]
         weights = query.weights * query.known
         missing = ~query.strengths(entries).any(axis=0)

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from rag_dialog.dialogue.facets import Subject
 from rag_dialog.dialogue.state import State
-from rag_dialog.dialogue.understanding.mentions import SPEAKER
-from rag_dialog.dialogue.understanding.subjects import Clause
+from rag_dialog.dialogue.understand.subject.mentions import SPEAKER
+from rag_dialog.dialogue.understand.subject.reader import Clause
 from rag_dialog.knowledge.entries import Entry
-from rag_dialog.knowledge.keywords import terms
+from rag_dialog.text.terms import terms
 
 
 def choose_subject(

@@ -3,7 +3,7 @@
 from rag_dialog.dialogue.reply import Reply, Status
 from rag_dialog.dialogue.speech import Speech, literal
 from rag_dialog.dialogue.state import State
-from rag_dialog.dialogue.understanding.courtesy import recognise_courtesy
+from rag_dialog.dialogue.understand.courtesy import recognise_courtesy
 
 
 def unseen_opening(state: State) -> Reply | None:

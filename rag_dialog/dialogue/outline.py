@@ -7,12 +7,12 @@ from functools import lru_cache
 
 from rag_dialog.dialogue.facets import Facets, Subject
 from rag_dialog.errors import UsageError
+from rag_dialog.knowledge.bases import Bases
 from rag_dialog.knowledge.entries import Entry
-from rag_dialog.knowledge.keywords import terms
 from rag_dialog.knowledge.passages import MOST_SECTIONS_IN_A_TOPIC
 from rag_dialog.knowledge.sections import PATH_SEPARATOR, Section
-from rag_dialog.knowledge.shelf import Shelf
-from rag_dialog.language import Language
+from rag_dialog.text.language import Language
+from rag_dialog.text.terms import terms
 
 
 @dataclass(frozen=True)
@@ -29,12 +29,12 @@ class Variant:
 class Outline:
     def __init__(
         self,
-        shelf: Shelf,
+        bases: Bases,
         localize: Callable[[Entry, Language], Entry],
         facets: Facets,
         warnings: Mapping[str, str],
     ) -> None:
-        self._shelf, self._localize = shelf, localize
+        self._bases, self._localize = bases, localize
         self._facets, self._warnings = facets, warnings
         self._sections = lru_cache(1)(lambda view: view.outline())
         self._varied_terms = lru_cache(1)(self._find_varied_terms)
@@ -47,7 +47,7 @@ class Outline:
 
     def check_headings(self, wanted: Collection[str], setting: str) -> None:
         """A misspelt heading would silently give the wrong procedure, or drop its warnings."""
-        sections = self._sections(self._shelf.view) if wanted else []
+        sections = self._sections(self._bases.view) if wanted else []
         known = {each for section in sections for each in section.headings}
         for heading in sorted(set(wanted) - known):
             raise UsageError(
@@ -57,7 +57,7 @@ class Outline:
 
     def named(self, name: str) -> str:
         """The id of the first section with this id, or with these headings on its path."""
-        sections: list[Section] = self._sections(self._shelf.view)
+        sections: list[Section] = self._sections(self._bases.view)
         run = f"{PATH_SEPARATOR}{name}{PATH_SEPARATOR}"
         found = [s for s in sections if s.id == name] or [
             s for s in sections if run in f"{PATH_SEPARATOR}{s.path}{PATH_SEPARATOR}"
@@ -75,12 +75,12 @@ class Outline:
 
     def find(self, section_id: str, language: Language) -> Entry | None:
         """The section, or its translation into `language`."""
-        entry = self._shelf.view.find(section_id)
+        entry = self._bases.view.find(section_id)
         return entry and self._localize(entry, language)
 
     def topic(self, entry: Entry) -> list[Entry]:
-        keys = self._shelf.view.topic_around(entry, MOST_SECTIONS_IN_A_TOPIC)
-        return sorted(self._shelf.view.entries(keys), key=lambda each: each.position)
+        keys = self._bases.view.topic_around(entry, MOST_SECTIONS_IN_A_TOPIC)
+        return sorted(self._bases.view.entries(keys), key=lambda each: each.position)
 
     def label(self, section: Section) -> str:
         """The headings that mark it, if any."""
@@ -88,7 +88,7 @@ class Outline:
 
     def varied_terms(self) -> frozenset[str]:
         """Those of the titles of the topics that have variants."""
-        return self._varied_terms(self._shelf.view)
+        return self._varied_terms(self._bases.view)
 
     def _find_varied_terms(self, view: object) -> frozenset[str]:
         titles = {section.headings[0] for section in self._sections(view) if self.label(section)}
@@ -104,7 +104,7 @@ class Outline:
         if not self.label(entry.section):
             return Variant(entry)
         path = self._unmarked(entry.section)
-        outline = self._shelf.view.outline(entry.section.document)
+        outline = self._bases.view.outline(entry.section.document)
         fitting = possible = [section for section in outline if self._unmarked(section) == path]
         unknown = None
         for name, facet in self._facets.items():
@@ -123,7 +123,7 @@ class Outline:
         beaten = [s for s in fitting if self._fit(s, subject) < self._fit(best, subject)]
         among = tuple(s for s in possible if self.label(s) and s not in beaten)
         return Variant(
-            self._shelf.view.find(best.id) or entry, among, unknown if among[1:] else None
+            self._bases.view.find(best.id) or entry, among, unknown if among[1:] else None
         )
 
     def warnings(self, entry: Entry, subject: Subject) -> list[Entry]:
@@ -134,9 +134,9 @@ class Outline:
             for depth, heading in enumerate(headings)
             if heading in self._warnings
         ]
-        outline = self._shelf.view.outline(entry.section.document) if wanted else []
+        outline = self._bases.view.outline(entry.section.document) if wanted else []
         beside = (s for s in outline if any(s.headings[: len(path)] == path for path in wanted))
-        found = filter(None, (self._shelf.view.find(section.id) for section in beside))
+        found = filter(None, (self._bases.view.find(section.id) for section in beside))
         return [e for e in found if (fit := self.choose(e, subject)) and fit.entry.key == e.key]
 
     def following(self, entry: Entry, subject: Subject, given: Collection[int]) -> Entry | None:

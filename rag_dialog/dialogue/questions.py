@@ -3,9 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from rag_dialog.clauses import is_question
-from rag_dialog.dialogue.context import Context
 from rag_dialog.dialogue.inquiry import Inquiry
+from rag_dialog.dialogue.items.context import Context
 from rag_dialog.dialogue.references.consulting import References
 from rag_dialog.dialogue.responder import Responder
 from rag_dialog.dialogue.response import Response
@@ -13,10 +12,11 @@ from rag_dialog.dialogue.rethinking import hold_to_emergency, objection
 from rag_dialog.dialogue.state import State
 from rag_dialog.dialogue.steering import Steering
 from rag_dialog.dialogue.texts import COURTESIES, REPHRASE, RESTARTED, Localized
-from rag_dialog.dialogue.understanding.courtesy import recognise_courtesy, signs_off
-from rag_dialog.dialogue.understanding.moves import Move, recognise_move
-from rag_dialog.dialogue.understanding.paraphrases import MoveMatcher
-from rag_dialog.dialogue.understanding.subjects import Reading
+from rag_dialog.dialogue.understand.courtesy import recognise_courtesy, signs_off
+from rag_dialog.dialogue.understand.moves import Move, recognise_move
+from rag_dialog.dialogue.understand.paraphrases import MoveMatcher
+from rag_dialog.dialogue.understand.subject.reader import Reading
+from rag_dialog.text.clauses import is_question
 
 _PLAINLY_A_QUESTION = 0.75
 

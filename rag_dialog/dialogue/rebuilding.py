@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
 
-from rag_dialog.dialogue.context import Context
 from rag_dialog.dialogue.desk import Desk
+from rag_dialog.dialogue.items.context import Context
 from rag_dialog.dialogue.questions import Occasion
 from rag_dialog.dialogue.response import Response
-from rag_dialog.dialogue.scene import Scene
+from rag_dialog.dialogue.scope import Scene
 from rag_dialog.dialogue.state import Exchange, State
 from rag_dialog.errors import MessageError
-from rag_dialog.language import detect_language
 from rag_dialog.messages import LONGEST_MESSAGE, check_length, clean_message
 from rag_dialog.retrieval.history import REMEMBERED_TURNS
+from rag_dialog.text.language import detect_language
 
 
 def rebuild(desk: Desk, state: State, messages: Sequence[str], now: datetime) -> State:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rag_dialog.dialogue.facets import Facets, Subject
 from rag_dialog.dialogue.settings import Settings
 from rag_dialog.dialogue.state import Answer, Question, State
-from rag_dialog.dialogue.understanding.subjects import SubjectReader
+from rag_dialog.dialogue.understand.subject.reader import SubjectReader
 
 _REREAD_TURNS = 20
 

@@ -5,14 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from rag_dialog.dialogue.extraction.listener import Listened
-from rag_dialog.dialogue.extraction.profiles import words
-from rag_dialog.dialogue.noting import Notes
+from rag_dialog.dialogue.compose.prompts import ACKNOWLEDGE
+from rag_dialog.dialogue.items.slot_filling import Notes
+from rag_dialog.dialogue.items.templates import prompt_of
 from rag_dialog.dialogue.questions import Occasion
 from rag_dialog.dialogue.reply import EndReason, Status
 from rag_dialog.dialogue.response import Response
 from rag_dialog.dialogue.speech import Speech
-from rag_dialog.dialogue.templates import prompt_of
 from rag_dialog.dialogue.texts import (
     COURTESIES,
     NO_TRANSFER,
@@ -22,12 +21,13 @@ from rag_dialog.dialogue.texts import (
     Localized,
     localize,
 )
-from rag_dialog.dialogue.understanding.courtesy import recognise_courtesy
+from rag_dialog.dialogue.understand.courtesy import recognise_courtesy
+from rag_dialog.dialogue.understand.extract.extractor import Extraction
 from rag_dialog.dialogue.understood import Understood
 from rag_dialog.dialogue.voice import Voice
-from rag_dialog.dialogue.writing.prompts import ACKNOWLEDGE
 from rag_dialog.errors import ModelError
 from rag_dialog.knowledge.sections import Source
+from rag_dialog.text.terms import words
 
 logger = logging.getLogger(__name__)
 
@@ -46,24 +46,24 @@ class Replier:
         voice = self._voice
         if task:
             voice.writer("a dynamic prompt")
-        listened, first, self._answered = understood._listened, not self._answered, True
-        heard = listened.heard
+        extraction, first, self._answered = understood._extraction, not self._answered, True
+        extracted = extraction.extracted
         language = voice.ctx.language
         responses = [localize(each.response, language) for each in understood._scripts if first]
         sources: Sequence[Source] = ()
         if first and responses:
             if task or any(map(prompt_of, responses)):
-                sources = self._background(listened)
+                sources = self._background(extraction)
             for place, response in enumerate(responses):
                 voice.say(response, sources, place)
-        elif first and (heard.question or listened.judged or not only_questions):
-            question = (only_questions and heard.question) or voice.ctx.message
+        elif first and (extracted.question or extraction.judged or not only_questions):
+            question = (only_questions and extracted.question) or voice.ctx.message
             optional = only_questions and bool(understood.intents)
-            self._respond(question, listened, not_found, task, only_questions, optional)
+            self._respond(question, extraction, not_found, task, only_questions, optional)
         elif first and task:
-            sources = self._background(listened)
-        elif first and heard.remark:
-            self._respond(heard.remark, listened, not_found, task, aside=True, optional=True)
+            sources = self._background(extraction)
+        elif first and extracted.remark:
+            self._respond(extracted.remark, extraction, not_found, task, aside=True, optional=True)
         if task and not voice.speech.steered and not voice.state.ended:
             voice.instruct(task, sources)
         return voice.speech.outcome.status
@@ -95,7 +95,7 @@ class Replier:
     def _respond(
         self,
         question: str,
-        listened: Listened,
+        extraction: Extraction,
         not_found: Localized | None,
         task: str,
         aside: bool,
@@ -106,7 +106,7 @@ class Replier:
         settings = voice.desk.settings
         text = settings.refusal if not_found is None else not_found
         refusal = settings.say(text, voice.ctx.language)
-        response = self._look_up(question, listened, text, aside)
+        response = self._look_up(question, extraction, text, aside)
         if response.wants_person:
             return self.hand_over()
         if response.outcome.status == Status.NOT_FOUND:
@@ -121,14 +121,14 @@ class Replier:
             voice.speech.steered = bool(task and response.written)
         return None
 
-    def _background(self, listened: Listened) -> Sequence[Source]:
+    def _background(self, extraction: Extraction) -> Sequence[Source]:
         """What a prompt may draw on, though nothing was asked."""
         self._voice.writer("a prompt")
-        response = self._look_up(self._voice.ctx.message, listened, "", aside=True)
+        response = self._look_up(self._voice.ctx.message, extraction, "", aside=True)
         return response.draft.sources if response.draft else ()
 
     def _look_up(
-        self, message: str, listened: Listened, refusal: Localized, aside: bool
+        self, message: str, extraction: Extraction, refusal: Localized, aside: bool
     ) -> Response:
         voice = self._voice
         desk = voice.desk
@@ -136,7 +136,7 @@ class Replier:
         if desk.writer and desk.settings.rewrite:
             rewrite = partial(desk.writer.rewrite, replace(voice.brief(), message=message))
         references = desk.references(voice.scene.references)
-        occasion = Occasion(voice.ctx, references, refusal, listened.judged, rewrite, aside)
+        occasion = Occasion(voice.ctx, references, refusal, extraction.judged, rewrite, aside)
         return desk.look_up(voice.state, message, voice.scene, occasion)
 
     def _acknowledge(self, so_far: str) -> Iterator[str]:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from rag_dialog.clauses import is_question
 from rag_dialog.dialogue.answering import Quote, draft, word_miss, word_question, word_quote
 from rag_dialog.dialogue.facets import Subject
 from rag_dialog.dialogue.inquiry import Inquiry
@@ -12,21 +11,22 @@ from rag_dialog.dialogue.response import Response
 from rag_dialog.dialogue.settings import Settings
 from rag_dialog.dialogue.state import Answer, Explanation, Option, Question, State, Thread, Trail
 from rag_dialog.dialogue.texts import Localized
-from rag_dialog.knowledge.keywords import terms
 from rag_dialog.knowledge.sections import Section, Source
-from rag_dialog.language import Language
 from rag_dialog.retrieval.findings import Candidate
 from rag_dialog.retrieval.history import History
 from rag_dialog.retrieval.thresholds import Basis, Calibrations
+from rag_dialog.text.clauses import is_question
+from rag_dialog.text.language import Language
+from rag_dialog.text.terms import terms
 
 _LEAST_TERMS = 2  # "Can you help?" beside a real question needs no refusal of its own
 
 
 class Responder:
     def __init__(self, inquiry: Inquiry, settings: Settings) -> None:
-        self._inquiry, self._shelf, self._outline = inquiry, inquiry.shelf, inquiry.outline
+        self._inquiry, self._bases, self._outline = inquiry, inquiry.bases, inquiry.outline
         self.settings = settings
-        self.calibrations = Calibrations(self._shelf, inquiry.retriever, settings.scoring)
+        self.calibrations = Calibrations(self._bases, inquiry.retriever, settings.scoring)
 
     def gate(self) -> tuple[float, Basis]:
         return self.calibrations.threshold(self.settings.threshold)
@@ -111,7 +111,7 @@ class Responder:
         foreign = False
         score = None
         for place, candidate in enumerate(answer.candidates):
-            if (entry := self._shelf.view.find(candidate.id)) is None:
+            if (entry := self._bases.view.find(candidate.id)) is None:
                 continue
             variant = self._outline.choose(entry, subject)
             if variant is None and lenient:

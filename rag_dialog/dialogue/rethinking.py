@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rag_dialog.clauses import is_question
 from rag_dialog.dialogue.inquiry import Inquiry
 from rag_dialog.dialogue.state import Answer, State, Thread
-from rag_dialog.dialogue.understanding.denials import declines_all, find_denial, protests
+from rag_dialog.dialogue.understand.denials import declines_all, find_denial, protests
 from rag_dialog.dialogue.urgent.sections import names_it
 from rag_dialog.knowledge.entries import Entry
-from rag_dialog.knowledge.keywords import terms
+from rag_dialog.text.clauses import is_question
+from rag_dialog.text.terms import terms
 
 _SURE_OF_ANOTHER = 0.9
 _STILL_POSSIBLE = 0.1  # of the best section's score
@@ -35,7 +35,7 @@ def objection(inquiry: Inquiry, state: State, message: str) -> Objection | None:
         return None
     asked = thread.answers[0]
     if state.question and not state.question.facet:
-        found = (inquiry.shelf.view.find(each.candidate.id) for each in state.question.options)
+        found = (inquiry.bases.view.find(each.candidate.id) for each in state.question.options)
         return _to_options([entry for entry in found if entry], state.question.answer, message)
     if any(each.focus[0].topic == guess.topic for each in thread.history.memories[-1:]):
         return None
@@ -90,7 +90,7 @@ def hold_to_emergency(
     if not answer.rivals and (best.topic == thread.topic or sure):
         return None
     for candidate in [*answer.candidates, *(rival.candidate for rival in answer.rivals)]:
-        entry = inquiry.shelf.view.find(candidate.id)
+        entry = inquiry.bases.view.find(candidate.id)
         possible = candidate.score >= _STILL_POSSIBLE * answer.score
         if entry and entry.topic == thread.topic and possible:
             return answer.pointing_at(entry)
@@ -113,11 +113,11 @@ def _variant_at_hand(inquiry: Inquiry, state: State, route: str, best: Entry) ->
 
 
 def _again(inquiry: Inquiry, thread: Thread, answer: Answer) -> Answer | None:
-    procedure = next(map(inquiry.shelf.view.find, thread.given), None)
+    procedure = next(map(inquiry.bases.view.find, thread.given), None)
     return answer.but(score=1.0).pointing_at(procedure, route=thread.route) if procedure else None
 
 
 def _best(inquiry: Inquiry, answer: Answer) -> Entry | None:
     if answer.evidence or not answer.candidates:
         return None
-    return inquiry.shelf.view.find(answer.candidates[0].id)
+    return inquiry.bases.view.find(answer.candidates[0].id)

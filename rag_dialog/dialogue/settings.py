@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
+from rag_dialog.classify.examples import MOST_PHRASES, Phrases
 from rag_dialog.dialogue.facets import Facet
-from rag_dialog.dialogue.matching.phrases import MOST_PHRASES, Phrases
-from rag_dialog.dialogue.startup import declare
+from rag_dialog.dialogue.items.startup import declare
 from rag_dialog.dialogue.strict import Names, Table, listed
 from rag_dialog.dialogue.texts import (
     HANDOVER,
@@ -22,9 +22,9 @@ from rag_dialog.dialogue.texts import (
 from rag_dialog.dialogue.urgent.routes import Urgent
 from rag_dialog.errors import UsageError, explain
 from rag_dialog.knowledge.filters import make_filter
-from rag_dialog.language import LANGUAGES, Language
 from rag_dialog.models.chat import LLM_TIMEOUT
 from rag_dialog.models.names import DEFAULT_RERANKER
+from rag_dialog.text.language import LANGUAGES, Language
 
 MOST_SOURCES = 100
 KEEP_DAYS = 30.0

@@ -5,16 +5,16 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, JsonValue
 
-from rag_dialog.dialogue.context import Change
 from rag_dialog.dialogue.facets import Subject
+from rag_dialog.dialogue.items.context import Change
 from rag_dialog.dialogue.reply import EndReason, Reply, Status
 from rag_dialog.knowledge.entries import Entry
 from rag_dialog.knowledge.filters import Filter
 from rag_dialog.knowledge.sections import Source
-from rag_dialog.language import Language
 from rag_dialog.retrieval.findings import Candidate, Hit
 from rag_dialog.retrieval.history import History
 from rag_dialog.retrieval.thresholds import Basis
+from rag_dialog.text.language import Language
 
 KEPT_TURNS = 1000
 

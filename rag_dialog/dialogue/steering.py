@@ -8,7 +8,7 @@ from rag_dialog.dialogue.responder import Responder
 from rag_dialog.dialogue.response import Response
 from rag_dialog.dialogue.state import Answer, State, Thread, Trail
 from rag_dialog.dialogue.texts import NOTHING_MORE, NOTHING_YET, REPHRASE, Localized
-from rag_dialog.dialogue.understanding.choices import understand_choice
+from rag_dialog.dialogue.understand.choices import understand_choice
 from rag_dialog.knowledge.entries import Entry
 from rag_dialog.retrieval.findings import Hit
 
@@ -29,7 +29,7 @@ class Steering:
         answer = question.answer
         if choice == "neither":
             return self._refuse(state.taken_back())
-        if (entry := self._inquiry.shelf.view.find(question.options[choice].candidate.id)) is None:
+        if (entry := self._inquiry.bases.view.find(question.options[choice].candidate.id)) is None:
             return self._refuse(state.taken_back())
         subject = answer.subject
         if name := question.facet:
@@ -112,7 +112,7 @@ class Steering:
         hits = [
             Hit(entry, candidate).scoring(candidate.score / whole)
             for candidate in left
-            if (entry := self._inquiry.shelf.view.find(candidate.id))
+            if (entry := self._inquiry.bases.view.find(candidate.id))
         ]
         if not hits:
             return None
@@ -133,7 +133,7 @@ class Steering:
         self, state: State, thread: Thread, answer: Answer, not_found: Localized | None = None
     ) -> Response:
         """Gives an answer that the user led to, whose section is then surely the topic."""
-        if not answer.rivals and (entry := self._inquiry.shelf.view.find(answer.candidates[0].id)):
+        if not answer.rivals and (entry := self._inquiry.bases.view.find(answer.candidates[0].id)):
             state = state.but(history=thread.history.settling(answer.message, entry))
         return self._responder.respond(state, [answer], thread.history, not_found)
 

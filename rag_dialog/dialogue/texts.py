@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import BeforeValidator
 
 from rag_dialog.errors import UsageError
-from rag_dialog.language import Language
+from rag_dialog.text.language import Language
 
 
 def _check(text: object) -> object:

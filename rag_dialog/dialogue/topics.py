@@ -8,7 +8,7 @@ from rag_dialog.knowledge.entries import Entry
 from rag_dialog.knowledge.passages import MOST_SECTIONS_IN_A_TOPIC
 from rag_dialog.knowledge.sections import Source
 from rag_dialog.knowledge.view import View
-from rag_dialog.language import LANGUAGES, Language
+from rag_dialog.text.language import LANGUAGES, Language
 
 SAMPLED_SECTIONS = 1000
 """Of each language."""

@@ -8,21 +8,21 @@ from typing import Protocol, TypeVar
 
 from pydantic import JsonValue
 
-from rag_dialog.dialogue.context import RUN_COUNT, Context
 from rag_dialog.dialogue.desk import Desk
-from rag_dialog.dialogue.extraction.items import InfoItem, Intent
-from rag_dialog.dialogue.noting import Notes
+from rag_dialog.dialogue.items.context import RUN_COUNT, Context
+from rag_dialog.dialogue.items.declarations import InfoItem, Intent
+from rag_dialog.dialogue.items.slot_filling import Notes
+from rag_dialog.dialogue.items.templates import fill_prompt
 from rag_dialog.dialogue.reply import EndReason, Status
 from rag_dialog.dialogue.replying import Replier
-from rag_dialog.dialogue.scene import Scene
+from rag_dialog.dialogue.scope import Scene
 from rag_dialog.dialogue.speech import Speech
 from rag_dialog.dialogue.state import PluginState, State, Visit
-from rag_dialog.dialogue.templates import fill_prompt
 from rag_dialog.dialogue.texts import Localized
 from rag_dialog.dialogue.understood import Understood
 from rag_dialog.dialogue.voice import Voice
 from rag_dialog.errors import FlowError
-from rag_dialog.language import detect_language
+from rag_dialog.text.language import detect_language
 
 T = TypeVar("T")
 

@@ -3,14 +3,14 @@
 import math
 from collections.abc import Sequence
 
-from rag_dialog.dialogue.matching.scorer import Scorer
-from rag_dialog.dialogue.understanding.paraphrases import everyday_phrases
+from rag_dialog.classify.classifier import Classifier
+from rag_dialog.dialogue.understand.paraphrases import everyday_phrases
 from rag_dialog.knowledge.view import View
-from rag_dialog.language import LANGUAGES, Language, detect_language
 from rag_dialog.models.encoder import Encoder
 from rag_dialog.retrieval.findings import Findings, Hit
 from rag_dialog.retrieval.history import History
 from rag_dialog.retrieval.scales import Scale
+from rag_dialog.text.language import LANGUAGES, Language, detect_language
 
 _GROUPS = 32
 """Runs of phrases are learnt apart. As one label, they would teach only a way of asking."""
@@ -54,7 +54,7 @@ class Uncovered:
 
 def _scorer(
     phrases: list[str], language: Language, view: View, encoder: Encoder, scale: Scale
-) -> Scorer:
+) -> Classifier:
     """It tells the phrases from the documents' own questions and headings, and from small talk."""
     samples = (view.sample(each, _SAMPLED_SECTIONS) for each in (language, *LANGUAGES))
     entries = view.entries(next(filter(None, samples), []))
@@ -63,4 +63,4 @@ def _scorer(
     groups = [f"uncovered-{place * _GROUPS // len(phrases)}" for place in range(len(phrases))]
     labelled = [*zip(phrases, groups, strict=True), *((text, None) for text in sorted(others))]
     encoders = [encoder, encoder.english] if language == "en" and encoder.english else [encoder]
-    return Scorer(list(dict.fromkeys(groups)), labelled, encoders, scale)
+    return Classifier(list(dict.fromkeys(groups)), labelled, encoders, scale)

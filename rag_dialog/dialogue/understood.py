@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from pydantic import JsonValue
 
-from rag_dialog.dialogue.extraction.items import Intent
-from rag_dialog.dialogue.extraction.listener import Listened
-from rag_dialog.dialogue.scene import Script
+from rag_dialog.dialogue.items.declarations import Intent
+from rag_dialog.dialogue.scope import Script
+from rag_dialog.dialogue.understand.extract.extractor import Extraction
 
 
 @dataclass(frozen=True)
@@ -23,5 +23,5 @@ class Understood:
     """This and the next give way to any script or intent that matched."""
     wants_to_stop: bool
     _scripts: Sequence[Script] = field(repr=False)
-    _listened: Listened = field(repr=False)
+    _extraction: Extraction = field(repr=False)
     _heard_for: frozenset[str] = field(repr=False)

@@ -3,19 +3,19 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from rag_dialog.dialogue.context import Context
+from rag_dialog.dialogue.compose.prompts import Brief
+from rag_dialog.dialogue.compose.writer import Writer
 from rag_dialog.dialogue.desk import Desk
+from rag_dialog.dialogue.items.context import Context
+from rag_dialog.dialogue.items.templates import fill, fill_prompt, prompt_of
 from rag_dialog.dialogue.reply import EndReason
-from rag_dialog.dialogue.scene import Scene
+from rag_dialog.dialogue.scope import Scene
 from rag_dialog.dialogue.speech import Speech, literal
 from rag_dialog.dialogue.state import State
-from rag_dialog.dialogue.templates import fill, fill_prompt, prompt_of
 from rag_dialog.dialogue.texts import (
     Localized,
     localize,
 )
-from rag_dialog.dialogue.writing.prompts import Brief
-from rag_dialog.dialogue.writing.writer import Writer
 from rag_dialog.errors import ModelError, UsageError
 from rag_dialog.knowledge.sections import Source
 

@@ -44,7 +44,7 @@ def calibrate(
     """
     if max_misleading is not None and not 0 <= max_misleading <= 1:
         raise UsageError(f"The ceiling on misleading answers is from 0 to 1, not {max_misleading}.")
-    conversations = read_conversations(labelled, bot._shelf)
+    conversations = read_conversations(labelled, bot._bases)
     answerable = {bool(t.gold) for each in conversations for t in each.turns if t.gold is not None}
     if len(answerable) < 2:
         raise UsageError(

@@ -10,9 +10,9 @@ from typing import Self
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from rag_dialog.errors import UsageError, explain
+from rag_dialog.knowledge.bases import Bases
 from rag_dialog.knowledge.readers.faq import row_ids
 from rag_dialog.knowledge.sections import Section
-from rag_dialog.knowledge.shelf import Shelf
 from rag_dialog.knowledge.view import View
 from rag_dialog.messages import check_message
 from rag_dialog.textfiles import read_text_file
@@ -61,9 +61,9 @@ class LabelledConversation:
     """The ids of the sections that are held out of the index for it."""
 
 
-def read_conversations(files: Files, shelf: Shelf) -> list[LabelledConversation]:
+def read_conversations(files: Files, bases: Bases) -> list[LabelledConversation]:
     paths = [Path(file) for file in ([files] if isinstance(files, str | Path) else files)]
-    with shelf.reading() as view:
+    with bases.reading() as view:
         named = _name_sections(view)
     conversations = [
         _parse(line, f"{path}, line {number}", named)

@@ -43,7 +43,7 @@ def replay(
     results: list[TurnResult] = []
     with counting("Replaying", len(conversations), progress) as advance:
         for conversation in conversations:
-            with bot._shelf.holding_out(conversation.without):
+            with bot._bases.holding_out(conversation.without):
                 results += _replay_one(bot, conversation)
             advance()
     return results

@@ -41,7 +41,7 @@ class Report(BaseModel, frozen=True):
 
 def evaluate(bot: Bot, labelled: Files, *, progress: bool = False) -> Report:
     """Replays the labelled conversations in one or more JSON Lines files."""
-    turns = replay(bot, read_conversations(labelled, bot._shelf), progress)
+    turns = replay(bot, read_conversations(labelled, bot._bases), progress)
     return summarize(turns, *bot._responder.gate())
 
 

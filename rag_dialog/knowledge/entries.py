@@ -9,10 +9,11 @@ from pathlib import PurePosixPath
 import numpy as np
 from numpy.typing import NDArray
 
-from rag_dialog.knowledge.keywords import TermCounts, TermNumbers, terms
+from rag_dialog.knowledge.keywords import TermCounts, TermNumbers
 from rag_dialog.knowledge.sections import PATH_SEPARATOR, Section
-from rag_dialog.language import Language
 from rag_dialog.models.backend import Floats, unit
+from rag_dialog.text.language import Language
+from rag_dialog.text.terms import terms
 
 Keys = NDArray[np.int64]
 """A store's own numbers for its sections. A section that changes or moves gets a new one."""

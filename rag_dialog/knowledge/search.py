@@ -5,12 +5,12 @@ from contextlib import AbstractContextManager
 
 from rag_dialog.errors import UsageError
 from rag_dialog.knowledge.bm25 import KeywordQuery
-from rag_dialog.knowledge.keywords import terms
 from rag_dialog.knowledge.sections import Source
 from rag_dialog.knowledge.view import View
-from rag_dialog.language import LANGUAGES
 from rag_dialog.messages import check_message
 from rag_dialog.models.encoder import Encoder
+from rag_dialog.text.language import LANGUAGES
+from rag_dialog.text.terms import terms
 
 _KEYWORD_SHARE = 0.4
 _LEAST_CANDIDATES = 30

@@ -10,8 +10,8 @@ from rag_dialog.knowledge.entries import Entry, Keys
 from rag_dialog.knowledge.keywords import TermNumbers
 from rag_dialog.knowledge.sections import Section
 from rag_dialog.knowledge.view import View
-from rag_dialog.language import Language
 from rag_dialog.models.backend import Floats
+from rag_dialog.text.language import Language
 
 _CACHED_ENTRIES = 2048
 

@@ -6,8 +6,8 @@ from typing import Protocol
 from rag_dialog.knowledge.entries import Entry, Keys
 from rag_dialog.knowledge.keywords import TermNumbers
 from rag_dialog.knowledge.sections import Section
-from rag_dialog.language import Language
 from rag_dialog.models.backend import Floats
+from rag_dialog.text.language import Language
 
 
 class View(Hashable, Protocol):

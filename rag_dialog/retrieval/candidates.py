@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 
 from rag_dialog.knowledge.entries import Entry
 from rag_dialog.knowledge.view import View
-from rag_dialog.language import LANGUAGES, Language
 from rag_dialog.models.backend import unit
 from rag_dialog.retrieval.query import Query
+from rag_dialog.text.language import LANGUAGES, Language
 
 _BY_MEANING = 16
 _BY_KEYWORDS = 12

@@ -7,8 +7,8 @@ from typing import Protocol
 from pydantic import BaseModel
 
 from rag_dialog.knowledge.entries import Entry
-from rag_dialog.language import Language
 from rag_dialog.retrieval.history import History
+from rag_dialog.text.language import Language
 
 
 class Candidate(BaseModel, frozen=True):
@@ -86,5 +86,5 @@ class Retriever(Protocol):
     ) -> Findings:
         """The `k` best sections for a message, which follows the `earlier` ones.
 
-        It runs within a reading of its shelf. A `quick` search does without the reranker.
+        It runs within a reading of its bases. A `quick` search does without the reranker.
         """

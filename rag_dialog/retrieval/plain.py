@@ -2,20 +2,20 @@
 
 from collections.abc import Sequence
 
-from rag_dialog.knowledge.shelf import Shelf
-from rag_dialog.language import LANGUAGES, Language
+from rag_dialog.knowledge.bases import Bases
 from rag_dialog.models.encoder import Encoder
 from rag_dialog.retrieval.findings import Findings, Hit
 from rag_dialog.retrieval.history import History
+from rag_dialog.text.language import LANGUAGES, Language
 
 
 class PlainRetriever:
     default_threshold = 0.5
     gives_chances = fitted = False
 
-    def __init__(self, shelf: Shelf, encoder: Encoder, messages: int | None) -> None:
+    def __init__(self, bases: Bases, encoder: Encoder, messages: int | None) -> None:
         """`messages` is how many are joined, the newest included. None means all."""
-        self._shelf, self._encoder, self._messages = shelf, encoder, messages
+        self._bases, self._encoder, self._messages = bases, encoder, messages
         self.identity = {"encoder": encoder.name, "history": str(messages or "all")}
         self.fingerprints = [encoder.fingerprint]
 
@@ -28,7 +28,7 @@ class PlainRetriever:
         k: int,
         quick: bool = False,
     ) -> Findings:
-        view = self._shelf.view
+        view = self._bases.view
         vector = self._encoder.embed_query(" ".join([*earlier, message][-(self._messages or 0) :]))
         keys = [key for each in LANGUAGES for key in view.nearest(vector, k, each)]
         cosines = {e: float((e.text_vectors @ vector).max()) for e in view.entries(keys)}

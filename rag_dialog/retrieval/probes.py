@@ -11,9 +11,9 @@ from itertools import pairwise
 import numpy as np
 
 from rag_dialog.knowledge.entries import Entry
-from rag_dialog.language import HAN, normalize
 from rag_dialog.models.backend import Floats
 from rag_dialog.retrieval.weights import Probe, Probes
+from rag_dialog.text.language import HAN, normalize
 
 _TOKEN = re.compile(rf"[{HAN}]|[a-z]+|\d+|\?")
 _CACHED_ENTRIES = 2048
@@ -30,7 +30,7 @@ def softmax(logits: Floats) -> Floats:
     return odds / np.float32(odds.sum())
 
 
-class Classifier:
+class ProbeReader:
     def __init__(self, probe: Probe, use_vectors: bool) -> None:
         self._probe = probe
         self._dimensions = np.array(probe.dimensions, np.float32) if use_vectors else None
@@ -45,10 +45,10 @@ class AspectReader:
     def __init__(self, probes: Probes, use_vectors: bool) -> None:
         """Another encoder's dimensions mean other things, so with it only the words are read."""
         self.aspects = probes.heading_aspect.labels
-        self.asked = Classifier(probes.message_aspect, use_vectors)
+        self.asked = ProbeReader(probes.message_aspect, use_vectors)
         self.offered = lru_cache(_CACHED_ENTRIES)(self._offered)
-        self._heading = Classifier(probes.heading_aspect, use_vectors)
-        self._form = Classifier(probes.message_form, use_vectors)
+        self._heading = ProbeReader(probes.heading_aspect, use_vectors)
+        self._form = ProbeReader(probes.message_form, use_vectors)
         self._standalone = probes.message_form.labels.index("standalone")
 
     def standalone(self, message: str, vector: Floats) -> float:

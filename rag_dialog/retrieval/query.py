@@ -10,12 +10,12 @@ import numpy as np
 
 from rag_dialog.knowledge.bm25 import KeywordQuery
 from rag_dialog.knowledge.entries import Entry
-from rag_dialog.knowledge.keywords import terms
 from rag_dialog.knowledge.view import View
-from rag_dialog.language import Language
 from rag_dialog.models.backend import Floats, unit
 from rag_dialog.models.encoder import Encoder
 from rag_dialog.retrieval.history import History
+from rag_dialog.text.language import Language
+from rag_dialog.text.terms import terms
 
 _CONTEXT_MESSAGES = 4
 _CONTEXT_TERMS = 32

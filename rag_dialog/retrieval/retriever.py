@@ -6,12 +6,10 @@ from functools import partial
 
 import numpy as np
 
-from rag_dialog.knowledge.shelf import Shelf
-from rag_dialog.language import Language
+from rag_dialog.knowledge.bases import Bases
 from rag_dialog.models.encoder import Encoder
 from rag_dialog.models.reranker import Reranker
 from rag_dialog.retrieval.candidates import gather_candidates
-from rag_dialog.retrieval.counterparts import Counterparts
 from rag_dialog.retrieval.findings import Findings, Hit
 from rag_dialog.retrieval.gate import Judgement, find_rivals, judge
 from rag_dialog.retrieval.history import Focus, History, Memory
@@ -24,8 +22,10 @@ from rag_dialog.retrieval.signals.meaning import meaning_signals
 from rag_dialog.retrieval.signals.pool import Pool, Signals
 from rag_dialog.retrieval.signals.reranking import read_candidates, reranker_signals
 from rag_dialog.retrieval.signals.words import word_signals
+from rag_dialog.retrieval.translations import Translations
 from rag_dialog.retrieval.updates import Update, find_update
 from rag_dialog.retrieval.weights import Probes, Weights
+from rag_dialog.text.language import Language
 
 _ASIDE = 0.2  # a turn that is less likely to have an answer is forgotten
 _REMEMBERED_SECTIONS = 5
@@ -38,22 +38,22 @@ class TopicRetriever:
 
     def __init__(
         self,
-        shelf: Shelf,
+        bases: Bases,
         encoder: Encoder,
         reranker: Reranker | None,
-        counterparts: Counterparts,
+        translations: Translations,
         weights: Weights,
         probes: Probes,
         clarify: bool,
     ) -> None:
-        self._shelf, self._encoder, self._reranker = shelf, encoder, reranker
+        self._bases, self._encoder, self._reranker = bases, encoder, reranker
         self._weights, self._clarify = weights, clarify
-        self._cosines = counterparts.scale
+        self._cosines = translations.scale
         self._logits = Scale()
         if reranker:
             self._logits = find_scale(reranker, weights.reranker)
         self._aspects = AspectReader(probes, use_vectors=self._cosines.native)
-        self._localize = counterparts.localize
+        self._localize = translations.localize
         self.fitted = self._cosines.native and self._logits.native
         self.fingerprints = [model.fingerprint for model in (encoder, reranker) if model]
         self.identity = {
@@ -72,7 +72,7 @@ class TopicRetriever:
         k: int,
         quick: bool = False,
     ) -> Findings:
-        view = self._shelf.view
+        view = self._bases.view
         query = make_query(message, language, history, view, self._encoder, self._localize)
         entries = gather_candidates(query, view, self._localize, k)
         if not entries:
@@ -114,7 +114,7 @@ class TopicRetriever:
             words
             | meaning_signals(query, pool, self._cosines, english)
             | continuity_signals(query, pool, self._cosines, words["title_named"])
-            | kind_signals(query, pool, self._aspects, self._shelf.view.statistics()[0])
+            | kind_signals(query, pool, self._aspects, self._bases.view.statistics()[0])
         )
 
 

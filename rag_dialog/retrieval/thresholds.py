@@ -8,7 +8,7 @@ from typing import Literal
 from pydantic import BaseModel, ValidationError
 
 from rag_dialog.errors import RagDialogError
-from rag_dialog.knowledge.shelf import Shelf
+from rag_dialog.knowledge.bases import Bases
 from rag_dialog.retrieval.findings import Retriever
 
 Basis = Literal["configured", "calibrated", "default", "uncalibrated"]
@@ -25,8 +25,8 @@ class _Stored(BaseModel):
 class Calibrations:
     """Those of one bot. `settings` are all of its own that a score or a verdict depends on."""
 
-    def __init__(self, shelf: Shelf, retriever: Retriever, settings: object) -> None:
-        self._shelf, self._retriever = shelf, retriever
+    def __init__(self, bases: Bases, retriever: Retriever, settings: object) -> None:
+        self._bases, self._retriever = bases, retriever
         written = json.dumps([retriever.fingerprints, settings], sort_keys=True, default=str)
         digest = sha256(written.encode()).hexdigest()[:12]
         self._key = _key(retriever.identity | {"settings": digest})
@@ -36,15 +36,15 @@ class Calibrations:
     def threshold(self, configured: float | None) -> tuple[float, Basis]:
         if configured is not None:
             return configured, "configured"
-        if stored := self._shelf.setting(self._key) or self._shelf.setting(self._format_1_key):
+        if stored := self._bases.setting(self._key) or self._bases.setting(self._format_1_key):
             return _read(stored), "calibrated"
         retriever = self._retriever
         return retriever.default_threshold, "default" if retriever.fitted else "uncalibrated"
 
     def save(self, threshold: float) -> None:
-        self._shelf.save_setting(self._key, _Stored(threshold=threshold).model_dump_json())
-        if self._shelf.setting(self._format_1_key):
-            self._shelf.save_setting(self._format_1_key, "")
+        self._bases.save_setting(self._key, _Stored(threshold=threshold).model_dump_json())
+        if self._bases.setting(self._format_1_key):
+            self._bases.save_setting(self._format_1_key, "")
 
 
 def list_calibrations(settings: Mapping[str, str]) -> list[dict[str, object]]:

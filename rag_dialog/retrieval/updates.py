@@ -8,10 +8,11 @@ import numpy as np
 
 from rag_dialog.knowledge.entries import Entry
 from rag_dialog.knowledge.indexing.records import RECORDS
-from rag_dialog.knowledge.keywords import TermNumbers, number_terms, terms
+from rag_dialog.knowledge.keywords import TermNumbers, number_terms
 from rag_dialog.models.backend import Floats
 from rag_dialog.retrieval.gate import Judgement
 from rag_dialog.retrieval.scales import Scale
+from rag_dialog.text.terms import terms
 
 _ALIKE, _RELATED = 0.45, 0.35
 _AS_NEAR, _WELL_AHEAD = 0.1, 0.2

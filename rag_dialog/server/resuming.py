@@ -10,20 +10,20 @@ from contextlib import suppress
 from dataclasses import dataclass
 from secrets import token_hex
 
-from rag_dialog.dialogue.relay import Emit
 from rag_dialog.dialogue.reply import Reply
 from rag_dialog.dialogue.sessions.bookmarks import Bookmarks, without_marks
 from rag_dialog.dialogue.sessions.session import Taken, digest_of
 from rag_dialog.dialogue.sessions.stored import StoredSession
 from rag_dialog.dialogue.sessions.transcripts import first_key, has_failed
 from rag_dialog.dialogue.state import State
+from rag_dialog.dialogue.streaming import Emit
 from rag_dialog.dialogue.texts import CHAT_LOST, JUST_DONE, Localized, localize
 from rag_dialog.errors import MissingError, OutcomeUnknownError
-from rag_dialog.language import detect_language
 from rag_dialog.messages import LONGEST_MESSAGE
 from rag_dialog.server.failures import RefusalError
 from rag_dialog.server.service import Service
 from rag_dialog.server.side_requests import answer_side_request, quotes_a_chat
+from rag_dialog.text.language import detect_language
 
 _MOST_UNSEEN = 8
 _COPIED_TURNS = 32  # more than any turn reads, and few enough that copies do not grow

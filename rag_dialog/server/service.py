@@ -7,12 +7,12 @@ from secrets import token_hex
 from fastapi import Request
 
 from rag_dialog.dialogue.bot import Bot
-from rag_dialog.dialogue.relay import Emit, relay
 from rag_dialog.dialogue.reply import Reply
 from rag_dialog.dialogue.sessions.session import Taken, digest_of
 from rag_dialog.dialogue.sessions.stored import StoredSession, StoredSessions
 from rag_dialog.dialogue.sessions.transcripts import poll
 from rag_dialog.dialogue.state import State
+from rag_dialog.dialogue.streaming import Emit, relay
 from rag_dialog.knowledge.filters import Where
 from rag_dialog.server.failures import as_refusal
 from rag_dialog.server.guard import Guard

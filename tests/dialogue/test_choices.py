@@ -1,9 +1,9 @@
 import pytest
 
 from rag_dialog import Bot
-from rag_dialog.dialogue.understanding.choices import understand_choice
-from rag_dialog.dialogue.understanding.courtesy import recognise_courtesy
-from rag_dialog.language import detect_language
+from rag_dialog.dialogue.understand.choices import understand_choice
+from rag_dialog.dialogue.understand.courtesy import recognise_courtesy
+from rag_dialog.text.language import detect_language
 
 AMBIGUOUS = "When does it open?"
 

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from rag_dialog import Bot, UsageError
 from rag_dialog.dialogue.facets import Facet, Subject
-from rag_dialog.dialogue.understanding.subjects import SubjectReader
-from rag_dialog.knowledge.keywords import terms
+from rag_dialog.dialogue.understand.subject.reader import SubjectReader
+from rag_dialog.text.terms import terms
 
 MANUAL = """# Printer driver
 ## Installing

@@ -2,8 +2,8 @@ import pytest
 
 from rag_dialog import Bot, KnowledgeBase, UsageError
 from rag_dialog.dialogue.texts import BEFORE_THE_UPDATE
-from rag_dialog.language import detect_language
 from rag_dialog.models.names import ENGLISH_ENCODER
+from rag_dialog.text.language import detect_language
 
 PARKING = "Where can I park my car?"
 RECORD = {"id": "parking", "title": "Parking", "text": "Park your car in the Quixley garage."}

@@ -5,9 +5,9 @@ import re
 import pytest
 
 from rag_dialog import Bot
-from rag_dialog.clauses import group_questions, split_clauses
 from rag_dialog.dialogue.state import State
-from rag_dialog.dialogue.understanding.moves import Move, declines_a_person, recognise_move
+from rag_dialog.dialogue.understand.moves import Move, declines_a_person, recognise_move
+from rag_dialog.text.clauses import group_questions, split_clauses
 
 FINES = "How much does an overdue book cost?"
 TEA = """# Making tea

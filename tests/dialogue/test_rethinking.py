@@ -1,9 +1,9 @@
 import pytest
 
 from rag_dialog import Bot
-from rag_dialog.dialogue.understanding.ages import as_age
-from rag_dialog.dialogue.understanding.denials import find_denial
-from rag_dialog.knowledge.keywords import terms
+from rag_dialog.dialogue.understand.denials import find_denial
+from rag_dialog.dialogue.understand.subject.ages import as_age
+from rag_dialog.text.terms import terms
 
 ALLERGY = "my son ate a peanut and his throat is swelling"
 

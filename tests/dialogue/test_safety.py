@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.urgent import first_routes, read_messages
 from rag_dialog import UsageError, load_bot
-from rag_dialog.language import detect_language, plain_words
+from rag_dialog.text.language import detect_language, plain_words
 
 SMALL_TALK = "We walked to the shops this morning, and the weather was lovely. "
 

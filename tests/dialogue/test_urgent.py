@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from rag_dialog import Bot, UsageError, load_bot
-from rag_dialog.dialogue.matching.matcher import CLOSE, fit_matcher
-from rag_dialog.dialogue.matching.scorer import Scorer
+from rag_dialog.classify.classifier import Classifier
+from rag_dialog.classify.ridge import CLOSE, fit_ridge
 from rag_dialog.retrieval.scales import Scale
 
 GAS = [
@@ -73,7 +73,7 @@ def test_a_route_leads_to_a_section_and_outlasts_it(guarded, talk, handbook, wri
 
 def test_phrases_are_learnt_again_for_another_revision_or_scale(encoder, tmp_path, monkeypatch):
     def learnt(scale):
-        Scorer(["gas"], [*((each, "gas") for each in GAS), ("hello", None)], [encoder], scale)
+        Classifier(["gas"], [*((each, "gas") for each in GAS), ("hello", None)], [encoder], scale)
         return len(list(tmp_path.glob("phrases/*/matcher.npz")))
 
     monkeypatch.setenv("RAG_DIALOG_CACHE", str(tmp_path))
@@ -135,6 +135,6 @@ def test_the_matcher_gives_back_what_it_was_fitted_on(encoder):
     phrases = [*GAS, "the pool is open", "图书馆几点关门"]
     vectors = np.array([encoder.embed_query(phrase) for phrase in phrases])
     targets = np.array([[phrase in GAS] for phrase in phrases], np.float32)
-    matcher = fit_matcher(phrases, vectors, targets, 1.0, CLOSE)
+    matcher = fit_ridge(phrases, vectors, targets, 1.0, CLOSE)
     scores = [matcher.scores(*pair) for pair in zip(phrases, vectors, strict=True)]
     assert np.abs(scores - targets).max() < 0.05

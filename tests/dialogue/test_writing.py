@@ -4,7 +4,7 @@ import pytest
 from langchain_core.language_models import FakeListChatModel
 
 from rag_dialog import Bot, RagDialogError, Reference, load_bot
-from rag_dialog.dialogue.writing.citations import Citations
+from rag_dialog.dialogue.compose.citations import Citations
 from rag_dialog.knowledge.sections import Source
 from rag_dialog.testing import ScriptedModel
 

@@ -168,7 +168,7 @@ def test_a_calibration_holds_only_for_the_settings_that_it_was_made_with(kb, rer
     [
         (
             "faq.csv",
-            "id,category,question,answer\n7,Pets,Can I bring a dog?,Yes.\n8,Cars,Where do I park?,Outside.",
+            "id,topic,question,answer\n7,Pets,Can I bring a dog?,Yes.\n8,Cars,Parking?,Outside.",
         ),
         ("faq.csv", "编号,问题,答案\n7,Can I bring a dog?,Yes.\n8,Where do I park?,Outside."),
         (

@@ -10,7 +10,7 @@ import pytest
 
 from rag_dialog import KnowledgeBase, RagDialogError, UsageError
 from rag_dialog.knowledge.bm25 import KeywordQuery
-from rag_dialog.knowledge.keywords import terms
+from rag_dialog.text.terms import terms
 
 
 @pytest.fixture

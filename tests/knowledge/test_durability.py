@@ -118,7 +118,7 @@ def test_a_disk_that_fills_is_one_message_and_a_rerun_finishes(empty_kb, index, 
 
     empty_kb.sync(lay_out(OLD))
     empty_kb.close()
-    new = {name: [f"Shelf {name} holds book {n}." for n in range(12)] for name in "abefgh"}
+    new = {name: [f"Bases {name} holds book {n}." for n in range(12)] for name in "abefgh"}
     command = [sys.executable, "-m", "rag_dialog", "index", lay_out(new), "--index", index]
     result = subprocess.run(command, preexec_fn=limit, capture_output=True, text=True)
     assert result.returncode == 1 and "Traceback" not in result.stderr

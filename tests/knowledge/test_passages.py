@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rag_dialog.knowledge.keywords import terms
 from rag_dialog.knowledge.passages import cut_section, place_sections
 from rag_dialog.knowledge.sections import Section
 from rag_dialog.knowledge.splitting import split_text
+from rag_dialog.text.terms import terms
 
 
 @given(st.text("ab 水。.,\n", max_size=300), st.integers(1, 40))

@@ -4,10 +4,10 @@ import pytest
 
 from rag_dialog import Bot, KnowledgeBase
 from rag_dialog.evaluation import calibrate
-from rag_dialog.knowledge.shelf import Shelf
+from rag_dialog.knowledge.bases import Bases
 from rag_dialog.models.encoder import Encoder
-from rag_dialog.retrieval.counterparts import Counterparts
 from rag_dialog.retrieval.scales import Scale, find_scale
+from rag_dialog.retrieval.translations import Translations
 from rag_dialog.retrieval.weights import shipped_weights
 
 CONDITIONS = ["burns", "nosebleed", "snake-bite", "insect-sting", "frostbite", "sunburn"]
@@ -75,8 +75,8 @@ def test_the_bundled_guide_is_paired_throughout(first_aid):
 
 
 def localized(kb, documents, language):
-    shelf = Shelf([kb._store])
-    localize = Counterparts(shelf, Scale()).localize
+    shelf = Bases([kb._store])
+    localize = Translations(shelf, Scale()).localize
     with shelf.reading() as view:
         keys = [key for name in documents for key in view.document_keys(name)]
         return [localize(entry, language) for entry in view.entries(keys)]

@@ -8,7 +8,7 @@ from collections.abc import Awaitable
 from concurrent.futures import Future, wait
 from contextvars import copy_context
 
-from rag_dialog.dialogue.context import Context
+from rag_dialog.dialogue.items.context import Context
 from rag_dialog.dialogue.references.reference import Reference
 
 logger = logging.getLogger(__name__)

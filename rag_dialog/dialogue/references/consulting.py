@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Sequence
 from itertools import islice
 
-from rag_dialog.dialogue.context import Context
+from rag_dialog.dialogue.items.context import Context
 from rag_dialog.dialogue.references.calls import Caller
 from rag_dialog.dialogue.references.intents import Intents
 from rag_dialog.dialogue.references.matching import Chances, choose, follow, score, shipped_formulas

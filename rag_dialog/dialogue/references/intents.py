@@ -6,18 +6,17 @@ from functools import cached_property
 import faiss
 import numpy as np
 
-from rag_dialog.clauses import split_sentences
 from rag_dialog.dialogue.references.wording import as_said, is_connected
 from rag_dialog.dialogue.state import Answer, Trail
-from rag_dialog.dialogue.urgent.alarms import count_words
-from rag_dialog.knowledge.keywords import terms
-from rag_dialog.language import detect_language
 from rag_dialog.models.backend import Floats, unit
 from rag_dialog.models.encoder import Encoder
-from rag_dialog.retrieval.probes import AspectReader, Classifier
+from rag_dialog.retrieval.probes import AspectReader, ProbeReader
 from rag_dialog.retrieval.scales import Scale
 from rag_dialog.retrieval.signals.pool import Signals
 from rag_dialog.retrieval.weights import Probe, shipped_probes
+from rag_dialog.text.clauses import split_sentences
+from rag_dialog.text.language import count_words, detect_language
+from rag_dialog.text.terms import terms
 
 _CANDIDATES = 8
 _SENTENCES = 4
@@ -35,7 +34,7 @@ class Intents:
         self._vectors = np.stack([encoder.embed_query(text) for text in self._texts])
         self._index = faiss.IndexFlatIP(self._vectors.shape[1])
         self._index.add(self._vectors)
-        self._live = Classifier(live, use_vectors=scale.native)
+        self._live = ProbeReader(live, use_vectors=scale.native)
         self._liveness = np.array([*map(self._liveness_of, self._texts, self._vectors)], np.float32)
         self._terms = [frozenset(terms(text)) for text in self._texts]
         self._languages = [detect_language(text) for text in self._texts]

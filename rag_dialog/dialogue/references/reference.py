@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
-from rag_dialog.dialogue.context import Context
+from rag_dialog.dialogue.items.context import Context
 from rag_dialog.errors import UsageError
 
 LONGEST_INTENT = 500

@@ -5,17 +5,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
-from rag_dialog.clauses import split_sentences
-from rag_dialog.dialogue.matching.matcher import CLOSE, LOOSE
-from rag_dialog.dialogue.matching.scorer import Scorer
-from rag_dialog.dialogue.understanding.subjects import Clause
+from rag_dialog.classify.classifier import Classifier
+from rag_dialog.classify.ridge import CLOSE, LOOSE
+from rag_dialog.dialogue.understand.subject.reader import Clause
 from rag_dialog.dialogue.urgent.phrases import labelled_phrases
 from rag_dialog.dialogue.urgent.routes import Urgent
 from rag_dialog.dialogue.urgent.screening import Screen
-from rag_dialog.language import HAN, LANGUAGES, Language, detect_language
 from rag_dialog.models.backend import Floats
 from rag_dialog.models.encoder import Encoder
 from rag_dialog.retrieval.scales import Scale
+from rag_dialog.text.clauses import split_sentences
+from rag_dialog.text.language import HAN, LANGUAGES, Language, count_words, detect_language
 
 MOST_PARTS = 300
 """Of more, those whose words are likeliest to be urgent are matched."""
@@ -129,11 +129,11 @@ class Watch:
         return scores
 
 
-def _scorer(urgent: Urgent, language: Language, encoder: Encoder, scale: Scale) -> Scorer:
+def _scorer(urgent: Urgent, language: Language, encoder: Encoder, scale: Scale) -> Classifier:
     phrases, few = labelled_phrases(urgent, language)
     all_english = language == "en" and all(detect_language(text) == "en" for text, _ in phrases)
     encoders = [encoder, encoder.english] if all_english and encoder.english else [encoder]
-    return Scorer(list(urgent.routes), phrases, encoders, scale, LOOSE if few else CLOSE)
+    return Classifier(list(urgent.routes), phrases, encoders, scale, LOOSE if few else CLOSE)
 
 
 def _sentences(clauses: Sequence[Clause]) -> list[range]:
@@ -159,8 +159,3 @@ def _windows(text: str, size: int) -> Iterator[str]:
 
 def _tail(clause: Clause) -> str:
     return clause.text.strip()[-400:]
-
-
-def count_words(text: str) -> int:
-    """Two Chinese characters count as one."""
-    return len(_WORD.findall(text))

@@ -6,13 +6,14 @@ from dataclasses import replace
 from rag_dialog.dialogue.inquiry import Inquiry, Part
 from rag_dialog.dialogue.responder import Responder
 from rag_dialog.dialogue.state import Answer, State
-from rag_dialog.dialogue.understanding.subjects import Clause
-from rag_dialog.dialogue.urgent.alarms import Alarm, count_words
+from rag_dialog.dialogue.understand.subject.reader import Clause
+from rag_dialog.dialogue.urgent.alarms import Alarm
 from rag_dialog.dialogue.urgent.routes import Route
 from rag_dialog.dialogue.urgent.sections import names_it
 from rag_dialog.dialogue.urgent.watches import CLEAR
 from rag_dialog.knowledge.entries import Entry
 from rag_dialog.retrieval.history import History
+from rag_dialog.text.language import count_words
 
 _GUESS = 0.45
 _GUESS_OF_THE_FIRST = 0.4

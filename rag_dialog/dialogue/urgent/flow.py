@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 
-from rag_dialog.clauses import stands_apart
 from rag_dialog.dialogue.inquiry import MOST_QUESTIONS, Inquiry, remember
 from rag_dialog.dialogue.newcomers import choose_subject
 from rag_dialog.dialogue.responder import Responder
 from rag_dialog.dialogue.response import Response
 from rag_dialog.dialogue.state import Answer, State
-from rag_dialog.dialogue.understanding.subjects import Clause
+from rag_dialog.dialogue.understand.subject.reader import Clause
 from rag_dialog.dialogue.urgent.alarms import Alarm
 from rag_dialog.dialogue.urgent.doubts import Doubts
 from rag_dialog.dialogue.urgent.watches import Watches
 from rag_dialog.knowledge.entries import Entry
 from rag_dialog.messages import LONGEST_MESSAGE
 from rag_dialog.retrieval.findings import Hit
+from rag_dialog.text.clauses import stands_apart
 
 _SURE_BESIDE_AN_ALARM = 0.85
 

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from rag_dialog.dialogue.matching.features import NEGATION
-from rag_dialog.dialogue.matching.scorer import Labelled
-from rag_dialog.dialogue.understanding.paraphrases import everyday_phrases
+from rag_dialog.classify.classifier import Labelled
+from rag_dialog.classify.features import NEGATION
+from rag_dialog.dialogue.understand.paraphrases import everyday_phrases
 from rag_dialog.dialogue.urgent.routes import Urgent
-from rag_dialog.language import Language, detect_language, normalize
+from rag_dialog.text.language import Language, detect_language, normalize
 
 _ENOUGH = 10  # examples of a route in a language; with fewer, the other language's are used too
 _VARIED = 20  # examples of each route

@@ -4,7 +4,7 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from rag_dialog.dialogue.matching.phrases import MOST_PHRASES, Phrases
+from rag_dialog.classify.examples import MOST_PHRASES, Phrases
 from rag_dialog.dialogue.strict import Names, Table
 from rag_dialog.dialogue.texts import CALL_FOR_HELP, Localized, wordings
 

@@ -13,9 +13,9 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from rag_dialog.clauses import split_sentences
-from rag_dialog.language import HAN, normalize
 from rag_dialog.models.backend import Floats
+from rag_dialog.text.clauses import split_sentences
+from rag_dialog.text.language import HAN, normalize
 
 LONGEST_READ = 6000
 """In characters. Of a longer message, an excerpt is matched."""

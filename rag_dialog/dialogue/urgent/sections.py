@@ -9,8 +9,8 @@ from rag_dialog.dialogue.texts import localize, wordings
 from rag_dialog.dialogue.urgent.routes import Route
 from rag_dialog.errors import UsageError
 from rag_dialog.knowledge.entries import Entry
-from rag_dialog.knowledge.keywords import terms
-from rag_dialog.language import LANGUAGES, Language
+from rag_dialog.text.language import LANGUAGES, Language
+from rag_dialog.text.terms import terms
 
 logger = logging.getLogger(__name__)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from rag_dialog.dialogue.understanding.subjects import Clause
+from rag_dialog.dialogue.understand.subject.reader import Clause
 from rag_dialog.dialogue.urgent.alarms import Alarm, Watch
 from rag_dialog.dialogue.urgent.routes import Route, Urgent
 from rag_dialog.dialogue.urgent.screening import Screen

@@ -9,9 +9,9 @@ import numpy as np
 from rag_dialog.knowledge.entries import Entry, Placed
 from rag_dialog.knowledge.keywords import count_terms
 from rag_dialog.knowledge.passages import cut_section
-from rag_dialog.language import detect_language
 from rag_dialog.models.backend import Floats
 from rag_dialog.models.encoder import Encoder
+from rag_dialog.text.language import detect_language
 
 _MAIN, _ENGLISH = b"main", b"english"
 _TEXTS_AT_A_TIME = 64  # the most that a kill can lose

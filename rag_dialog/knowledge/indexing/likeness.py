@@ -12,7 +12,7 @@ from rag_dialog.knowledge.readers import read_sections
 from rag_dialog.knowledge.sections import Section
 from rag_dialog.knowledge.stores.store import Store
 from rag_dialog.knowledge.stores.writes import Document
-from rag_dialog.language import HAN
+from rag_dialog.text.language import HAN
 
 _WORD = re.compile(rf"[{HAN}]|[^\W{HAN}]+")
 _SECTIONS_COMPARED, _WORDS_COMPARED = 500, 50_000

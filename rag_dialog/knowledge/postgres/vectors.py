@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from rag_dialog.language import Language
 from rag_dialog.models.backend import Floats
 from rag_dialog.sql.database import Database
+from rag_dialog.text.language import Language
 
 MOST_EXACT_VECTORS = 20_000
 """Of one language. Past this a scan takes longer than embedding the query."""

@@ -9,9 +9,9 @@ from rag_dialog.knowledge.filters import DOCUMENT, Filter
 from rag_dialog.knowledge.keywords import TermNumbers, length_penalty
 from rag_dialog.knowledge.postgres.vectors import Condition, Vectors
 from rag_dialog.knowledge.stores.view import IN_PLACE, StoreView, bounds
-from rag_dialog.language import Language
 from rag_dialog.models.backend import Floats
 from rag_dialog.sql.database import Database
+from rag_dialog.text.language import Language
 
 _LABELLED = """
 SELECT section FROM labels, unnest(?::text[]) AS wanted

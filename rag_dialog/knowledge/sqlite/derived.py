@@ -15,8 +15,8 @@ from rag_dialog.knowledge.sqlite.postings import Mask, Segment, appended
 from rag_dialog.knowledge.sqlite.vectors import Selection, VectorIndex
 from rag_dialog.knowledge.stores.rows import unpack_vectors
 from rag_dialog.knowledge.stores.writes import Position
-from rag_dialog.language import LANGUAGES, Language
 from rag_dialog.models.backend import Floats
+from rag_dialog.text.language import LANGUAGES, Language
 
 _SECTIONS_AT_A_TIME = 4096
 _VECTORS_AT_A_TIME = 20_000

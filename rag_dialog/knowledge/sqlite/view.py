@@ -12,8 +12,8 @@ from rag_dialog.knowledge.sqlite.database import IndexFile
 from rag_dialog.knowledge.sqlite.derived import Derived
 from rag_dialog.knowledge.sqlite.postings import Mask, Postings
 from rag_dialog.knowledge.stores.view import IN_PLACE, StoreView, bounds
-from rag_dialog.language import LANGUAGES, Language
 from rag_dialog.models.backend import Floats
+from rag_dialog.text.language import LANGUAGES, Language
 
 
 class FolderView(StoreView):

@@ -9,8 +9,8 @@ import numpy as np
 
 from rag_dialog.knowledge.entries import Entry, Keys
 from rag_dialog.knowledge.sections import Section
-from rag_dialog.language import Language
 from rag_dialog.sql.database import Database
+from rag_dialog.text.language import Language
 
 _CACHED_QUERIES = 2048
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from rag_dialog.clauses import is_question
 from rag_dialog.retrieval.probes import AspectReader
 from rag_dialog.retrieval.query import Query
 from rag_dialog.retrieval.signals.pool import Pool, Signals
+from rag_dialog.text.clauses import is_question
 
 _SMALL_BASE = 50  # with fewer sections, something stands out whatever is asked
 _TINY_BASE = 8  # too few of the bases that are fitted on are smaller

@@ -6,12 +6,12 @@ from functools import lru_cache
 import numpy as np
 
 from rag_dialog.knowledge.entries import Entry
-from rag_dialog.knowledge.keywords import terms
 from rag_dialog.models.backend import Floats
 from rag_dialog.models.reranker import Reranker
 from rag_dialog.retrieval.query import Query
 from rag_dialog.retrieval.scales import Scale
 from rag_dialog.retrieval.signals.pool import Pool, Signals
+from rag_dialog.text.terms import terms
 
 _FEWEST, _MOST = 2, 8
 _LEAST_CHANCE = 0.015

@@ -32,7 +32,7 @@ class _Readiness:
         try:
             tables.rows("SELECT 1 FROM conversations LIMIT 1")
             tables.check_room()
-            with bot._shelf.reading():
+            with bot._bases.reading():
                 pass
             if bot._has_base and self._service._options.admin_keys:
                 bot.kb._store.database.check_room()

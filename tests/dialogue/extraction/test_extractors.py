@@ -4,12 +4,12 @@ from datetime import date
 import pytest
 
 from rag_dialog import InfoItem, UsageError
-from rag_dialog.dialogue.extraction.claims import Claim
-from rag_dialog.dialogue.extraction.evidence import Evidence
-from rag_dialog.dialogue.extraction.hearing import Hearing
-from rag_dialog.dialogue.extraction.items import Intent
-from rag_dialog.dialogue.extraction.meaning import Meanings
-from rag_dialog.dialogue.extraction.rules import Extraction
+from rag_dialog.dialogue.items.declarations import Intent
+from rag_dialog.dialogue.understand.extract.claims import Claim
+from rag_dialog.dialogue.understand.extract.evidence import Evidence
+from rag_dialog.dialogue.understand.extract.meaning import Meanings
+from rag_dialog.dialogue.understand.extract.rules import RuleExtractor
+from rag_dialog.dialogue.understand.extract.values import ExtractorInput
 from rag_dialog.retrieval.scales import Scale
 
 DEPARTMENTS = ["Dermatology", "Orthopedics", "Cardiology"]
@@ -45,9 +45,11 @@ ITEMS = {
 }
 
 
-def hearing(names, message, waiting=None, said="", intents=(), **values):
+def inputs(names, message, waiting=None, said="", intents=(), **values):
     items = [ITEMS[name] for name in names.split()]
-    return Hearing(message, date(2025, 3, 5), items, values, intents, ITEMS.get(waiting), said)
+    return ExtractorInput(
+        message, date(2025, 3, 5), items, values, intents, ITEMS.get(waiting), said
+    )
 
 
 @pytest.fixture(scope="module")
@@ -57,7 +59,7 @@ def meanings(encoder):
 
 @pytest.fixture
 def hear(meanings):
-    return lambda *given, **more: Extraction(hearing(*given, **more), meanings).read()
+    return lambda *given, **more: RuleExtractor(inputs(*given, **more), meanings).read()
 
 
 @pytest.fixture
@@ -69,7 +71,7 @@ def read(hear):
 def check(meanings):
     def check(names, message, claims, **more):
         made = [Claim(ITEMS[name], quote, value) for name, quote, value in claims]
-        values = Evidence(hearing(names, message, **more), meanings, "traveller").values(made)
+        values = Evidence(inputs(names, message, **more), meanings, "traveller").values(made)
         return {name: value.text for name, value in values.items()}
 
     return check
@@ -316,8 +318,8 @@ def test_a_value_that_nobody_asked_for_is_found_where_it_is_meant(read, name, me
 
 def test_a_correction_cancels_nothing(hear):
     intents = [Intent("取消挂号"), Intent("不想挂号了")]
-    heard = hear("时段", "那个点来不了，改上午吧", intents=intents, 时段="下午")
-    assert (heard.values["时段"].text, heard.intents) == ("上午", [])
+    extracted = hear("时段", "那个点来不了，改上午吧", intents=intents, 时段="下午")
+    assert (extracted.values["时段"].text, extracted.intents) == ("上午", [])
 
 
 def test_an_item_that_is_only_named_is_taken_back(hear):

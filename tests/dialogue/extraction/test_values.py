@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rag_dialog.dialogue.extraction.dates import find_dates, read_date, write_date
-from rag_dialog.dialogue.extraction.numbers import find_numbers, find_phones
-from rag_dialog.dialogue.extraction.times import find_times
-from rag_dialog.dialogue.extraction.utterance import fold
+from rag_dialog.text.dates import find_dates, read_date, write_date
+from rag_dialog.text.language import fold
+from rag_dialog.text.numbers import find_numbers, find_phones
+from rag_dialog.text.times import find_times
 
 WEDNESDAY = date(2025, 3, 5)
 DAYS = st.dates(date(2000, 1, 1), date(2090, 1, 1))

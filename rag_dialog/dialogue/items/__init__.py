@@ -1,0 +1,1 @@
+"""Collects and confirms the values that a flow asks for."""

@@ -1,0 +1,75 @@
+"""What an extractor is given, and what it finds."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date, time
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from pydantic import JsonValue
+
+from rag_dialog.dialogue.items.declarations import InfoItem, Intent
+from rag_dialog.dialogue.understand.extract.stances import Stance, read_stance
+from rag_dialog.dialogue.understand.extract.utterance import Utterance
+from rag_dialog.text.spans import Span
+
+
+@dataclass(frozen=True)
+class ExtractorInput:
+    message: str
+    today: date
+    items: Sequence[InfoItem] = ()
+    values: Mapping[str, JsonValue] = field(default_factory=dict)
+    intents: Sequence[Intent] = ()
+    waiting: InfoItem | None = None
+    """The item that the bot asked for, if that is known."""
+    said: str = ""
+    """The bot's last words of its own. A quoted document offers nothing."""
+    previous: str = ""
+    """The user's message before this one."""
+    after_answer: bool = False
+    """Whether the last reply also dealt with a question."""
+    shown: str = ""
+    """The last reply's payload."""
+    time_of_day: time = time.min
+
+    @cached_property
+    def user(self) -> Utterance:
+        return Utterance(self.message)
+
+    @cached_property
+    def bot(self) -> Utterance:
+        return Utterance(self.said)
+
+    @cached_property
+    def stance(self) -> Stance | None:
+        return read_stance(self.user)
+
+
+class Value(NamedTuple):
+    text: JsonValue
+    evidence: str
+    """The user's words, or those of the offer that they accepted."""
+    span: Span | None = None
+    """Where it stands in the message."""
+
+
+class Unclear(NamedTuple):
+    what: Literal["number", "date", "time", "half of the day", "option"]
+    said: str
+
+
+@dataclass
+class Extracted:
+    values: dict[str, Value] = field(default_factory=dict)
+    unclear: dict[str, Unclear] = field(default_factory=dict)
+    """Items for which the message has words that may mean several values."""
+    intents: list[Intent] = field(default_factory=list)
+    retracted: list[str] = field(default_factory=list)
+    """Items whose values the user calls wrong, without giving others."""
+    declined: bool = False
+    """Whether the user will not or cannot give the item that was asked for."""
+    question: str = ""
+    """What the message asks, apart from any intent."""
+    remark: str = ""
+    """What it says besides, which documents may have something on but need not."""

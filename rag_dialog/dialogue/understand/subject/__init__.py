@@ -1,0 +1,1 @@
+"""Follows whom a conversation is about."""
