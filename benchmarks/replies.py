@@ -1,18 +1,17 @@
 """Records the reply to every labelled turn, and shows which differ from an earlier record."""
 
 from argparse import ArgumentParser
-from collections.abc import Iterator, Sequence
-from functools import cache
-from itertools import cycle
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 from pathlib import Path
 
 from pydantic import BaseModel
 
 from benchmarks.quality import header, row
-from benchmarks.sets import LabelledSet, labelled_sets
-from benchmarks.urgent import EARLIER, read_messages
+from benchmarks.sets import labelled_sets
+from benchmarks.urgent import EARLIER, Message, read_messages
 from rag_dialog import Bot, Reply, load_bot
-from rag_dialog.evaluation.datasets import read_conversations
+from rag_dialog.evaluation.datasets import LabelledConversation, read_conversations
 from rag_dialog.evaluation.replay import judge
 from rag_dialog.text.language import detect_language
 from training.corpus import open_index
@@ -43,53 +42,54 @@ class Recorded(BaseModel):
         return (self.verdict, self.reply.text) != (other.verdict, other.reply.text)
 
 
+Replay = Callable[[], Iterator[Recorded]]
+
+
 @cache
-def bot_for(documents: Path | None) -> Bot:
+def _bot_for(documents: Path | None) -> Bot:
     return Bot(open_index(documents)) if documents else load_bot()
 
 
-def replay_set(labelled: LabelledSet) -> Iterator[Recorded]:
-    bot = bot_for(labelled.documents)
-    for conversation in read_conversations(labelled.conversations, bot._bases):
-        chat = bot.conversation()
-        for number, turn in enumerate(conversation.turns, start=1):
-            reply, why = chat.send(turn.message), chat.why()
-            verdict = judge(reply.status, why.candidates if why else [], turn)
-            yield Recorded(
-                place=f"{conversation.id} #{number}",
-                message=turn.message,
-                verdict=None if turn.gold is None else verdict,
-                rule=getattr(why, "rule", ""),
-                reply=reply,
-            )
+def dialogues(data: Path, names: Sequence[str]) -> Iterator[tuple[str, bool, list[Replay]]]:
+    """Each set whose name begins with one of `names`, and whether people wrote it."""
+    wanted = tuple(names or [""])
+    for each in labelled_sets(data):
+        if each.name.startswith(wanted):
+            bot = _bot_for(each.documents)
+            conversations = read_conversations(each.conversations, bot._bases)
+            yield each.name, each.by_people, [partial(_replay, bot, c) for c in conversations]
+    for name in ROUTED:
+        if name.startswith(wanted):
+            messages = read_messages("held-out" if name == "urgent-held-out" else "development")
+            later = name == "urgent-later"
+            yield name, False, [partial(_route, *each, later) for each in enumerate(messages)]
 
 
-def replay_routed(name: str) -> Iterator[Recorded]:
-    """A false alarm is misleading, and so is the wrong route."""
-    messages = read_messages("held-out" if name == "urgent-held-out" else "development")
-    for number, (message, kind) in enumerate(zip(messages, cycle(range(4)))):
-        chat = bot_for(None).conversation()
-        for earlier in EARLIER[detect_language(message.user)][kind] * (name == "urgent-later"):
-            chat.send(earlier)
-        reply, why = chat.send(message.user), chat.why()
-        route = next(iter(reply.urgent), None)
-        right = route in message.routes if message.routes else route is None
-        verdict = "right" if right else "misleading" if route else "missed"
-        rule = getattr(why, "rule", "")
+def _replay(bot: Bot, conversation: LabelledConversation) -> Iterator[Recorded]:
+    chat = bot.conversation()
+    for number, turn in enumerate(conversation.turns, start=1):
+        reply, why = chat.send(turn.message), chat.why()
+        assert why
+        verdict = None if turn.gold is None else judge(reply.status, why.candidates, turn)
+        place = f"{conversation.id} #{number}"
         yield Recorded(
-            place=f"#{number}", message=message.user, verdict=verdict, rule=rule, reply=reply
+            place=place, message=turn.message, verdict=verdict, rule=why.rule, reply=reply
         )
 
 
-def replay_all(data: Path, names: Sequence[str]) -> Iterator[tuple[str, bool, list[Recorded]]]:
-    """Each set whose name begins with one of `names`, and whether people wrote it."""
-    wanted = tuple(names or [""])
-    for labelled in labelled_sets(data):
-        if labelled.name.startswith(wanted):
-            yield labelled.name, labelled.by_people, list(replay_set(labelled))
-    for name in ROUTED:
-        if name.startswith(wanted):
-            yield name, False, list(replay_routed(name))
+def _route(number: int, message: Message, later: bool) -> Iterator[Recorded]:
+    """A false alarm is misleading, and so is the wrong route."""
+    chat = _bot_for(None).conversation()
+    for earlier in EARLIER[detect_language(message.user)][number % 4] * later:
+        chat.send(earlier)
+    reply, why = chat.send(message.user), chat.why()
+    assert why
+    route = next(iter(reply.urgent), None)
+    right = route in message.routes if message.routes else route is None
+    verdict = "right" if right else "misleading" if route else "missed"
+    yield Recorded(
+        place=f"#{number}", message=message.user, verdict=verdict, rule=why.rule, reply=reply
+    )
 
 
 def count(turns: Sequence[Recorded], verdict: str) -> int:
@@ -99,7 +99,8 @@ def count(turns: Sequence[Recorded], verdict: str) -> int:
 def main(data: Path, names: Sequence[str], record: Path | None, against: Path | None) -> None:
     cache_model_outputs()
     differences, authors = [], None
-    for name, by_people, turns in replay_all(data, names):
+    for name, by_people, replays in dialogues(data, names):
+        turns = [turn for replay in replays for turn in replay()]
         if by_people != authors:
             authors = by_people
             changes = ["right, change", "misleading, change", "replies changed"] * bool(against)

@@ -58,7 +58,7 @@ def turns_a_second(client: httpx.Client, conversations: Conversations) -> float:
 def served_against_direct(client: httpx.Client, conversations: Conversations) -> list[float]:
     """The mean turns. The two take turns by conversation, so that both meet the same noise."""
     bot, seconds = load_bot(), [0.0, 0.0]
-    bot._desk.warm_up()
+    bot._services.warm_up()
     list(map(bot.conversation().send, WARM_UP))
     for messages in conversations:
         started = time.perf_counter()

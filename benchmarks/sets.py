@@ -30,7 +30,7 @@ def labelled_sets(data: Path) -> list[LabelledSet]:
         ),
         *(
             LabelledSet(f"{kind}-{x}", False, own / f"{kind}.{x}.jsonl")
-            for kind in ("first-aid", "frightened", "openings")
+            for kind in ("first-aid", "frightened", "followups", "openings")
             for x in languages
         ),
         *(

@@ -63,7 +63,7 @@ def guarded_against_bare(conversations: Sequence[Sequence[str]], rerank: bool) -
 
     They take turns by conversation, so that both meet the same noise.
     """
-    bot, bare = load_bot(rerank=rerank), load_bot(rerank=rerank)._inquiry
+    bot, bare = load_bot(rerank=rerank), load_bot(rerank=rerank)._services
     timings = [Timing(), Timing()]
     for messages in [WARM_UP, *conversations]:
         guarded, alone = timings if messages != WARM_UP else (Timing(), Timing())
@@ -73,7 +73,9 @@ def guarded_against_bare(conversations: Sequence[Sequence[str]], rerank: bool) -
         with timed(alone), bare.bases.reading():
             for message in messages:
                 language = detect_language(message)
-                history = bare.retriever.retrieve(message, language, history, [], 5).history
+                history = bare.searcher.retriever.retrieve(
+                    message, language, history, [], 5
+                ).history
     return timings
 
 

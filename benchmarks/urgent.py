@@ -52,7 +52,7 @@ def first_routes(bot: Bot, messages: Sequence[Message], later: bool) -> list[str
 
 def with_few_examples(bot: Bot) -> Bot:
     """The same routes with a random few of their examples, and no harmless ones."""
-    urgent, random = bot._responder.settings.urgent, Random(0)
+    urgent, random = bot._services.settings.urgent, Random(0)
     assert urgent
     routes = {
         name: dict(route, examples=route.examples and random.sample(route.examples, FEW))

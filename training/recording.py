@@ -35,12 +35,12 @@ def record(
     bot, encoder = _bot_for(corpus), corpus.kb._encoder
     examples: list[Example] = []
     recorders = [
-        _Recorder(bot._bases, encoder, reranker, bot._translations, w, probes, False)
+        _Recorder(bot._bases, encoder, reranker, bot._services.translations, w, probes, False)
         for w in by_fold
     ]
     for conversation in corpus.conversations:
         fold = fold_of(conversation.id)
-        bot._inquiry.retriever = recorder = recorders[fold]
+        bot._services.searcher.retriever = recorder = recorders[fold]
         chat = bot.conversation()
         for turn in conversation.turns:
             recorder.latest = None
@@ -58,8 +58,8 @@ def replay_by_fold(
     """What `rag-dialog eval` does, with each conversation answered by its fold's weights."""
     bot, encoder, results = _bot_for(corpus), corpus.kb._encoder, []
     for fold, weights in enumerate(by_fold):
-        bot._inquiry.retriever = TopicRetriever(
-            bot._bases, encoder, reranker, bot._translations, weights, probes, True
+        bot._services.searcher.retriever = TopicRetriever(
+            bot._bases, encoder, reranker, bot._services.translations, weights, probes, True
         )
         own = [each for each in corpus.conversations if fold_of(each.id) == fold]
         results += replay(bot, own, progress=False)

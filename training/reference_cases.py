@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from rag_dialog import Bot, KnowledgeBase
-from rag_dialog.dialogue.inquiry import Inquiry
-from rag_dialog.dialogue.state import Answer, State
+from rag_dialog.dialogue.services import Services
+from rag_dialog.dialogue.state import Answer, Background
 from rag_dialog.dialogue.understand.courtesy import recognise_courtesy
 from rag_dialog.text.language import LANGUAGES, detect_language
 from training.corpus import KNOWLEDGE, open_index
@@ -40,28 +40,28 @@ class Case:
 
 
 def record_cases() -> list[Case]:
-    guide, cases = Bot(open_index(KNOWLEDGE / "first-aid"))._inquiry, []
+    guide, cases = Bot(open_index(KNOWLEDGE / "first-aid"))._services, []
     for language in LANGUAGES:
         bots = _read(f"references/{language}.jsonl")
         for place, bot in enumerate(bots):
             bases = {"own": bot["records"], "another": bots[place - FOLDS]["records"], "none": []}
             for base, records in bases.items():
-                with _holding(records) as inquiry:
-                    cases.append(_case(place, bot, base, inquiry))
+                with _holding(records) as services:
+                    cases.append(_case(place, bot, base, services))
             cases.append(_case(place, bot, "guide", guide))
         cases += _first_aid_cases(language, bots, guide)
     return cases + _with_fewer_intents(cases)
 
 
-def _case(place: int, bot: Any, base: str, inquiry: Inquiry) -> Case:
+def _case(place: int, bot: Any, base: str, services: Services) -> Case:
     conversations = [
         [(text, [bot["intents"][i] for i in wanted], kind) for text, wanted, kind in turns]
         for turns in bot["conversations"]
     ]
-    return Case(place % FOLDS, bot["intents"], [_search(inquiry, c) for c in conversations], base)
+    return Case(place % FOLDS, bot["intents"], [_search(services, c) for c in conversations], base)
 
 
-def _first_aid_cases(language: str, bots: Sequence[Any], guide: Inquiry) -> Iterator[Case]:
+def _first_aid_cases(language: str, bots: Sequence[Any], guide: Services) -> Iterator[Case]:
     """No turn asks for a reference, but among the intents of many bots some will sound like one."""
     conversations = _read(f"first-aid.{language}.jsonl")
     for fold in range(FOLDS):
@@ -89,22 +89,22 @@ def _read(name: str) -> list[Any]:
 
 
 @contextmanager
-def _holding(records: Sequence[dict[str, str]]) -> Iterator[Inquiry]:
+def _holding(records: Sequence[dict[str, str]]) -> Iterator[Services]:
     with tempfile.TemporaryDirectory() as folder, KnowledgeBase.open(folder, create=True) as kb:
         for number, record in enumerate(records):
             kb.upsert(str(number), title=record["title"], text=record["text"])
-        yield Bot(kb)._inquiry
+        yield Bot(kb)._services
 
 
-def _search(inquiry: Inquiry, conversation: Sequence[Labelled]) -> list[Turn]:
+def _search(services: Services, conversation: Sequence[Labelled]) -> list[Turn]:
     """A courtesy is never searched for, and is left out."""
-    state, turns = State(), []
-    with inquiry.bases.reading():
+    known, turns, searcher = Background(), [], services.searcher
+    with services.bases.reading():
         for message, wanted, kind in conversation:
             if not recognise_courtesy(message):
-                state = state.but(language=detect_language(message, state.language))
-                clauses = inquiry.subjects.read(message, state.subject).clauses
-                part = inquiry.search(state, clauses, state.history)
-                turns.append(Turn(inquiry.as_answer(state, part), frozenset(wanted), kind))
-                state = state.but(history=part.findings.history)
+                known = known.but(language=detect_language(message, known.language))
+                query = services.reader.query(message, known.subject)
+                result = searcher.search(query, known, known.history, quick=False)
+                turns.append(Turn(searcher.as_answer(result, known), frozenset(wanted), kind))
+                known = known.but(history=result.findings.history)
     return turns

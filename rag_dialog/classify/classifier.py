@@ -20,7 +20,7 @@ from rag_dialog.retrieval.scales import Scale
 
 logger = logging.getLogger(__name__)
 
-FIT_VERSION = 1
+FIT_VERSION = 2
 """Part of the cache key: raise it when the features or the fit change."""
 
 _SLOW = 2000  # phrases

@@ -1,11 +1,13 @@
 """Example phrases, as an owner gives them."""
 
 import re
+from importlib.resources import files
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, ValidationInfo
 
+from rag_dialog.text.language import Language, detect_language
 from rag_dialog.textfiles import read_text_file
 
 MOST_PHRASES = 20_000
@@ -33,3 +35,9 @@ def _tidy(phrases: tuple[str, ...]) -> tuple[str, ...]:
 
 Phrases = Annotated[tuple[str, ...], BeforeValidator(_read_if_a_file), AfterValidator(_tidy)]
 """A list, or the path of a file with one a line."""
+
+
+def everyday_phrases(language: Language) -> list[str]:
+    """Questions and remarks on no subject in particular, to tell an owner's examples from."""
+    lines = files(__package__).joinpath("everyday.txt").read_text("utf-8").splitlines()
+    return [text for text in lines if detect_language(text) == language]

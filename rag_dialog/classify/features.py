@@ -10,16 +10,13 @@ from numpy.typing import NDArray
 
 from rag_dialog.text.clauses import split_clauses
 from rag_dialog.text.language import HAN, normalize
+from rag_dialog.text.negation import find_negations
 
 Codes = NDArray[np.int64]
 
 SHARES = np.array([0.6, 0.5, 0.3, 0.3], np.float32)
 """Of each kind of cue in a similarity, beside 1 for meaning."""
 
-NEGATION = re.compile(
-    r"no|not|never|nobody|nothing|none|neither|nor|without|cannot"
-    r"|(?:is|are|was|were|do|does|did|ca|wo|has|have|could|ai)nt|[不没沒无未]"
-)
 _TOKEN = re.compile(rf"[{HAN}]|[a-z]+|\d+|\?")
 _SCOPE = 4
 _STEM = 5
@@ -46,12 +43,12 @@ def _cues(text: str) -> Iterator[tuple[int, str]]:
         yield from (
             (2, f"{word[:_STEM]} {later[:_STEM]}") for later in words[place + 1 : place + 4]
         )
-    for clause in split_clauses(text):
-        negated = 0
-        for word in _TOKEN.findall(normalize(clause)):
-            if NEGATION.fullmatch(word):
+    for clause in map(normalize, split_clauses(text)):
+        negations, negated = {each.start for each in find_negations(clause)}, 0
+        for word in _TOKEN.finditer(clause):
+            if word.start() in negations:
                 negated = _SCOPE
                 yield 3, "!"
             else:
-                yield 3, "!" * (negated > 0) + word[:_STEM]
+                yield 3, "!" * (negated > 0) + word[0][:_STEM]
                 negated -= 1

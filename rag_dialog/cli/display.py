@@ -9,15 +9,15 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from rag_dialog.dialogue.answering import cite
+from rag_dialog.dialogue.compose.quote import cite
 from rag_dialog.dialogue.reply import Reply, Status
 from rag_dialog.dialogue.state import Explanation, Visit
-from rag_dialog.dialogue.texts import CITATION
+from rag_dialog.dialogue.texts import saying
 from rag_dialog.knowledge.sections import PATH_SEPARATOR, Source
 from rag_dialog.retrieval.findings import Candidate
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-_CITATION = re.compile(rf"\n\n((?:{'|'.join(CITATION.values())}).*)")
+_CITATION = re.compile(rf"\n\n((?:{'|'.join(saying('say.citation').values())}).*)")
 _WIDTH_OF_A_FILE = 160
 
 
@@ -81,7 +81,11 @@ def describe_trace(visits: Sequence[Visit]) -> str:
 
 def show_explanation(console: Console, why: Explanation | None) -> None:
     if why is None:
-        console.print("Nothing was searched for the last reply.\n")
+        console.print("There is no reply to explain yet.\n")
+        return
+    console.print(f"Rule: {why.rule or 'not recorded'}.")
+    if not (why.candidates or why.intents):
+        console.print("No section was considered.\n")
         return
     console.print(f"Score {why.score:.2f}, threshold {why.threshold:.2f} ({why.threshold_basis}).")
     signals = ["score", "similarity", "keywords", "history", "reranker"]

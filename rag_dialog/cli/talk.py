@@ -18,7 +18,7 @@ from rag_dialog.dialogue.conversation import Conversation
 from rag_dialog.dialogue.reply import Reply
 from rag_dialog.errors import UsageError
 
-HELP = "/new starts again, /why shows the scores behind the last reply, /quit or Ctrl-D leaves."
+HELP = "/new starts again, /why explains the last reply, /quit or Ctrl-D leaves."
 
 
 class Talk:
@@ -49,7 +49,7 @@ class Talk:
     def _send(self, line: str) -> None:
         """Text is shown as it comes if it comes slowly, which is when an LLM writes it."""
         chat, ended = self._chat, self._chat.end_reason
-        live = self._bot._desk.writer is not None and not self._options.json
+        live = self._bot._services.generator is not None and not self._options.json
         try:
             for piece in chat.stream(line):
                 if isinstance(piece, Reply):

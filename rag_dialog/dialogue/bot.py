@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
@@ -11,17 +12,14 @@ from pydantic import JsonValue, ValidationError
 
 from rag_dialog.cache import cache_folder
 from rag_dialog.dialogue.conversation import Conversation, Saved, open_conversation
-from rag_dialog.dialogue.desk import Desk
-from rag_dialog.dialogue.inquiry import Inquiry
 from rag_dialog.dialogue.items.context import item_name
 from rag_dialog.dialogue.items.declarations import InfoItem
 from rag_dialog.dialogue.items.startup import StartupItems
 from rag_dialog.dialogue.node import MultiTurnNode
-from rag_dialog.dialogue.outline import Outline
-from rag_dialog.dialogue.rebuilding import rebuild
+from rag_dialog.dialogue.pipeline import plan, rebuild, understand
 from rag_dialog.dialogue.references.reference import Reference, check_references
 from rag_dialog.dialogue.reply import Reply
-from rag_dialog.dialogue.responder import Responder
+from rag_dialog.dialogue.services import Services
 from rag_dialog.dialogue.sessions.memory import MemorySessions
 from rag_dialog.dialogue.sessions.session import Session, Sessions, check_id
 from rag_dialog.dialogue.sessions.stored import StoredSessions
@@ -35,23 +33,14 @@ from rag_dialog.dialogue.state import State
 from rag_dialog.dialogue.texts import HANDOVER, NOT_FOUND, Localized
 from rag_dialog.dialogue.topics import Topic, list_topics
 from rag_dialog.dialogue.turn import Flow
-from rag_dialog.dialogue.uncovered import Uncovered
-from rag_dialog.errors import ConflictError, UsageError, explain
+from rag_dialog.errors import ConflictError, MessageError, UsageError, explain
 from rag_dialog.knowledge.base import KnowledgeBase
 from rag_dialog.knowledge.bases import Bases
 from rag_dialog.knowledge.filters import Where, make_filter
 from rag_dialog.knowledge.search import search
 from rag_dialog.knowledge.sections import Source
 from rag_dialog.models.chat import LLM_TIMEOUT, ChatModel
-from rag_dialog.models.encoder import Encoder
 from rag_dialog.models.names import DEFAULT_RERANKER
-from rag_dialog.models.reranker import Reranker
-from rag_dialog.retrieval.findings import Retriever
-from rag_dialog.retrieval.plain import PlainRetriever
-from rag_dialog.retrieval.retriever import TopicRetriever
-from rag_dialog.retrieval.scales import find_scale
-from rag_dialog.retrieval.translations import Translations
-from rag_dialog.retrieval.weights import shipped_probes, shipped_weights
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
@@ -105,55 +94,23 @@ class Bot:
             raise UsageError(f"`flow` is a MultiTurnNode or a plugin's flow, not {flow!r:.80}.")
         if kb is None and flow is None and not references:
             raise UsageError("A bot with no KnowledgeBase needs a `flow` or `references`.")
-        settings = Settings.checked(
-            {
-                "not_found": not_found,
-                "opening": opening,
-                "threshold": threshold,
-                "top_k": top_k,
-                "history": history,
-                "rerank": rerank and kb is not None,
-                "reranker": str(reranker),
-                "clarify": clarify,
-                "handover": handover,
-                "contacts": contacts or {},
-                "other_language": other_language,
-                "urgent": urgent or None,
-                "uncovered": uncovered,
-                "facets": facets or {},
-                "warnings": warnings or {},
-                "where": {} if where is None else where,
-                "public_metadata": public_metadata,
-                "startup_items": startup_items,
-                "llm": llm,
-                "llm_url": llm_url,
-                "llm_timeout": llm_timeout,
-                "llm_context": llm_context,
-                "rewrite": rewrite,
-                "background": background,
-                "conversations": conversations or None,
-                "keep_days": keep_days,
-            }
-        )
+        given = {name: value for name, value in locals().items() if name in Settings.model_fields}
+        given |= {"rerank": rerank and kb is not None, "reranker": str(reranker)}
+        given |= {"urgent": urgent or None, "conversations": conversations or None}
+        unset = [
+            name for name in ("contacts", "facets", "warnings", "where") if given[name] is None
+        ]
+        settings = Settings.checked(given | {name: {} for name in unset})
         limits = settings.llm_timeout, settings.llm_context
         model = None if llm is None else ChatModel(llm, llm_url, *limits)
-        given = [_empty_base()] if kb is None else _check_bases(kb)
-        self.kb = given[0]
+        opened = [_empty_base()] if kb is None else _check_bases(kb)
+        self.kb = opened[0]
         """The first, if it has several."""
-        self._bases = bases = Bases([base._store for base in given], make_filter(settings.where))
-        encoder = self.kb._encoder
-        scale = find_scale(encoder, shipped_weights().encoder)
-        self._translations = translations = Translations(bases, scale)
-        outline = Outline(bases, translations.localize, settings.facets, settings.warnings)
-        retriever = _make_retriever(bases, encoder, translations, settings)
+        self._bases = bases = Bases([base._store for base in opened], make_filter(settings.where))
         with bases.reading() as view:
             if settings.where and not view.statistics()[0]:
                 logger.warning("No section has the metadata %s.", settings.where)
-            outline.check_settings()
-            unanswered = Uncovered(settings.uncovered, view, encoder, scale)
-            self._inquiry = Inquiry(bases, retriever, unanswered, outline, settings)
-        self._responder = Responder(self._inquiry, settings)
-        self._desk = Desk(self._inquiry, self._responder, references, encoder, scale, model)
+        self._services = Services(settings, bases, self.kb._encoder, references, model)
         self._flow, self._clock = flow or MultiTurnNode(), clock
         collected = flow.items if isinstance(flow, MultiTurnNode) else ()
         self._startup = StartupItems(settings.startup_items, collected)
@@ -161,7 +118,7 @@ class Bot:
         self._sessions: Sessions = MemorySessions()
         if settings.conversations:
             self._sessions = StoredSessions(settings.conversations, settings.keep_days)
-        if self._responder.gate()[1] == "uncalibrated":
+        if self._services.threshold()[1] == "uncalibrated":
             logger.warning(
                 "The gate is uncalibrated: no threshold was fitted for these models and this "
                 "history. `rag-dialog calibrate` fits a threshold to your own conversations."
@@ -170,7 +127,7 @@ class Bot:
     @property
     def threshold(self) -> float:
         """The configured threshold, else the index's calibrated one, else the default."""
-        return self._responder.gate()[0]
+        return self._services.threshold()[0]
 
     def conversation(
         self,
@@ -206,7 +163,9 @@ class Bot:
     def topics(self) -> list[Topic]:
         """What it can answer about. Of a large base, those of 1,000 sections in each language."""
         with self._bases.reading() as view:
-            return list_topics(view, self._translations.localize, self._inquiry.pressing)
+            return list_topics(
+                view, self._services.translations.localize, self._services.routes.pressing
+            )
 
     def _start(self, items: object = None, where: Where | None = None) -> State:
         named = items or {}
@@ -216,7 +175,7 @@ class Bot:
             blank = State.model_validate({"items": named, "where": make_filter(where)})
         except ValidationError as error:
             raise UsageError(f"Items must be JSON values: {explain(error)}") from error
-        return open_conversation(self._flow, self._desk, blank, self._clock())
+        return open_conversation(self._flow, self._services, blank, self._clock())
 
     def _rebuild(self, earlier: Sequence[str]) -> State:
         """The state after these messages, as far as that needs no function to run again."""
@@ -225,10 +184,21 @@ class Bot:
                 "No stored conversation has these earlier messages, and this bot's flow cannot be "
                 "replayed without running its functions again. Give each chat a session_id."
             )
-        return rebuild(self._desk, self._start(), earlier, self._clock())
+        return rebuild(self._services, self._start(), earlier, self._clock())
+
+    def _urgent_reply(self, text: str) -> Reply | None:
+        """To a message that belongs to no conversation, if it raises an alarm."""
+        message, state = None, State()
+        with suppress(MessageError):
+            message = understand(self._services, state, text)
+        if not (message and message.alarms):
+            return None
+        planned = plan(self._services, self._flow, state, message, self._clock(), None)
+        list(planned.paragraphs.stream())
+        return self._public(planned.paragraphs.reply())
 
     def _attach(self, session: Session, introduce: bool = False) -> Conversation:
-        return Conversation(self._flow, self._desk, session, self._clock, introduce)
+        return Conversation(self._flow, self._services, session, self._clock, introduce)
 
     def _search(self, query: str, k: int, where: Where | None = None) -> list[Source]:
         """For a client: in all of its bases, within its own `where`."""
@@ -240,7 +210,7 @@ class Bot:
         return reply.model_copy(update={"sources": [*map(self._public_source, reply.sources)]})
 
     def _public_source(self, source: Source) -> Source:
-        public = self._desk.settings.public_metadata
+        public = self._services.settings.public_metadata
         metadata = {name: value for name, value in source.metadata.items() if name in public}
         return source.model_copy(update={"metadata": metadata})
 
@@ -258,15 +228,3 @@ def _check_bases(kb: object) -> list[KnowledgeBase]:
                 "Use KnowledgeBase.open for an index, or load_bot for a folder of documents."
             )
     return cast(list[KnowledgeBase], bases)
-
-
-def _make_retriever(
-    bases: Bases, encoder: Encoder, translations: Translations, settings: Settings
-) -> Retriever:
-    if settings.history == "topics":
-        reranker = Reranker(settings.reranker) if settings.rerank else None
-        fitted = shipped_weights(), shipped_probes()
-        return TopicRetriever(bases, encoder, reranker, translations, *fitted, settings.clarify)
-    if isinstance(settings.history, int):
-        return PlainRetriever(bases, encoder, settings.history)
-    return PlainRetriever(bases, encoder, 1 if settings.history == "last" else None)

@@ -1,7 +1,6 @@
 """One user's conversation with a bot."""
 
 import asyncio
-import re
 from collections.abc import AsyncIterator, Callable, Iterator
 from copy import deepcopy
 from datetime import datetime
@@ -9,22 +8,18 @@ from functools import partial
 
 from pydantic import BaseModel, JsonValue
 
-from rag_dialog.dialogue.desk import Desk
-from rag_dialog.dialogue.openings import add_opening, only_opening, unseen_opening
+from rag_dialog.dialogue.compose.paragraphs import Paragraphs
+from rag_dialog.dialogue.pipeline import Plan, finish, plan, understand
+from rag_dialog.dialogue.policy.decision import Decision
 from rag_dialog.dialogue.reconfiguring import reconfigured
-from rag_dialog.dialogue.reply import EndReason, Reply
-from rag_dialog.dialogue.sessions.session import LONGEST_KEY, Session, Taken
-from rag_dialog.dialogue.speech import Speech, literal
-from rag_dialog.dialogue.state import Exchange, Explanation, State, Visit
+from rag_dialog.dialogue.reply import EndReason, Reply, Status
+from rag_dialog.dialogue.services import Services
+from rag_dialog.dialogue.sessions.session import Session, Taken, check_key
+from rag_dialog.dialogue.state import Explanation, State, Visit
 from rag_dialog.dialogue.streaming import Emit, relay
-from rag_dialog.dialogue.turn import Flow, Turn
-from rag_dialog.errors import ConflictError, MessageError
-from rag_dialog.messages import LONGEST_MESSAGE, check_length, clean_message
-from rag_dialog.text.language import Language, detect_language
-from rag_dialog.text.terms import terms
-
-_LONGEST_VALUE = 4  # words
-_KEY = re.compile(f"[ -~]{{1,{LONGEST_KEY}}}")
+from rag_dialog.dialogue.turn import Flow
+from rag_dialog.errors import ConflictError
+from rag_dialog.messages import clean_message
 
 
 class Saved(BaseModel, frozen=True):
@@ -38,14 +33,14 @@ class Conversation:
     def __init__(
         self,
         flow: Flow,
-        desk: Desk,
+        services: Services,
         session: Session,
         clock: Callable[[], datetime],
         introduce: bool,
     ) -> None:
         """With `introduce`, nobody shows the user the opening unless a reply has it."""
         self._introduce = introduce
-        self._flow, self._desk, self._session, self._clock = flow, desk, session, clock
+        self._flow, self._services, self._session, self._clock = flow, services, session, clock
 
     @property
     def id(self) -> str:
@@ -78,12 +73,12 @@ class Conversation:
         message = clean_message(message)
         with self._session.locked():  # not held while a reader, who may never return, has a piece
             now = self._clock()
-            speech, state = self._plan(message, now, None)
-        yield from speech.stream()
+            state, planned = self._plan(message, now, None)
+        yield from planned.paragraphs.stream()
         with self._session.locked():
             if self._session.state.turn_count != state.turn_count:
                 raise ConflictError("Another turn of this conversation overtook this one.")
-            taken = self._keep(speech, state, message, now, None)
+            taken = self._keep(state, planned, message, now, None)
         yield taken.reply
 
     async def asend(self, message: str, *, idempotency_key: str | None = None) -> Reply:
@@ -99,7 +94,7 @@ class Conversation:
             yield each if isinstance(each, str) else each.reply
 
     def why(self) -> Explanation | None:
-        """The scores behind the last reply, or None if nothing was searched for it."""
+        """The rule and the scores behind the last reply, or None before the first."""
         return self._session.state.explanation
 
     def trace(self) -> list[Visit]:
@@ -112,74 +107,68 @@ class Conversation:
 
     def _take(self, message: str, key: str | None, emit: Emit = lambda piece: None) -> Taken:
         message = clean_message(message)
-        if key is not None and not (isinstance(key, str) and _KEY.fullmatch(key)):
-            raise MessageError(f"An idempotency key has 1 to {LONGEST_KEY} ASCII characters.")
+        if key is not None:
+            check_key(key)
         with self._session.locked():
             if key and (earlier := self._session.recall(key, message)):
                 emit(earlier.reply.text)
                 return earlier
             now = self._clock()
-            speech, state = self._plan(message, now, key)
-            for piece in speech.stream():
+            state, planned = self._plan(message, now, key)
+            for piece in planned.paragraphs.stream():
                 emit(piece)
-            return self._keep(speech, state, message, now, key)
+            return self._keep(state, planned, message, now, key)
 
-    def _plan(self, message: str, now: datetime, key: str | None) -> tuple[Speech, State]:
-        state = reconfigured(self._session.state, self._desk.settings)
-        state = state.but(language=_language(message, state), explanation=None, trace=())
-        opening = unseen_opening(state) if self._introduce else None
-        speech = None
-        if alarm := self._desk.raise_alarm(state, message):
-            speech, state = Speech(alarm.outcome, alarm.words), alarm.state
-        else:
-            check_length(message)
-            if opening and (speech := only_opening(opening, state, message)):
-                opening = None
-            elif state.ended:
-                raise ConflictError("The conversation has ended. Start a new one.")
+    def _plan(self, text: str, now: datetime, key: str | None) -> tuple[State, Plan]:
+        services = self._services
+        state = reconfigured(self._session.state, services.settings)
+        message = understand(services, state, text)
+        opening = _unseen_opening(state) if self._introduce else None
+        greets = message.act and message.act.kind == "greeting" and message.act.sure
+        suffices = opening and not message.alarms and (greets or opening.end_reason)
+        if state.ended and not (message.alarms or suffices):
+            raise ConflictError("The conversation has ended. Start a new one.")
         if key:
-            self._session.begin(key, message)
-        if speech is None:
-            turn = Turn(self._desk, state, message, now, key)
-            self._flow.step(turn)
-            speech, state = turn._close()
+            self._session.begin(key, text)
+        if opening and suffices:
+            said = Paragraphs(asks=state.asked.item, end_reason=opening.end_reason)
+            said.add(opening.text)
+            planned = Plan(Decision("say", message.known, "opening", services.threshold()), said)
+        else:
+            planned = plan(services, self._flow, state, message, now, key)
         if opening:
-            add_opening(opening, speech)
-        return speech, state
+            planned.paragraphs.open_with(opening)
+        return state, planned
 
     def _keep(
-        self, speech: Speech, state: State, message: str, now: datetime, key: str | None
+        self, state: State, planned: Plan, text: str, now: datetime, key: str | None
     ) -> Taken:
-        reply = speech.reply()
-        kept = message[:LONGEST_MESSAGE]  # an urgent one may be longer
-        exchange = Exchange(time=now, message=kept, status=reply.status, text=reply.text)
-        state = state.with_turn(exchange).but(asked=speech.asked())
+        reply, state = finish(state, planned, text, now)
         taken = Taken(
             number=state.turn_count,
             time=now,
-            message=kept,
+            message=state.turns[-1].message,
             reply=reply,
-            threshold=state.explanation.threshold if state.explanation else None,
+            threshold=planned.decision.threshold[0] if planned.decision.quotes else None,
             topic=state.topic,
         )
         self._session.save(state, taken, key)
         return taken
 
 
-def open_conversation(flow: Flow, desk: Desk, state: State, now: datetime) -> State:
-    turn = Turn(desk, state, "", now)
-    flow.start(turn)
-    speech, state = turn._close()
-    if opening := desk.settings.opening:
-        speech.parts.insert(0, literal(desk.settings.say_to_anyone(opening)))
-    for _ in speech.stream():
-        pass
-    return state.but(opening=speech.reply() if speech else None, asked=speech.asked())
+def open_conversation(flow: Flow, services: Services, state: State, now: datetime) -> State:
+    planned = plan(services, flow, state, understand(services, state, ""), now, None)
+    if opening := services.settings.opening:
+        planned.paragraphs.add(services.settings.say_to_anyone(opening), 0)
+    list(planned.paragraphs.stream())
+    return finish(state, planned, "", now)[1]
 
 
-def _language(message: str, state: State) -> Language:
-    """A name or a code in Latin letters, given in answer, does not turn Chinese into English."""
-    words = message.split()
-    value = message.isascii() and len(words) <= min(_LONGEST_VALUE, len(terms(message)))
-    answers = state.asked.text and "?" not in message
-    return state.language if value and answers else detect_language(message, state.language)
+def _unseen_opening(state: State) -> Reply | None:
+    """The first reply carries it, unless that is the not-found text, which stays exact."""
+    opening = state.opening
+    unseen = opening and all(
+        turn.rebuilt or (turn.status == Status.NOT_FOUND and opening.text not in turn.text)
+        for turn in state.turns
+    )
+    return opening if unseen else None

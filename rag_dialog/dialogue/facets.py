@@ -5,8 +5,8 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from rag_dialog.dialogue.strict import Names, Table
 from rag_dialog.dialogue.texts import Localized
+from rag_dialog.dialogue.validation import Names, Table
 
 
 class Value(Table, frozen=True):

@@ -14,7 +14,7 @@ from rag_dialog.dialogue.automatic_index import automatic_index
 from rag_dialog.dialogue.bot import Bot, local_time
 from rag_dialog.dialogue.references.reference import Reference
 from rag_dialog.dialogue.settings import Settings
-from rag_dialog.dialogue.strict import listed
+from rag_dialog.dialogue.validation import listed
 from rag_dialog.errors import RagDialogError, UsageError
 from rag_dialog.extensions import FlowFile, installed
 from rag_dialog.knowledge.base import KnowledgeBase

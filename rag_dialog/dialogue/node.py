@@ -6,11 +6,11 @@ from inspect import iscoroutinefunction
 
 from rag_dialog.dialogue.items.context import DYNAMIC_PROMPT, EXIT_REASON, Context
 from rag_dialog.dialogue.items.declarations import InfoItem, Intent
+from rag_dialog.dialogue.items.slot_filling import Understood
 from rag_dialog.dialogue.references.reference import takes_one_argument
 from rag_dialog.dialogue.scope import Scene, Script
 from rag_dialog.dialogue.texts import Localized, check_text
 from rag_dialog.dialogue.turn import Turn
-from rag_dialog.dialogue.understood import Understood
 from rag_dialog.errors import UsageError
 
 

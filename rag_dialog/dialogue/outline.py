@@ -1,18 +1,24 @@
 """Finds the way from one section to another by the documents' headings."""
 
-from collections.abc import Callable, Collection, Mapping
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import lru_cache
 
 from rag_dialog.dialogue.facets import Facets, Subject
+from rag_dialog.dialogue.state import Option
 from rag_dialog.errors import UsageError
 from rag_dialog.knowledge.bases import Bases
 from rag_dialog.knowledge.entries import Entry
 from rag_dialog.knowledge.passages import MOST_SECTIONS_IN_A_TOPIC
 from rag_dialog.knowledge.sections import PATH_SEPARATOR, Section
+from rag_dialog.knowledge.view import View
+from rag_dialog.retrieval.findings import Hit
 from rag_dialog.text.language import Language
 from rag_dialog.text.terms import terms
+
+_STEP = re.compile(r"^(\d+)[.)）、].*(?:\n[ \t]+\S.*)*", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -35,11 +41,15 @@ class Outline:
         warnings: Mapping[str, str],
     ) -> None:
         self._bases, self._localize = bases, localize
-        self._facets, self._warnings = facets, warnings
+        self.facets, self._warnings = facets, warnings
         self._sections = lru_cache(1)(lambda view: view.outline())
         self._varied_terms = lru_cache(1)(self._find_varied_terms)
         values = (value for facet in facets.values() for value in facet.values.values())
         self._marking = {heading for value in values for heading in value.headings}
+
+    @property
+    def view(self) -> View:
+        return self._bases.view
 
     def check_settings(self) -> None:
         wanted = self._marking | {*self._warnings, *self._warnings.values()}
@@ -47,7 +57,7 @@ class Outline:
 
     def check_headings(self, wanted: Collection[str], setting: str) -> None:
         """A misspelt heading would silently give the wrong procedure, or drop its warnings."""
-        sections = self._sections(self._bases.view) if wanted else []
+        sections = self._sections(self.view) if wanted else []
         known = {each for section in sections for each in section.headings}
         for heading in sorted(set(wanted) - known):
             raise UsageError(
@@ -57,7 +67,7 @@ class Outline:
 
     def named(self, name: str) -> str:
         """The id of the first section with this id, or with these headings on its path."""
-        sections: list[Section] = self._sections(self._bases.view)
+        sections: list[Section] = self._sections(self.view)
         run = f"{PATH_SEPARATOR}{name}{PATH_SEPARATOR}"
         found = [s for s in sections if s.id == name] or [
             s for s in sections if run in f"{PATH_SEPARATOR}{s.path}{PATH_SEPARATOR}"
@@ -75,12 +85,12 @@ class Outline:
 
     def find(self, section_id: str, language: Language) -> Entry | None:
         """The section, or its translation into `language`."""
-        entry = self._bases.view.find(section_id)
+        entry = self.view.find(section_id)
         return entry and self._localize(entry, language)
 
     def topic(self, entry: Entry) -> list[Entry]:
-        keys = self._bases.view.topic_around(entry, MOST_SECTIONS_IN_A_TOPIC)
-        return sorted(self._bases.view.entries(keys), key=lambda each: each.position)
+        keys = self.view.topic_around(entry, MOST_SECTIONS_IN_A_TOPIC)
+        return sorted(self.view.entries(keys), key=lambda each: each.position)
 
     def label(self, section: Section) -> str:
         """The headings that mark it, if any."""
@@ -88,7 +98,8 @@ class Outline:
 
     def varied_terms(self) -> frozenset[str]:
         """Those of the titles of the topics that have variants."""
-        return self._varied_terms(self._bases.view)
+        with self._bases.reading() as view:
+            return self._varied_terms(view)
 
     def _find_varied_terms(self, view: object) -> frozenset[str]:
         titles = {section.headings[0] for section in self._sections(view) if self.label(section)}
@@ -104,10 +115,10 @@ class Outline:
         if not self.label(entry.section):
             return Variant(entry)
         path = self._unmarked(entry.section)
-        outline = self._bases.view.outline(entry.section.document)
+        outline = self.view.outline(entry.section.document)
         fitting = possible = [section for section in outline if self._unmarked(section) == path]
         unknown = None
-        for name, facet in self._facets.items():
+        for name, facet in self.facets.items():
             known = subject.values.get(name)
             wanted = known or facet.default
             marks = {section.id: facet.marks(section.headings) for section in possible}
@@ -122,9 +133,7 @@ class Outline:
         best = max(fitting, key=lambda s: (self._fit(s, subject), s.id == entry.section.id))
         beaten = [s for s in fitting if self._fit(s, subject) < self._fit(best, subject)]
         among = tuple(s for s in possible if self.label(s) and s not in beaten)
-        return Variant(
-            self._bases.view.find(best.id) or entry, among, unknown if among[1:] else None
-        )
+        return Variant(self.view.find(best.id) or entry, among, unknown if among[1:] else None)
 
     def warnings(self, entry: Entry, subject: Subject) -> list[Entry]:
         """The sections that must be given with it, which stand beside one of its headings."""
@@ -134,9 +143,9 @@ class Outline:
             for depth, heading in enumerate(headings)
             if heading in self._warnings
         ]
-        outline = self._bases.view.outline(entry.section.document) if wanted else []
+        outline = self.view.outline(entry.section.document) if wanted else []
         beside = (s for s in outline if any(s.headings[: len(path)] == path for path in wanted))
-        found = filter(None, (self._bases.view.find(section.id) for section in beside))
+        found = filter(None, (self.view.find(section.id) for section in beside))
         return [e for e in found if (fit := self.choose(e, subject)) and fit.entry.key == e.key]
 
     def following(self, entry: Entry, subject: Subject, given: Collection[int]) -> Entry | None:
@@ -158,9 +167,27 @@ class Outline:
         """Being written for the subject counts, and more so for what is unusual about them."""
         return sum(
             1 + (subject.values.get(name) not in (None, facet.default))
-            for name, facet in self._facets.items()
+            for name, facet in self.facets.items()
             if subject.values.get(name, facet.default) in facet.marks(section.headings)
         )
+
+
+def numbered_steps(section: Section) -> dict[int, str]:
+    return {int(match[1]): match[0] for match in reversed(list(_STEP.finditer(section.text)))}
+
+
+def name_options(rivals: Sequence[Hit]) -> tuple[Option, ...]:
+    """By the shortest names that tell them apart; none if nothing does."""
+    entries = [hit.entry for hit in rivals]
+    for labels in (
+        [entry.title for entry in entries],
+        [PATH_SEPARATOR.join(entry.topic.split("\n")[1:]) for entry in entries],
+        [f"{entry.title} ({entry.section.document})" if entry.title else "" for entry in entries],
+    ):
+        if all(labels) and len(set(labels)) == len(labels):
+            pairs = zip(labels, rivals, strict=True)
+            return tuple(Option(label=label, candidate=hit.candidate) for label, hit in pairs)
+    return ()
 
 
 def _hint(name: str, known: Collection[str]) -> str:

@@ -30,7 +30,9 @@ def reconfigured(state: State, settings: Settings) -> State:
         question = _question(
             question.model_copy(update={"answer": fitted(question.answer)}), facets
         )
-    return state.but(subject=subject, thread=thread, question=question)
+    if (subject, thread, question) == (state.subject, state.thread, state.question):
+        return state
+    return state.model_copy(update={"subject": subject, "thread": thread, "question": question})
 
 
 def _subject(old: Subject, facets: Facets, messages: Sequence[str]) -> Subject:

@@ -1,8 +1,11 @@
 """What holds at one point of a dialogue, whichever node is waiting."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from rag_dialog.dialogue.items.context import Context
 from rag_dialog.dialogue.items.declarations import Intent
+from rag_dialog.dialogue.references.consulting import References
 from rag_dialog.dialogue.references.reference import Reference
 from rag_dialog.dialogue.texts import Localized, check_text
 
@@ -32,3 +35,18 @@ class Scene:
     """The places, among the bot's knowledge bases, of those that are not searched here."""
     transfer: bool | None = None
     """Whether a request for a person ends the dialogue. With None it gets the bot's `handover`."""
+
+
+@dataclass(frozen=True)
+class TurnOptions:
+    """How a flow has one message answered."""
+
+    ctx: Context
+    references: References | None = None
+    judged: Sequence[str] | None = None
+    """The references' intents that an LLM found in the message, if one was asked."""
+    not_found: Localized | None = None
+    rewrite: Callable[[str], str] | None = None
+    hidden_bases: frozenset[int] = frozenset()
+    optional: bool = False
+    """Whether it is a remark, which needs no answer."""

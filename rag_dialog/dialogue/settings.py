@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, ValidationError, model_validator
 from rag_dialog.classify.examples import MOST_PHRASES, Phrases
 from rag_dialog.dialogue.facets import Facet
 from rag_dialog.dialogue.items.startup import declare
-from rag_dialog.dialogue.strict import Names, Table, listed
+from rag_dialog.dialogue.routes import Urgent
 from rag_dialog.dialogue.texts import (
     HANDOVER,
     NOT_FOUND,
@@ -19,7 +19,7 @@ from rag_dialog.dialogue.texts import (
     localize,
     wordings,
 )
-from rag_dialog.dialogue.urgent.routes import Urgent
+from rag_dialog.dialogue.validation import Names, Table, listed
 from rag_dialog.errors import UsageError, explain
 from rag_dialog.knowledge.filters import make_filter
 from rag_dialog.models.chat import LLM_TIMEOUT

@@ -1,7 +1,8 @@
 """Everything that a conversation remembers, as one value."""
 
+from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, JsonValue
 
@@ -29,8 +30,9 @@ class Exchange(BaseModel, frozen=True):
 
 
 class Explanation(BaseModel, frozen=True):
-    """The numbers behind a reply. A refusal has candidates too."""
+    """The rule and the numbers behind a reply. A refusal has candidates too."""
 
+    rule: str = ""
     score: float
     threshold: float
     threshold_basis: Basis
@@ -50,6 +52,8 @@ class Answer(BaseModel, frozen=True):
     """What was found for one part of a message. It holds no section's text, which may change."""
 
     message: str
+    terms: tuple[str, ...] = ()
+    asks: bool = False
     subject: Subject
     score: float
     candidates: tuple[Candidate, ...] = ()
@@ -130,6 +134,58 @@ class Visit(BaseModel, frozen=True):
     changes: list[Change] = []
 
 
+@dataclass(frozen=True)
+class Background:
+    """What a turn takes as known from those before it."""
+
+    language: Language = "en"
+    opening: str = ""
+    history: History = field(default_factory=History)
+    subject: Subject = field(default_factory=Subject)
+    trail: Trail = field(default_factory=Trail)
+    thread: Thread | None = None
+    question: Question | None = None
+    earlier: tuple[str, ...] = ()
+    """The messages that were searched for."""
+    unsearched: tuple[str, ...] = ()
+    restarted: bool = False
+
+    def but(self, **changes: Any) -> Self:
+        return replace(self, **changes)
+
+    @property
+    def emergency(self) -> str | None:
+        """The urgent route that opened the current topic, if one did."""
+        return self.thread.route if self.thread else None
+
+    @property
+    def consulted(self) -> bool:
+        """Whether a reference gave the latest answer."""
+        return bool(self.thread and self.thread.answers[0].evidence)
+
+    def after_restart(self) -> "Background":
+        return Background(self.language, self.opening, restarted=True)
+
+    def taken_back(self) -> Self:
+        """As if the latest answers had not been given, so that their topic draws no later turn."""
+        if self.thread is None or self.thread.interrupted:
+            return self
+        return self.but(history=self.thread.history, trail=Trail(), thread=None, question=None)
+
+
+@dataclass(frozen=True)
+class FlowState:
+    """The fields of `State` that a flow's turn sets."""
+
+    items: dict[str, JsonValue]
+    confirmations: dict[str, tuple[str, ...]]
+    spent: tuple[str, ...]
+    acted: bool
+    plugins: dict[str, PluginState]
+    trace: tuple[Visit, ...]
+    ended: EndReason | None
+
+
 class State(BaseModel, frozen=True):
     format_version: Literal[1] = 1
     opening: Reply | None = None
@@ -159,14 +215,6 @@ class State(BaseModel, frozen=True):
     """Whether the flow has acted at once on a value in the user's own words."""
     ended: EndReason | None = None
 
-    def but(self, **changes: object) -> Self:
-        return self.model_copy(update=changes)
-
-    @property
-    def emergency(self) -> str | None:
-        """The urgent route that opened the current topic, if one did."""
-        return self.thread.route if self.thread else None
-
     @property
     def topic(self) -> str | None:
         """The name of the one that the conversation is on."""
@@ -176,25 +224,8 @@ class State(BaseModel, frozen=True):
         topic = evidence[0].headings[0] if evidence else self.thread.topic or self.thread.route
         return topic and topic.rpartition("\n")[2]
 
-    @property
-    def consulted(self) -> bool:
-        """Whether a reference gave the latest answer."""
-        return bool(self.thread and self.thread.answers[0].evidence)
-
-    def restarted(self) -> Self:
-        """Without anything that the user has said. Start-up items stay."""
-        blank = {"history": History(), "trail": Trail(), "subject": Subject()}
-        return self.but(turns=(), thread=None, question=None, **blank)
-
-    def refused(self) -> Self:
-        thread = self.thread and self.thread.model_copy(update={"interrupted": True})
-        return self.but(question=None, thread=thread)
-
-    def taken_back(self) -> Self:
-        """As if the latest answers had not been given, so that their topic draws no later turn."""
-        if self.thread is None or self.thread.interrupted:
-            return self
-        return self.but(history=self.thread.history, trail=Trail(), thread=None, question=None)
-
-    def with_turn(self, turn: Exchange) -> Self:
-        return self.but(turns=(*self.turns, turn)[-KEPT_TURNS:], turn_count=self.turn_count + 1)
+    def background(self) -> Background:
+        earlier = tuple(turn.message for turn in self.turns if turn.status != Status.SCRIPTED)
+        opening = self.opening.text if self.opening else ""
+        remembered = self.history, self.subject, self.trail, self.thread, self.question
+        return Background(self.language, opening, *remembered, earlier, self.unsearched)

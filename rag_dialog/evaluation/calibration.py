@@ -66,7 +66,7 @@ def calibrate(
             f"the fewest is {best.misleading:.3f}. Nothing was saved."
         )
     if not dry_run:
-        bot._responder.calibrations.save(best.threshold)
+        bot._services.calibrations.save(best.threshold)
     return Calibration(
         threshold=best.threshold,
         previous_threshold=previous_threshold,

@@ -42,7 +42,7 @@ class Report(BaseModel, frozen=True):
 def evaluate(bot: Bot, labelled: Files, *, progress: bool = False) -> Report:
     """Replays the labelled conversations in one or more JSON Lines files."""
     turns = replay(bot, read_conversations(labelled, bot._bases), progress)
-    return summarize(turns, *bot._responder.gate())
+    return summarize(turns, *bot._services.threshold())
 
 
 def summarize(turns: list[TurnResult], threshold: float, basis: Basis) -> Report:

@@ -1,6 +1,5 @@
 """Finds the live record that updates the section which a turn would quote."""
 
-import re
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
@@ -12,6 +11,8 @@ from rag_dialog.knowledge.keywords import TermNumbers, number_terms
 from rag_dialog.models.backend import Floats
 from rag_dialog.retrieval.gate import Judgement
 from rag_dialog.retrieval.scales import Scale
+from rag_dialog.text.language import fold
+from rag_dialog.text.lexicon import cue
 from rag_dialog.text.terms import terms
 
 _ALIKE, _RELATED = 0.45, 0.35
@@ -20,14 +21,6 @@ _MOST_READ = 3
 _ANSWERS, _RELEVANT, _POSSIBLE = 0.0, -2.5, -4.5  # the reranker's logits
 _AS_GOOD = 1.5  # how far behind the section's
 _NEAR, _AS_CLOSE = 0.25, 0.05  # without it, how far behind in the mean of cosine and keywords
-_CHANGE = re.compile(
-    r"\b(?:now|no longer|any ?more|new|instead|until|as of|effective|temporar\w+|chang\w+|updat\w+"
-    r"|mov(?:ed|es|ing)|replac\w+|ris(?:es|en)|rais\w+|(?:in|de)creas\w+|reduc\w+|extend\w+"
-    r"|(?:go(?:es|ne|ing)|went) (?:up|down)|suspend\w+|cancell?ed|discontinu\w+|stopp\w+|ended)\b"
-    r"|[改换迁][为成到至了]|[变更][更换改新]|调整|[上下]调|不再|暂停|停[止用办]|取消|[日月周年]起|现已|新规"
-    r"|提[高前]|降[低至到]|[延缩][长短]|推迟|[涨降]价",
-    re.IGNORECASE,
-)
 
 Read = Callable[[Sequence[int]], Floats]
 """The reranker's logits for these candidates."""
@@ -104,7 +97,11 @@ def _tie(
 
 
 def _announces_a_change(record: Entry) -> bool:
-    return bool(_CHANGE.search("\n".join([*record.section.headings, record.section.text[:2000]])))
+    return bool(
+        cue("updates.change").search(
+            fold("\n".join([*record.section.headings, record.section.text[:2000]]))
+        )
+    )
 
 
 def _same_heading(record: Entry, section: Entry) -> bool:

@@ -35,7 +35,7 @@ def create_app(bot: Bot, **options: object) -> FastAPI:
 def make_app(service: Service) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        await asyncio.to_thread(service._bot._desk.warm_up)
+        await asyncio.to_thread(service._bot._services.warm_up)
         purging = asyncio.create_task(_keep_purging(service))
         yield
         purging.cancel()

@@ -6,7 +6,7 @@ from typing import Self
 
 from pydantic import Field, ValidationError, model_validator
 
-from rag_dialog.dialogue.strict import Names, Table
+from rag_dialog.dialogue.validation import Names, Table
 from rag_dialog.errors import UsageError, explain
 
 LARGEST_BODY_BYTES = 2 * 2**20

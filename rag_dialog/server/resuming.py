@@ -17,7 +17,7 @@ from rag_dialog.dialogue.sessions.stored import StoredSession
 from rag_dialog.dialogue.sessions.transcripts import first_key, has_failed
 from rag_dialog.dialogue.state import State
 from rag_dialog.dialogue.streaming import Emit
-from rag_dialog.dialogue.texts import CHAT_LOST, JUST_DONE, Localized, localize
+from rag_dialog.dialogue.texts import Localized, localize, saying
 from rag_dialog.errors import MissingError, OutcomeUnknownError
 from rag_dialog.messages import LONGEST_MESSAGE
 from rag_dialog.server.failures import RefusalError
@@ -73,9 +73,9 @@ class Resumption:
         session, notice = (self._copy(parent, known), None) if parent else self._begin()
         self._bookmarks.reserve(self.id, messages, parent)
         message = _joined(messages[known:])
-        if notice and self._bot._desk.raise_alarm(_UNSTARTED, message):
+        if notice and self._bot._urgent_reply(message):
             notice = None
-        if notice is JUST_DONE:
+        if notice is saying("say.just_done"):
             taken = self._say(_led_by(notice, message, None), emit)
         else:
             taken = self._reply(session, message, notice, emit)
@@ -90,10 +90,8 @@ class Resumption:
         said, bot = self._transcript, self._bot
         message = "".join(said.messages[-1:])
         text = answer_side_request(message, said.instructions, self._service.name, bot._has_flow)
-        if text and not quotes_a_chat(message):
-            state = _UNSTARTED.but(language=detect_language(message, "en"))
-            if alarm := bot._desk.raise_alarm(state, message):
-                return bot._public(Reply(**vars(alarm.outcome), text=alarm.text))
+        if text and not quotes_a_chat(message) and (urgent := bot._urgent_reply(message)):
+            return urgent
         return Reply(text=text) if text else None
 
     def _reply(
@@ -160,7 +158,7 @@ class Resumption:
         with suppress(MissingError):
             return self._sessions.find(self.id, self._owner)
         state = self._sessions.find(parent, self._owner).state
-        copy = state.but(turns=state.turns[-_COPIED_TURNS:])
+        copy = state.model_copy(update={"turns": state.turns[-_COPIED_TURNS:]})
         return self._sessions.create(self.id, self._owner, copy, parent)
 
     def _begin(self) -> tuple[StoredSession, Localized | None]:
@@ -176,9 +174,13 @@ class Resumption:
             if retried or (alike and said.user and said.messages):
                 self.id = retried or alike[0]
             elif said.messages and any(map(self._has_acted, alike)):
-                notice = JUST_DONE
+                notice = saying("say.just_done")
         if self._bot._has_flow and said.answers and not notice:
-            notice = CHAT_LOST if said.answered or self._bookmarks.gave(said.answers[-1]) else None
+            notice = (
+                saying("say.chat_lost")
+                if said.answered or self._bookmarks.gave(said.answers[-1])
+                else None
+            )
         return self._sessions.create(self.id, self._owner, _UNSTARTED), notice
 
     def _has_acted(self, id: str) -> bool:

@@ -113,4 +113,6 @@ class Service:
 def _sessions_of(bot: Bot, name: str) -> StoredSessions:
     if isinstance(bot._sessions, StoredSessions):
         return bot._sessions
-    return StoredSessions(place_conversations(bot.kb._store, name), bot._desk.settings.keep_days)
+    return StoredSessions(
+        place_conversations(bot.kb._store, name), bot._services.settings.keep_days
+    )

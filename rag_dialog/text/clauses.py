@@ -52,13 +52,3 @@ def _split(text: str, pieces: Sequence[str]) -> list[str]:
 
 def adds_something(clause: str) -> bool:
     return bool(cue("clauses.adds").search(normalize(clause)))
-
-
-def joins_two(text: str) -> bool:
-    return bool(cue("clauses.joins").search(normalize(text)))
-
-
-def stands_apart(clause: str) -> bool:
-    """Whether it may be a matter of its own, and not a further sign or the scene."""
-    somebody = cue("clauses.somebody").match(normalize(clause))
-    return bool(somebody) or adds_something(clause) or is_question(clause)

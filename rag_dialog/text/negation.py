@@ -1,6 +1,9 @@
 """Finds what a folded or normalised text negates."""
 
-from rag_dialog.text.lexicon import cue, table
+import re
+
+from rag_dialog.text.language import Language
+from rag_dialog.text.lexicon import cue, entries, table
 from rag_dialog.text.spans import Span
 
 _REACH = 60  # characters
@@ -40,12 +43,17 @@ def is_refused(text: str, start: int, opening_no: bool = False) -> bool:
     return bool(bare) or _is_reached(text, start, "negation.wishes", rejections)
 
 
-def affirm(text: str) -> str:
-    """Without its negations. It need not be good grammar."""
-    for start, end, word in reversed(find_negations(text)):
-        plain = table("negation.affirmed").get(word, cue("negation.suffix").sub("", word))
-        text = text[:start] + (plain if plain != word else "") + text[end:]
-    return text
+def opposites(text: str, language: Language) -> list[str]:
+    """The same words with their polarity turned round. They need not be good grammar."""
+    if negations := find_negations(text):
+        for start, end, word in reversed(negations):
+            plain = table("negation.affirmed").get(word, cue("negation.suffix").sub("", word))
+            text = text[:start] + (plain if plain != word else "") + text[end:]
+        return [text]
+    ways = next(
+        each for each in entries()["negation.negating"][language] if re.search(each[0][0], text)
+    )
+    return [re.sub(old, new, text, count=1) for old, new in ways if re.search(old, text)]
 
 
 def _is_reached(text: str, start: int, gap: str, rejections: list[Span]) -> bool:

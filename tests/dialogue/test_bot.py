@@ -4,8 +4,10 @@ from datetime import datetime
 import pytest
 
 from rag_dialog import Bot, UsageError
+from rag_dialog.dialogue.policy.decision import Decision
 from rag_dialog.dialogue.sessions.memory import MemorySessions
 from rag_dialog.dialogue.state import KEPT_TURNS, Exchange, State
+from rag_dialog.dialogue.update import update
 
 OFF_TOPIC = "Who painted the Mona Lisa?"
 
@@ -146,7 +148,9 @@ def test_kept_conversations_and_turns_are_bounded():
         sessions.resume(name, lambda: State(language="zh"))
     assert [sessions.resume(name, State).state.language for name in "ca"] == ["zh", "en"]
     turn = Exchange(time=datetime(2026, 1, 1), message="m", status="answered", text="t")
-    assert len(State(turns=(turn,) * KEPT_TURNS).with_turn(turn).turns) == KEPT_TURNS
+    state = State(turns=(turn,) * KEPT_TURNS)
+    after = update(state, Decision("say", state.background()), None, state.asked, turn)
+    assert len(after.turns) == KEPT_TURNS
 
 
 def test_a_bare_yes_to_another_question_comes_with_that_question(bot, write, talk):

@@ -1,7 +1,7 @@
 import pytest
 
 from rag_dialog import Bot, KnowledgeBase, UsageError
-from rag_dialog.dialogue.texts import BEFORE_THE_UPDATE
+from rag_dialog.dialogue.texts import saying
 from rag_dialog.models.names import ENGLISH_ENCODER
 from rag_dialog.text.language import detect_language
 
@@ -115,7 +115,9 @@ def test_a_record_leads_the_section_that_it_corrects(
     chat = Bot(kb, rerank=rerank).conversation()
     *_, reply = map(chat.send, messages)
     assert reply.status == "answered" and reply.text.startswith(text)
-    assert stale not in reply.text.partition(BEFORE_THE_UPDATE[detect_language(text)])[0]
+    assert (
+        stale not in reply.text.partition(saying("say.before_the_update")[detect_language(text)])[0]
+    )
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,8 @@ import pytest
 
 from rag_dialog import Bot
 from rag_dialog.dialogue.state import State
-from rag_dialog.dialogue.understand.moves import Move, declines_a_person, recognise_move
+from rag_dialog.dialogue.understand.acts import ActReader
+from rag_dialog.retrieval.scales import Scale
 from rag_dialog.text.clauses import group_questions, split_clauses
 
 FINES = "How much does an overdue book cost?"
@@ -20,22 +21,27 @@ Pour the tea through a strainer.
 """
 
 
+@pytest.fixture(scope="module")
+def acts(encoder):
+    return ActReader(encoder, Scale())
+
+
 @pytest.mark.parametrize(
     ("message", "move"),
     [
-        ("Sorry, can you say that again?", Move("repeat")),
-        ("再说一遍", Move("repeat")),
-        ("ok done, what next?", Move("next")),
-        ("然后呢", Move("next")),
-        ("what comes after step 2?", Move("repeat", step=3)),
-        ("第三步是什么", Move("repeat", step=3)),
-        ("no, that's not it", Move("wrong")),
-        ("不是这个", Move("wrong")),
-        ("not that, I meant the pool", Move("wrong", rest="I meant the pool")),
-        ("let's start over", Move("restart")),
-        ("重新开始", Move("restart")),
-        ("this is useless, I want a real person", Move("person")),
-        ("转人工", Move("person")),
+        ("Sorry, can you say that again?", "repeat"),
+        ("再说一遍", "repeat"),
+        ("ok done, what next?", "next"),
+        ("然后呢", "next"),
+        ("what comes after step 2?", "step 3"),
+        ("第三步是什么", "step 3"),
+        ("no, that's not it", "wrong"),
+        ("不是这个", "wrong"),
+        ("not that, I meant the pool", "wrong: I meant the pool"),
+        ("let's start over", "restart"),
+        ("重新开始", "restart"),
+        ("this is useless, I want a real person", "person"),
+        ("转人工", "person"),
         ("what do I do next if it blisters?", None),
         ("do I repeat the dose?", None),
         ("how do I reset it?", None),
@@ -47,8 +53,10 @@ Pour the tea through a strainer.
         ("do I repeat it?", None),
     ],
 )
-def test_a_move_is_told_from_a_question(message, move):
-    assert recognise_move(message) == move
+def test_a_move_is_told_from_a_question(acts, message, move):
+    act = acts.read(message, under_way=True)
+    said = act and (f"step {act.step}" if act.step else f"{act.kind}: {act.rest}".strip(": "))
+    assert said == move
 
 
 DECLINED = """I dont want to talk to a human|I don’t need an agent|do not transfer me
@@ -83,13 +91,12 @@ def test_a_negated_request_for_a_person_is_no_request(bot, talk):
         *("有没有真人", "is there no human"),
     ],
 )
-def test_a_negation_of_something_else_declines_no_person(message):
-    assert not declines_a_person(message)
+def test_a_negation_of_something_else_declines_no_person(acts, message):
+    assert acts.read(message, under_way=False).kind == "person"
 
 
 def test_a_move_in_unforeseen_words_is_recognised_by_meaning(bot, talk):
     message = "could a living member of your team take this over"
-    assert recognise_move(message) is None
     assert talk(bot, message)[0].end_reason == "handed_over"
 
 

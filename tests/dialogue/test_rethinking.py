@@ -1,7 +1,7 @@
 import pytest
 
 from rag_dialog import Bot
-from rag_dialog.dialogue.understand.denials import find_denial
+from rag_dialog.dialogue.understand.objections import find_denial
 from rag_dialog.dialogue.understand.subject.ages import as_age
 from rag_dialog.text.terms import terms
 

@@ -121,7 +121,7 @@ def test_a_file_of_phrases_is_found_beside_the_bots(write, kb, index, talk, enco
     write("bot/gas.txt", "\r\n".join(["# a comment", "", *GAS]).encode(encoding))
     file = write("bot/bot.toml", '[urgent.routes.gas]\nexamples = "gas.txt"\ntext = "Go."')
     bot = load_bot(file, index=index, rerank=False)
-    assert bot._responder.settings.urgent.routes["gas"].examples == tuple(GAS)
+    assert bot._services.settings.urgent.routes["gas"].examples == tuple(GAS)
     assert talk(bot, "有煤气味")[0].urgent == ["gas"]
 
 

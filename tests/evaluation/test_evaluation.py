@@ -157,9 +157,9 @@ def test_calibration_needs_turns_of_both_kinds(bot, conversations):
 )
 def test_a_calibration_holds_only_for_the_settings_that_it_was_made_with(kb, reranker, changed):
     default = Bot(kb).threshold
-    Bot(kb)._responder.calibrations.save(0.71)
+    Bot(kb)._services.calibrations.save(0.71)
     assert (Bot(kb, not_found="No.").threshold, Bot(kb, **changed).threshold) == (0.71, default)
-    Bot(kb, **changed)._responder.calibrations.save(0.12)
+    Bot(kb, **changed)._services.calibrations.save(0.12)
     assert (Bot(kb).threshold, Bot(kb, **changed).threshold) == (0.71, 0.12)
 
 

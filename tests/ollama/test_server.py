@@ -54,7 +54,7 @@ def test_the_server_takes_the_schema_and_nothing_is_invented(clock):
     assert chat.items in ({}, {"department": "Orthopedics"})
     chat.send("Friday")
     assert (chat.items["visit_date"], "session" in chat.items) == ("2025-03-07", False)
-    assert "response_format" in bot._desk.extractor._model._features
+    assert "response_format" in bot._services.extractor._model._features
 
 
 def test_a_tree_speaks_from_a_prompt_and_has_a_description_judged(write, run):

@@ -1,1 +1,1 @@
-"""Has an LLM write answers and replies."""
+"""Puts a decision into words: the source's, or an LLM's."""

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from rag_dialog.dialogue.answering import cite
 from rag_dialog.dialogue.compose.prompts import DECLINE
-from rag_dialog.dialogue.texts import CITATION
+from rag_dialog.dialogue.compose.quote import cite
+from rag_dialog.dialogue.texts import saying
 from rag_dialog.knowledge.sections import Source
 from rag_dialog.text.language import Language
 
@@ -46,7 +46,7 @@ class Citations:
             for n in numbers
         }
         others = [cite(source, language) for source in quoted if source.id not in cited]
-        return CITATION[language] + "; ".join([*cited.values(), *others])
+        return saying("say.citation")[language] + "; ".join([*cited.values(), *others])
 
     def _clean(self, text: str, start: int, end: int) -> tuple[str, int]:
         """That part of the text, and where the next begins."""

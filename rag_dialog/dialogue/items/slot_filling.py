@@ -1,42 +1,65 @@
-"""Has a turn's message read, and stores the values that it gives."""
+"""Has a message read for a flow's items, and stores the values that it gives."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 
 from pydantic import JsonValue
 
 from rag_dialog.dialogue.items.confirmations import Answering
+from rag_dialog.dialogue.items.context import Context
 from rag_dialog.dialogue.items.declarations import InfoItem, Intent
 from rag_dialog.dialogue.reply import Status
-from rag_dialog.dialogue.texts import ELAPSED, NOTED, UNCLEAR
-from rag_dialog.dialogue.understand.choices import understand_choice
+from rag_dialog.dialogue.scope import Script
+from rag_dialog.dialogue.state import State
+from rag_dialog.dialogue.texts import saying
 from rag_dialog.dialogue.understand.extract.elapsed import find_elapsed, is_timed
 from rag_dialog.dialogue.understand.extract.extractor import PERSON, STOP, Extraction
 from rag_dialog.dialogue.understand.extract.objections import objects
 from rag_dialog.dialogue.understand.extract.profiles import profile
 from rag_dialog.dialogue.understand.extract.values import Extracted, ExtractorInput
-from rag_dialog.dialogue.understood import Understood
-from rag_dialog.dialogue.voice import Voice
+from rag_dialog.dialogue.understand.message import Message
 
 
-class Notes:
-    def __init__(self, voice: Voice) -> None:
-        self._voice = voice
+@dataclass(frozen=True)
+class Understood:
+    """What a message has for a flow."""
+
+    values: dict[str, JsonValue]
+    """By the items' names, without braces."""
+    evidence: dict[str, str]
+    """For each value, the user's words or those of the offer that they accepted."""
+    intents: Sequence[Intent]
+    declined: bool
+    """Whether the user will not or cannot give the item that was waiting."""
+    wants_person: bool
+    """This and the next give way to any script or intent that matched."""
+    wants_to_stop: bool
+    _scripts: Sequence[Script] = field(repr=False)
+    _extraction: Extraction = field(repr=False)
+    _read_for: frozenset[str] = field(repr=False)
+
+
+class SlotFiller:
+    def __init__(self, state: State, ctx: Context, say: Callable[[str], None]) -> None:
+        self._state, self._ctx, self._say = state, ctx, say
+        self.confirmations, self.spent = dict(state.confirmations), state.spent
+        self.acted, self.stopping, self._objected = state.acted, False, False
         self.stored: dict[str, InfoItem] = {}
-        self.stopping = False
         self.withdrawn: set[str] = set()
-        self._objected = False
         self._known: Sequence[InfoItem] = ()
         self._refused: set[str] = set()
 
     def understand(
         self,
+        message: Message,
+        extract: Callable[..., Extraction],
         items: Sequence[InfoItem],
         intents: Sequence[Intent],
+        scripts: Sequence[Script],
         waiting: InfoItem | None,
         later: Sequence[InfoItem],
     ) -> Understood:
-        voice = self._voice
-        ctx, state, scripts = voice.ctx, voice.state, voice.scene.scripts
+        ctx, state = self._ctx, self._state
         inputs = ExtractorInput(
             ctx.message,
             ctx.now.date(),
@@ -49,18 +72,15 @@ class Notes:
             bool(state.turns) and state.turns[-1].status != Status.SCRIPTED,
             state.asked.payload,
             ctx.now.time(),
+            message.act,
         )
         self._known = [*later, *items]
-        labels = [option.label for option in state.question.options] if state.question else []
-        if labels and isinstance(understand_choice(ctx.message, labels), int):
+        if isinstance(message.choice, int):
             extraction = Extraction(Extracted(question=ctx.message))
         else:
-            references = voice.desk.references(voice.scene.references).names
-            extraction = voice.desk.extractor.extract(inputs, voice.brief(), later, references)
+            extraction = extract(inputs, later=later)
         extracted = extraction.extracted
-        if waiting and waiting.json and extracted.remark and not extracted.declined:
-            voice.writer(f"a list of records for {{{waiting.name}}}")
-        self._objected = bool(state.confirmations) and objects(inputs, extracted)
+        self._objected = bool(self.confirmations) and objects(inputs, extracted)
         own = [each for each in extracted.intents if each not in (PERSON, STOP)]
         self.stopping = STOP in extracted.intents
         return Understood(
@@ -72,26 +92,31 @@ class Notes:
             wants_to_stop=STOP in extracted.intents and not own,
             _scripts=[script for script in scripts if Intent(script.intent) in own],
             _extraction=extraction,
-            _heard_for=frozenset(item.name for item in items),
+            _read_for=frozenset(item.name for item in items),
         )
 
+    def note_action(self) -> None:
+        self.acted = self.acted or any(not item.options for item in self.stored.values())
+        self.spent = tuple(self.confirmations)
+
     def store(self, understood: Understood, items: Sequence[InfoItem]) -> None:
-        voice = self._voice
         values = understood.values
-        if new := [item for item in items if item.name not in understood._heard_for]:
+        if new := [item for item in items if item.name not in understood._read_for]:
             found = understood._extraction.later(new, list(self.stored.values()))
             values = {name: value.text for name, value in found.items()} | values
-        extracted, language = understood._extraction.extracted, voice.ctx.language
+        extracted, language = understood._extraction.extracted, self._ctx.language
         for item in items:
             if unclear := extracted.unclear.get(item.name):
-                self._refuse(item, UNCLEAR[unclear.what][language].format(said=unclear.said))
+                self._refuse(
+                    item, saying("say.unclear", unclear.what)[language].format(said=unclear.said)
+                )
         self._refuse_elapsed(items, values)
-        answering = Answering(voice.state.asked, voice.state.items)
+        answering = Answering(self._state.asked, self._state.items)
         confirming, changed = [], set(self._refused)
         for item in items:
             if item.name in extracted.retracted:
                 changed.add(item.name)
-                del voice.ctx[item.name]
+                del self._ctx[item.name]
             elif item.name in self._refused:
                 understood.values.pop(item.name, None)
             elif item.name in values and item.name not in self.stored:
@@ -100,49 +125,47 @@ class Notes:
                     confirming.append(item)
                 elif self._set(item, values[item.name]):
                     changed.add(item.name)
-        confirmations = dict(voice.state.confirmations)
-        for name, given_for in voice.state.confirmations.items():
+        confirmations = self.confirmations
+        for name, given_for in list(confirmations.items()):
             # Asking again after the action would have it done twice, which a guess must not risk.
-            doubted = self._objected and name not in voice.state.spent
+            doubted = self._objected and name not in self.spent
             if doubted or not changed.isdisjoint(given_for):
-                if name in voice.ctx:
+                if name in self._ctx:
                     self.withdrawn.add(name)
-                del voice.ctx[name], confirmations[name]
+                del self._ctx[name], confirmations[name]
         self._objected = False
         if changed.isdisjoint(answering.held):  # "yes, but make it 500" confirms neither amount
             for item in confirming:
-                confirmations[item.name] = tuple(n for n in voice.ctx._items if n != item.name)
+                confirmations[item.name] = tuple(n for n in self._ctx._items if n != item.name)
                 self._set(item, values[item.name])
-        spent = tuple(name for name in voice.state.spent if name not in self.withdrawn)
-        voice.state = voice.state.but(confirmations=confirmations, spent=spent)
+        self.spent = tuple(name for name in self.spent if name not in self.withdrawn)
 
     def _set(self, item: InfoItem, value: JsonValue) -> bool:
         """Whether that changed it."""
-        voice = self._voice
-        if (new := voice.ctx[item.name] != value) and item.repeat:
+        if (new := self._ctx[item.name] != value) and item.repeat:
             echo = {"item": profile(item).label, "value": _as_words(value)}
-            voice.add(NOTED[voice.ctx.language].format(**echo))
-        voice.ctx[item.name] = value
+            self._say(saying("say.noted")[self._ctx.language].format(**echo))
+        self._ctx[item.name] = value
         return new
 
     def _refuse_elapsed(self, items: Sequence[InfoItem], values: dict[str, JsonValue]) -> None:
         """Whether the day or the time came last, it is the time that is asked for again."""
-        ctx, done = self._voice.ctx, self.stored.keys() | self._refused
+        ctx, done = self._ctx, self.stored.keys() | self._refused
         given = (item for item in items if item.name in values and item.name not in done)
         if new := {item.name: values[item.name] for item in given if is_timed(profile(item))}:
             known = {item.name: profile(item) for item in (*self._known, *items)}
-            asked = self._voice.state.asked.text
+            asked = self._state.asked.text
             for each in find_elapsed([*known.values()], ctx._items, new, ctx.now, asked):
                 value = new.get(each.item.name) or ctx[each.item.name]
-                self._refuse(each.item, ELAPSED[ctx.language].format(value=value))
+                self._refuse(each.item, saying("say.elapsed")[ctx.language].format(value=value))
 
     def _refuse(self, item: InfoItem, reason: str) -> None:
         """The value that the user meant to replace goes too, so that the flow asks for it."""
         if item.name not in self._refused:
             self._refused.add(item.name)
-            self._voice.add(reason)
+            self._say(reason)
             if not item.incremental:
-                del self._voice.ctx[item.name]
+                del self._ctx[item.name]
 
 
 def _as_words(value: JsonValue) -> str:

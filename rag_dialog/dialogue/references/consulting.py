@@ -9,7 +9,7 @@ from rag_dialog.dialogue.references.calls import Caller
 from rag_dialog.dialogue.references.intents import Intents
 from rag_dialog.dialogue.references.matching import Chances, choose, follow, score, shipped_formulas
 from rag_dialog.dialogue.references.reference import Reference
-from rag_dialog.dialogue.state import Answer, State
+from rag_dialog.dialogue.state import Answer, Trail
 from rag_dialog.knowledge.sections import Source
 from rag_dialog.models.encoder import Encoder
 from rag_dialog.retrieval.scales import Scale
@@ -41,7 +41,7 @@ class References:
         return list(self._callers)
 
     def match(
-        self, state: State, answers: Sequence[Answer], judged: Sequence[str] | None
+        self, trail: Trail, answers: Sequence[Answer], judged: Sequence[str] | None
     ) -> list[Answer]:
         """The answers, each with its likeliest intents. No function is called.
 
@@ -52,7 +52,7 @@ class References:
         matched = []
         for answer in answers:
             own = answer.but(message=_own_words(answer, answers))
-            chances = score(*self._intents.measure(own, state.trail), shipped_formulas())
+            chances = score(*self._intents.measure(own, trail), shipped_formulas())
             matched.append(answer.but(intents=chances))
         if judged is None:
             return matched
@@ -60,8 +60,8 @@ class References:
         return [each.but(intents={n: 1.0 for n in judged if asker[n] is each}) for each in matched]
 
     def consult(
-        self, state: State, answers: Sequence[Answer], ctx: Context, threshold: float
-    ) -> tuple[State, list[Answer]]:
+        self, trail: Trail, answers: Sequence[Answer], ctx: Context, threshold: float
+    ) -> tuple[Trail, list[Answer]]:
         """Calls each function that matches, once, and gives its text to the answer as evidence."""
         texts: dict[Caller, str | None] = {}
         consulted = []
@@ -73,13 +73,13 @@ class References:
                     texts[caller] = _call(caller, ctx)
                 evidence += _sources(intent, [*filter(None, map(texts.get, new))], answer.intents)
             if answer.intents:
-                state = state.but(trail=follow(state.trail, answer.intents, answer))
+                trail = follow(trail, answer.intents, answer)
             given = [texts[each] for intent in chosen for each in self._callers[intent]]
             if None in given and not any(given):
                 consulted.append(_without_documents(answer, answer.intents[chosen[0]]))
             elif evidence or not any(given):
                 consulted.append(_with_evidence(answer, evidence, threshold))
-        return state, consulted
+        return trail, consulted
 
 
 def _call(caller: Caller, ctx: Context) -> str | None:

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from rag_dialog.dialogue.reply import Reply
 from rag_dialog.dialogue.state import State
-from rag_dialog.errors import ConflictError, OutcomeUnknownError, UsageError
+from rag_dialog.errors import ConflictError, MessageError, OutcomeUnknownError, UsageError
 
 LONGEST_KEY = 255
 
@@ -61,6 +61,13 @@ def check_id(session_id: object) -> str:
     ):
         raise UsageError(f"A conversation's id is a string of 1 to {LONGEST_KEY} characters.")
     return session_id
+
+
+def check_key(key: object) -> None:
+    if not (
+        isinstance(key, str) and key.isascii() and key.isprintable() and 0 < len(key) <= LONGEST_KEY
+    ):
+        raise MessageError(f"An idempotency key has 1 to {LONGEST_KEY} ASCII characters.")
 
 
 def digest_of(text: str) -> str:

@@ -107,7 +107,8 @@ class StoredSession:
         if not found or found[0][0] >= 0:
             raise missing()
         state = read(State, found[0][1])
-        return state.but(turns=state.turns or tuple(read(Exchange, row[1]) for row in found[1:]))
+        turns = state.turns or tuple(read(Exchange, row[1]) for row in found[1:])
+        return state.model_copy(update={"turns": turns})
 
     def locked(self) -> AbstractContextManager[object]:
         return self.tables.locked(self.id)

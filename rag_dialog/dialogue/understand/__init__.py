@@ -1,1 +1,1 @@
-"""Reads a message by its words: its parts, whom it is about, and moves that are not questions."""
+"""Reads the user's words into typed values. Nothing else reads them."""

@@ -10,7 +10,6 @@ from rag_dialog.dialogue.understand.extract.profiles import NAMES, Profile
 from rag_dialog.dialogue.understand.extract.stances import clause_stance, gives_up, is_only_a_stance
 from rag_dialog.dialogue.understand.extract.utterance import Utterance
 from rag_dialog.dialogue.understand.extract.values import ExtractorInput
-from rag_dialog.dialogue.understand.moves import recognise_move
 from rag_dialog.text.language import HAN, fold, plain_words
 from rag_dialog.text.spans import Span
 from rag_dialog.text.terms import words
@@ -148,7 +147,7 @@ def _answers(user: Utterance, clause: Span, item: Profile, taken: Sequence[Span]
     text = clause.value
     if user.asks(clause) or "?" in text or re.fullmatch(_FILLER, text):
         return False
-    if recognise_courtesy(text) or recognise_move(text) or is_only_a_stance(text):
+    if recognise_courtesy(text) or is_only_a_stance(text):
         return False
     if clause_stance(text) in ("decline", "wait") or gives_up(text):
         return False

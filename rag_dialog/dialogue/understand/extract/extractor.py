@@ -17,10 +17,10 @@ from rag_dialog.dialogue.understand.extract.stances import gives_up, is_only_a_s
 from rag_dialog.dialogue.understand.extract.support import locate
 from rag_dialog.dialogue.understand.extract.unclear import hold_back
 from rag_dialog.dialogue.understand.extract.values import Extracted, ExtractorInput, Value
-from rag_dialog.dialogue.understand.moves import FOR_A_PERSON, declines_a_person, recognise_move
 from rag_dialog.errors import ModelError
 from rag_dialog.models.chat import ChatModel
 from rag_dialog.text.language import fold
+from rag_dialog.text.lexicon import cue
 
 logger = logging.getLogger(__name__)
 
@@ -59,14 +59,14 @@ class Extractor:
             except ModelError as error:
                 logger.warning("%s The message is read without it.", error)
         extraction = extraction or self._by_rules(inputs)
-        move = recognise_move(inputs.message)
-        built_in = PERSON if move and move.kind == "person" else None
+        act = inputs.act
+        built_in = PERSON if act and act.sure and act.kind == "person" else None
         stops = wants_to_stop(inputs.message) or (inputs.items and gives_up(inputs.message))
         built_in = built_in or (STOP if stops else None)
         extracted = extraction.extracted
         options = (extracted.values.get(item.name) for item in inputs.items if item.options)
         texts = [fold(str(value.text)) for value in options if value]
-        chosen = any(built_in != PERSON or FOR_A_PERSON.search(text) for text in texts)
+        chosen = any(built_in != PERSON or cue("acts.person").search(text) for text in texts)
         if built_in and not (chosen or (extracted.values and extraction.judged is not None)):
             extracted.values, extracted.unclear, extracted.question = {}, {}, ""
             extracted.intents.append(built_in)
@@ -147,6 +147,6 @@ class Extractor:
     def _hints_at(self, intent: Intent, inputs: ExtractorInput) -> bool:
         if is_only_a_stance(inputs.message) or recognise_courtesy(inputs.message):
             return False
-        if intent == PERSON and declines_a_person(inputs.message):
+        if intent == PERSON and inputs.act and inputs.act.kind == "stay":
             return False
         return bool(self._meanings.intents(inputs.user, [intent.text])[0] >= _PLAUSIBLE)

@@ -234,6 +234,8 @@ class RuleExtractor:
         item, inputs = self._waiting, self._inputs
         if item is None or not self._open(item):
             return
+        if inputs.act and inputs.act.sure and inputs.act.kind in ("restart", "repeat", "next"):
+            return
         closed = not is_open(last_question(inputs)) and item.kind == "text" and item.free
         bare = is_only_a_stance(inputs.message)
         refuses = inputs.stance == "no" and bare and not closed and not item.item.options

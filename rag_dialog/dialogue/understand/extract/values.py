@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from pydantic import JsonValue
 
 from rag_dialog.dialogue.items.declarations import InfoItem, Intent
+from rag_dialog.dialogue.understand.acts import Act
 from rag_dialog.dialogue.understand.extract.stances import Stance, read_stance
 from rag_dialog.dialogue.understand.extract.utterance import Utterance
 from rag_dialog.text.spans import Span
@@ -32,6 +33,7 @@ class ExtractorInput:
     shown: str = ""
     """The last reply's payload."""
     time_of_day: time = time.min
+    act: Act | None = None
 
     @cached_property
     def user(self) -> Utterance:

@@ -1,0 +1,176 @@
+"""Words a decision with the sources' own text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rag_dialog.dialogue.compose.paragraphs import Words, literal
+from rag_dialog.dialogue.outline import numbered_steps
+from rag_dialog.dialogue.policy.decision import Decision, Quote
+from rag_dialog.dialogue.reply import NOTHING_ASKED, Outcome, Status
+from rag_dialog.dialogue.settings import Settings
+from rag_dialog.dialogue.state import Answer, Question
+from rag_dialog.dialogue.texts import Localized, saying
+from rag_dialog.knowledge.sections import PATH_SEPARATOR, Section, Source
+from rag_dialog.text.language import Language, fold
+from rag_dialog.text.lexicon import cue
+from rag_dialog.text.terms import terms
+
+_BARE_CHARACTERS = 12
+_LEAST_TERMS = 2  # "Can you help?" beside a real question needs no refusal of its own
+
+
+@dataclass(frozen=True)
+class Draft:
+    """What an LLM may write from, in place of the text."""
+
+    sources: tuple[Source, ...]
+    before: tuple[str, ...]
+    """Paragraphs that stay as they are."""
+    after: tuple[str, ...]
+    quoted: tuple[Source, ...]
+    """The sources that `after` quotes."""
+    needed: int
+    """How many of the first `sources` the answer cannot do without."""
+
+
+@dataclass(frozen=True)
+class Composed:
+    decision: Decision
+    text: str = ""
+    outcome: Outcome = NOTHING_ASKED
+    draft: Draft | None = None
+    written: Words | None = None
+    """An LLM's words, in place of the text."""
+
+    @property
+    def words(self) -> Words:
+        return self.written or literal(self.text)
+
+
+def compose(decision: Decision, settings: Settings, not_found: Localized | None) -> Composed:
+    language, told, question = decision.known.language, decision.told, decision.question
+    refusal = settings.say(settings.refusal if not_found is None else not_found, language)
+    if decision.kind == "refuse":
+        return Composed(
+            decision, refusal, Outcome(Status.NOT_FOUND, decision.score, decision.reason)
+        )
+    own = [settings.say(decision.text, language)] if decision.text else []
+    if not decision.quotes:
+        return Composed(decision, "".join(own))
+    titled = len(decision.quotes) > 1
+    body = [each for quote in told for each in _word_quote(quote, settings, language, titled)]
+    missed = (each for each in decision.missed if len(each.terms) >= _LEAST_TERMS)
+    about = saying("say.about")[language]
+    rest = [about.format(question=" ".join(each.message.split())) + refusal for each in missed]
+    rest += [_word_question(question, settings, language)] if question else []
+    sources = _sources(told)[: settings.top_k]
+    outcome = Outcome(
+        Status.ANSWERED if sources else Status.SCRIPTED if told else Status.CLARIFY,
+        decision.score,
+        sources=tuple(sources),
+        options=tuple(option.label for option in question.options) if question else (),
+        urgent=tuple(quote.answer.route for quote in told if quote.answer.route),
+    )
+    writable = decision.fresh and decision.kind == "answer"
+    draft = _draft(own, told, sources, rest, language) if writable else None
+    return Composed(decision, "\n\n".join(own + body + rest), outcome, draft)
+
+
+def _sources(told: Sequence[Quote]) -> list[Source]:
+    """What references gave, then each answer's section, their warnings, and the runners-up."""
+    scored = [(q.entries[0], q.answer.candidates[0].score) for q in told if q.entries]
+    scored += [(entry, q.answer.candidates[0].score) for q in told for entry in q.warnings]
+    for quote in (each for each in told if each.entries):
+        scored += zip(quote.entries, (each.score for each in quote.answer.candidates), strict=True)
+    sources = {source.id: source for quote in told for source in quote.answer.evidence}
+    for entry, score in scored:
+        sources.setdefault(entry.section.id, entry.section.as_source(score))
+    return list(sources.values())
+
+
+def _draft(
+    call: list[str], told: Sequence[Quote], shown: list[Source], rest: list[str], language: Language
+) -> Draft:
+    """A call for help, whom an answer is for, and its warnings are never left to an LLM."""
+    evidence = [source for quote in told for source in quote.answer.evidence]
+    pooled = (*shown, *evidence, *(source for quote in told for source in quote.overruled))
+    sources = tuple({source.id: source for source in pooled}.values())
+    warned = {entry.section.id: entry.section for quote in told for entry in quote.warnings}
+    leading = {entry.section.id for quote in told for entry in quote.quoted} - warned.keys()
+    leading |= {source.id for source in evidence}
+    return Draft(
+        sources,
+        before=(*call, *(each for quote in told for each in _word_assumption(quote, language))),
+        after=(*(each for quote in told for each in _word_warnings(quote)), *rest),
+        quoted=tuple(section.as_source(0) for section in warned.values()),
+        needed=max((n for n, each in enumerate(sources, 1) if each.id in leading), default=1),
+    )
+
+
+def _word_quote(quote: Quote, settings: Settings, language: Language, titled: bool) -> list[str]:
+    """Its paragraphs: any call for help, the section and its warnings whole, and the citation."""
+    paragraphs = [source.text for source in quote.answer.evidence]
+    if settings.urgent and (route := quote.answer.route):
+        own = settings.urgent.call_for(route), settings.urgent.routes[route].text
+        paragraphs += [settings.say(text, language) for text in own if text]
+    if not quote.entries:
+        return paragraphs
+    entry = quote.entries[0]
+    if titled and entry.title:
+        paragraphs.append(f"**{entry.title}**")
+    if entry.language != language:
+        paragraphs.append(saying("say.only_in_other_language")[language])
+    paragraphs += _word_assumption(quote, language)
+    question = f"**{''.join(entry.section.headings[-1:])}**"
+    if _needs_its_question(entry.section, quote.answer) and question not in paragraphs:
+        paragraphs.append(question)
+    paragraphs.append(
+        numbered_steps(entry.section).get(quote.answer.step or -1, entry.section.text)
+    )
+    for older in quote.older:
+        paragraphs += [saying("say.before_the_update")[language], older.section.text]
+    paragraphs += _word_warnings(quote)
+    places = "; ".join(cite(each.section, language) for each in quote.quoted)
+    return [*paragraphs, f"{saying('say.citation')[language]}{places}"]
+
+
+def _word_assumption(quote: Quote, language: Language) -> list[str]:
+    others = " / ".join(each.label for each in quote.variants if each.label != quote.label)
+    return (
+        [saying("say.assumed")[language].format(given=quote.label, others=others)] if others else []
+    )
+
+
+def _word_warnings(quote: Quote) -> list[str]:
+    sections = (warning.section for warning in quote.warnings)
+    return [part for each in sections for part in (f"**{each.headings[-1]}**", each.text)]
+
+
+def _needs_its_question(section: Section, answer: Answer) -> bool:
+    """A bare "Yes." about dogs must not pass for the answer about cats."""
+    heading = "".join(section.headings[-1:])
+    asks = section.questions or heading.endswith(("?", "？"))
+    bare = len(section.text) <= _BARE_CHARACTERS or cue("answers.yes_or_no").match(
+        fold(section.text[:20])
+    )
+    return bool(heading and asks and bare and not set(terms(heading)) <= set(answer.terms))
+
+
+def _word_question(question: Question, settings: Settings, language: Language) -> str:
+    """Options are not numbered where a number would be taken for an age."""
+    facet = settings.facets.get(question.facet or "")
+    lines = [
+        f"- {option.label}" if facet and facet.by_age else f"{number}. {option.label}"
+        for number, option in enumerate(question.options, start=1)
+    ]
+    asked = facet.question if facet else None
+    return "\n".join([settings.say(asked or saying("say.clarify"), language), "", *lines])
+
+
+def cite(section: Section | Source, language: Language) -> str:
+    """A run of pages is given by its first and last."""
+    pages = "–".join(map(str, dict.fromkeys([*section.pages[:1], *section.pages[-1:]])))
+    where = saying("say.pages")[language].format(document=section.document, pages=pages)
+    if section.headings:
+        return f"{PATH_SEPARATOR.join(section.headings)} ({where if pages else section.document})"
+    return where if pages else section.id

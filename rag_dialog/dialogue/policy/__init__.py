@@ -1,0 +1,1 @@
+"""Decides what a turn does, from what was understood and what was found."""

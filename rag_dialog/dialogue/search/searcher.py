@@ -1,0 +1,107 @@
+"""Searches for one query, and says whom the result is for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rag_dialog.dialogue.facets import Subject
+from rag_dialog.dialogue.outline import Outline, name_options
+from rag_dialog.dialogue.route_sections import RouteSections
+from rag_dialog.dialogue.search.uncovered import Uncovered
+from rag_dialog.dialogue.state import Answer, Background
+from rag_dialog.dialogue.understand.query import Query
+from rag_dialog.dialogue.understand.subject.mentions import SPEAKER
+from rag_dialog.knowledge.bm25 import KeywordQuery
+from rag_dialog.knowledge.entries import Entry
+from rag_dialog.messages import LONGEST_MESSAGE
+from rag_dialog.retrieval.findings import Findings, Retriever
+from rag_dialog.retrieval.history import History
+
+LIKELY, SURE, VERY_SURE = 0.5, 0.6, 0.75
+"""The scores by which a turn's own guesses are judged. None of them depends on the threshold."""
+
+_EXPLAINED_CANDIDATES = 5
+_UNEXPLAINED = 0.4  # of a clause's keywords, missing from the topic and found in the base
+
+
+@dataclass(frozen=True)
+class Result:
+    query: Query
+    findings: Findings
+
+    @property
+    def best(self) -> list[Entry]:
+        """Its best section, if it has any."""
+        return [hit.entry for hit in self.findings.hits[:1]]
+
+    @property
+    def topic(self) -> str | None:
+        return self.best[0].topic if self.best else None
+
+    def scores(self, least: float) -> bool:
+        return bool(self.best) and self.findings.score >= least and not self.findings.rivals
+
+    def agrees(self, other: "Result") -> bool:
+        return [entry.key for entry in self.best] == [entry.key for entry in other.best]
+
+
+class Searcher:
+    def __init__(
+        self,
+        retriever: Retriever,
+        uncovered: Uncovered,
+        outline: Outline,
+        routes: RouteSections,
+        top_k: int,
+    ) -> None:
+        self.retriever, self.outline, self.routes = retriever, outline, routes
+        self._uncovered, self._k = uncovered, max(top_k, _EXPLAINED_CANDIDATES)
+
+    def search(self, query: Query, known: Background, history: History, quick: bool) -> Result:
+        text, language = query.text[-LONGEST_MESSAGE:], known.language
+        findings = self.retriever.retrieve(text, language, history, known.earlier, self._k, quick)
+        return Result(query, self._uncovered.discount(text, findings, history))
+
+    def as_answer(self, result: Result, known: Background) -> Answer:
+        """Of several people, it is for the one whose clause its topic explains best."""
+        about, findings = result.query, result.findings
+        if any(clause.subject != about.clauses[0].subject for clause in about.clauses):
+            shares = [self._unexplained(each, result.best) for each in about.each_clause]
+            unexplained = [1 if share is None else share for share in shares]
+            about = about.each_clause[unexplained.index(min(unexplained))]
+        subject = choose_subject(
+            known, about, next(iter(result.best), None), result.scores(VERY_SURE)
+        )
+        return answer_to(result.query, subject, findings.score).but(
+            presumed=any(each.newcomer not in (None, subject) for each in about.clauses),
+            candidates=tuple(hit.candidate for hit in findings.hits),
+            rivals=name_options(findings.rivals),
+        )
+
+    def explains(self, found: Sequence[Entry], clause: Query) -> bool:
+        return (self._unexplained(clause, found) or 0) <= _UNEXPLAINED
+
+    def _unexplained(self, clause: Query, found: Sequence[Entry]) -> float | None:
+        """The share of its keywords' weight that these topics lack, of those that the base has."""
+        keywords = KeywordQuery(self.outline.view, dict.fromkeys(clause.terms, 1.0))
+        entries = [entry for each in found for entry in self.outline.topic(each)]
+        weights = keywords.weights * keywords.known
+        missing = ~keywords.strengths(entries).any(axis=0)
+        return float(weights[missing].sum() / weights.sum()) if weights.any() else None
+
+
+def answer_to(query: Query, subject: Subject, score: float) -> Answer:
+    message, terms = query.text[-LONGEST_MESSAGE:], query.terms[-LONGEST_MESSAGE:]
+    return Answer(message=message, terms=terms, asks=query.asks, subject=subject, score=score)
+
+
+def choose_subject(known: Background, query: Query, entry: Entry | None, sure: bool) -> Subject:
+    """A newcomer takes over by naming the topic, or with a new one that in an emergency is sure."""
+    clause = next((each for each in query.clauses if each.newcomer), query.clauses[0])
+    if clause.newcomer is None or not clause.subject.values:
+        return clause.newcomer or clause.subject
+    if known.emergency and clause.newcomer.person == SPEAKER:  # they are the one who is helping
+        return clause.subject
+    names_it = entry and not clause.aside and query.naming(entry.title_terms)
+    new = not (entry and known.thread and known.thread.topic == entry.topic)
+    trusted = sure or not (known.emergency or clause.aside)
+    return clause.newcomer if names_it or (new and trusted) else clause.subject

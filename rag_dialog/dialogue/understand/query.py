@@ -1,0 +1,86 @@
+"""A message, or some of its clauses, as the search and the policy see it."""
+
+from collections.abc import Iterable, Set
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+
+from rag_dialog.dialogue.understand.subject.reader import Clause
+from rag_dialog.text.clauses import group_questions, is_question, split_sentences
+from rag_dialog.text.language import count_words, normalize
+from rag_dialog.text.lexicon import cue
+from rag_dialog.text.terms import terms, words
+
+MOST_QUESTIONS = 5
+"""Any further ones are searched together with the last of these."""
+
+
+@dataclass(frozen=True)
+class Query:
+    clauses: tuple[Clause, ...]
+
+    @classmethod
+    def joining(cls, parts: Iterable["Query"]) -> "Query":
+        return cls(tuple(clause for part in parts for clause in part.clauses))
+
+    @cached_property
+    def text(self) -> str:
+        return "".join(clause.text for clause in self.clauses).strip()
+
+    @cached_property
+    def terms(self) -> tuple[str, ...]:
+        return tuple(terms(self.text))
+
+    @cached_property
+    def asks(self) -> bool:
+        return is_question(self.text)
+
+    @cached_property
+    def length(self) -> int:
+        """In words."""
+        return count_words(self.text)
+
+    @cached_property
+    def each_clause(self) -> list["Query"]:
+        return [Query((clause,)) for clause in self.clauses]
+
+    @cached_property
+    def questions(self) -> list["Query"]:
+        """Each with the statements that lead up to it."""
+        starts = group_questions([clause.text for clause in self.clauses])[:MOST_QUESTIONS]
+        return [Query(self.clauses[a:b]) for a, b in pairwise([*starts, len(self.clauses)])]
+
+    @property
+    def without_people(self) -> "Query":
+        return Query(
+            tuple(replace(c, text=" ".join(c.matter.split()) or c.text) for c in self.clauses)
+        )
+
+    @property
+    def adds(self) -> bool:
+        """Whether it has an "also"."""
+        return self._has("clauses.adds")
+
+    @property
+    def joins(self) -> bool:
+        """Whether it has an "and"."""
+        return self._has("clauses.joins")
+
+    @property
+    def is_a_list(self) -> bool:
+        return not self.joins and len(split_sentences(self.text)) == 1
+
+    @property
+    def stands_apart(self) -> bool:
+        """Whether it may be a matter of its own, and not a further sign or the scene."""
+        return self.adds or self.asks or bool(cue("clauses.somebody").match(normalize(self.text)))
+
+    def naming(self, title: Set[str]) -> set[str]:
+        """The terms of a title that it has. One Chinese character names nothing."""
+        return {term for term in self.terms if len(term) > 1 and term in title}
+
+    def shares_words(self, text: str) -> bool:
+        return not set(words(self.text)).isdisjoint(words(text))
+
+    def _has(self, name: str) -> bool:
+        return bool(cue(name).search(normalize(self.text)))

@@ -1,1 +1,0 @@
-"""Situations that must not wait for the gate, recognised from an owner's example phrases."""
