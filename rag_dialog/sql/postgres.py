@@ -11,24 +11,21 @@ import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from hashlib import blake2b
-from typing import Any, TypeVar
+from typing import Any
 
 import psycopg
-from psycopg.abc import PQGen
 from psycopg.conninfo import conninfo_to_dict
 from psycopg.pq import TransactionStatus
 
 from rag_dialog.errors import RagDialogError, UnavailableError, UsageError
 from rag_dialog.sql.database import LEAST_ROOM_BYTES
-
-T = TypeVar("T")
+from rag_dialog.sql.pool import Connection, Pool
 
 DEFAULT_SCHEMA = "rag_dialog"
 BEGIN_SECONDS, STATEMENT_SECONDS = 10, 60
 """A server that is frozen keeps its connections open, so only a deadline shows it."""
 
 _SCHEMA_PARAMETER = re.compile(r"(?<=[?&])schema=([^&]*)&?")
-_MOST_IDLE = 8
 # Each side gives up on one that has vanished in about half a minute, which also frees its locks.
 _DEFAULTS = {
     "application_name": "rag-dialog",
@@ -52,20 +49,6 @@ _MODES = {True: "READ COMMITTED", False: "REPEATABLE READ READ ONLY"}
 _MAY_IDLE = "; SET LOCAL idle_in_transaction_session_timeout = 0"
 
 
-class Connection(psycopg.Connection[Any]):
-    """It is closed when the server has not answered for `patience` seconds."""
-
-    patience: float | None = BEGIN_SECONDS
-
-    def wait(self, gen: PQGen[T], interval: float = 0.1, timeout: float | None = None) -> T:
-        try:
-            return super().wait(gen, interval, timeout or self.patience)
-        except psycopg.OperationalError:
-            if self.info.transaction_status == TransactionStatus.ACTIVE:
-                self.close()
-            raise
-
-
 class _Current(threading.local):
     connection: Connection | None = None
 
@@ -87,14 +70,13 @@ class PostgresDatabase:
                 "The URL must be like postgresql://USER@HOST:5432/DATABASE?schema=NAME, with "
                 "libpq's parameters. In a password, write @ as %40, / as %2F and % as %25."
             )
-        self._parameters: dict[str, Any] = {**_DEFAULTS, **given}
         place = ":".join(str(given[part]) for part in ("host", "port") if part in given)
         self.location = f"postgresql://{place}/{given.get('dbname', '')}?schema={self.schema}"
         """Without the user or the password."""
-        self._idle: list[Connection] = []
+        self._pool = Pool({**_DEFAULTS, **given})
         self._full = False
-        self._current, self._process = _Current(), os.getpid()
-        self._finalizer = weakref.finalize(self, _close_all, self._idle)
+        self._current = _Current()
+        self._finalizer = weakref.finalize(self, self._pool.close)
 
     def rows(self, query: str, *values: object) -> list[Any]:
         if (connection := self._current.connection) is None:
@@ -158,25 +140,23 @@ class PostgresDatabase:
         """A connection in a new transaction, until `end`. One `for_locks` may stay idle."""
         self.check_process()
         statement = _BEGIN.format(mode=_MODES[write], schema=self.schema) + _MAY_IDLE * for_locks
-        # An idle connection may have outlived its server, which only using it shows.
-        if connection := _take(self._idle):
+        if connection := self._pool.borrow():
             with suppress(psycopg.Error):
-                return _begun(connection, statement)
-            _close_all(self._idle)
+                return self._begun(connection, statement)
         if self.closed:
             raise UsageError(f"{self.location} has been closed.")
-        connection = Connection.connect(autocommit=True, prepare_threshold=None, **self._parameters)
-        return _begun(connection, statement)
+        return self._begun(self._pool.connect(), statement)
 
     def end(self, connection: Connection) -> None:
         """What has not been committed is undone."""
         connection.patience = BEGIN_SECONDS
-        with suppress(psycopg.Error):
-            connection.rollback()
-            if not self.closed and len(self._idle) < _MOST_IDLE:
-                self._idle.append(connection)
-                return
-        connection.close()
+        try:
+            with suppress(psycopg.Error):
+                connection.rollback()
+        finally:
+            if connection.info.transaction_status != TransactionStatus.IDLE:
+                connection.close()
+            self._pool.release(connection)
 
     @contextmanager
     def explained(self) -> Iterator[None]:
@@ -204,7 +184,7 @@ class PostgresDatabase:
 
     def check_process(self) -> None:
         """On a shared socket, one process could be given the rows that another asked for."""
-        if self._process != os.getpid():
+        if self._pool.process != os.getpid():
             raise UsageError(
                 "A forked process cannot use its parent's connections to PostgreSQL. "
                 "Load the bot in each worker, so without gunicorn's --preload."
@@ -217,6 +197,17 @@ class PostgresDatabase:
     def close(self) -> None:
         self._finalizer()
 
+    def _begun(self, connection: Connection, statement: str) -> Connection:
+        connection.patience = BEGIN_SECONDS
+        try:
+            connection.execute(statement)
+        except BaseException:
+            connection.close()
+            self._pool.release(connection)
+            raise
+        connection.patience = STATEMENT_SECONDS
+        return connection
+
     def _lift_deadline(self) -> None:
         """Waiting for a lock, and the work that needs one, may take any time."""
         assert self._current.connection, "only within a transaction"
@@ -226,28 +217,6 @@ class PostgresDatabase:
         return bool(self.rows(f"SELECT 1 FROM {catalogue}", self.schema))
 
 
-def _begun(connection: Connection, statement: str) -> Connection:
-    try:
-        connection.execute(statement)
-    except BaseException:
-        connection.close()
-        raise
-    connection.patience = STATEMENT_SECONDS
-    return connection
-
-
 def _storable(values: Sequence[object]) -> list[object]:
     """PostgreSQL's text cannot hold NUL."""
     return [each.replace("\0", "\ufffd") if isinstance(each, str) else each for each in values]
-
-
-def _take(connections: list[Connection]) -> Connection | None:
-    try:
-        return connections.pop()
-    except IndexError:
-        return None
-
-
-def _close_all(connections: list[Connection]) -> None:
-    while connection := _take(connections):
-        connection.close()

@@ -19,9 +19,9 @@ def is_url(location: str | Path) -> bool:
         return False
     if scheme[1] not in ("postgresql", "postgres"):
         raise UsageError(f"Expected a folder or a postgresql:// URL, not a {scheme[0]} URL.")
-    if find_spec("psycopg") is None:
+    if not (find_spec("psycopg") and find_spec("psycopg_pool")):
         raise UsageError(
-            "A postgresql:// URL needs the `postgres` extra: pip install 'psycopg[binary]'"
+            "A postgresql:// URL needs the `postgres` extra: pip install 'psycopg[binary,pool]'"
         )
     return True
 

@@ -157,7 +157,8 @@ def test_an_index_can_change_to_an_encoder_of_another_length(postgres, write, mo
         kb.search("two")
 
 
-def test_a_url_needs_the_extra(monkeypatch):
-    monkeypatch.setattr("rag_dialog.sql.urls.find_spec", lambda name: None)
-    with pytest.raises(UsageError, match="pip install 'psycopg"):
+@pytest.mark.parametrize("missing", ["psycopg", "psycopg_pool"])
+def test_a_url_needs_the_extra(monkeypatch, missing):
+    monkeypatch.setattr("rag_dialog.sql.urls.find_spec", lambda name: name != missing)
+    with pytest.raises(UsageError, match=r"pip install 'psycopg\[binary,pool\]'"):
         KnowledgeBase.open("postgresql:///any")

@@ -1,11 +1,8 @@
 """A writer that waits, a full disk and a frozen database leave the server answering."""
 
-import os
 import resource
-import signal
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import contextmanager
 
 import psycopg
 import pytest
@@ -13,6 +10,7 @@ import pytest
 from rag_dialog import Bot, KnowledgeBase
 from tests.postgres import Cluster
 from tests.server.clients import ADMIN, KEYS, bearer, problem, wait_until
+from tests.sql.freezing import frozen
 
 RECORD, QUESTION = {"text": "Park in York."}, "When does the pool open?"
 
@@ -63,25 +61,6 @@ def test_a_full_disk_is_503_until_there_is_room_and_loses_nothing(administer, bo
     assert {problem(each) for each in refused} == {(503, "unavailable")} and alive.is_success
     assert api.get("/v1/documents").json() == before
     assert [call().status_code for call in calls] == [200, 204, 204, 204]
-
-
-@contextmanager
-def frozen(cluster):
-    first = int(Path(cluster.folder, "data/postmaster.pid").read_text().split()[0])
-    with psycopg.connect(cluster.url) as connection:
-        own = connection.info.backend_pid
-        others = connection.execute(f"SELECT pid FROM pg_stat_activity WHERE pid <> {own}")
-        processes = [first, *(pid for (pid,) in others)]
-
-    def send(number):
-        for process in processes:
-            with suppress(ProcessLookupError):
-                os.kill(process, number)
-
-    try:
-        yield send(signal.SIGSTOP)
-    finally:
-        send(signal.SIGCONT)
 
 
 NO_ROOM = """

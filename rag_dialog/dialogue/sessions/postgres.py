@@ -10,7 +10,8 @@ import psycopg
 from rag_dialog.dialogue.sessions import tables
 from rag_dialog.dialogue.sessions.migrations import migrate
 from rag_dialog.sql.database import check_format
-from rag_dialog.sql.postgres import Connection, PostgresDatabase
+from rag_dialog.sql.pool import Connection
+from rag_dialog.sql.postgres import PostgresDatabase
 
 _STORE = "conversations"
 _POLL_SECONDS = 0.02
@@ -72,6 +73,8 @@ class PostgresTables(PostgresDatabase):
                 if self._holder:
                     with suppress(psycopg.OperationalError):
                         return self._take(self._holder, number)
+                    broken, self._holder = self._holder, None
+                    self.end(broken)
                 self._holder = self.begin(write=True, for_locks=True)
                 return self._take(self._holder, number)
             finally:
