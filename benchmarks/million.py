@@ -19,8 +19,8 @@ import numpy as np
 from benchmarks.synthetic import DIMENSIONS, SECTIONS_IN_A_TOPIC, Corpus, section_id
 from rag_dialog import KnowledgeBase
 from rag_dialog.knowledge.entries import HEADING_VECTORS
+from rag_dialog.knowledge.locations import store_exists
 from rag_dialog.knowledge.sqlite.database import FILE_NAME
-from rag_dialog.knowledge.stores.locations import store_exists
 from rag_dialog.models.backend import Floats
 
 QUESTIONS, K, CANDIDATES = 200, 10, 30

@@ -9,16 +9,13 @@ from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Protocol
 
 from rag_dialog.models.chat import open_llm
 from rag_dialog.progress import counting
 
 if TYPE_CHECKING:
     from fastapi import APIRouter
-
-    from rag_dialog.dialogue.turn import Flow
-    from rag_dialog.server import Service
 
 __all__ = ["Command", "FlowFile", "Plugin", "counting", "open_llm"]
 
@@ -27,11 +24,19 @@ logger = logging.getLogger(__name__)
 GROUP = "rag_dialog.plugins"
 
 
+class _Flow(Protocol):
+    """The shape of `rag_dialog.flows.Flow`, whose package loads plugins and so imports this."""
+
+    def start(self, turn: Any) -> None: ...
+
+    def step(self, turn: Any) -> None: ...
+
+
 @dataclass(frozen=True)
 class FlowFile:
     """What a plugin makes of a file."""
 
-    flow: Flow
+    flow: _Flow
     knowledge: Sequence[Path] = ()
     """Each file or folder becomes one of the bot's knowledge bases, in this order."""
     settings: Mapping[str, object] = field(default_factory=dict)
@@ -52,8 +57,8 @@ class Plugin:
     )
     """By suffix. Each is given the file, where to look for knowledge, and the user's settings."""
     commands: Mapping[str, Command] = field(default_factory=dict)
-    routes: Sequence[Callable[[Service], APIRouter]] = ()
-    """Each is called when a server starts. The server's own routes come first."""
+    routes: Sequence[Callable[[Any], APIRouter]] = ()
+    """Each is given the `Service` when a server starts. The server's own routes come first."""
 
 
 @cache

@@ -31,7 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     from rag_dialog.knowledge.indexing.files import list_files
     from rag_dialog.knowledge.indexing.sync import preview
-    from rag_dialog.knowledge.stores.locations import open_store, store_exists
+    from rag_dialog.knowledge.locations import open_store, store_exists
     from rag_dialog.textfiles import check_encoding
 
     listing = list_files(options.sources)  # a wrong call fails before a model or a folder is made

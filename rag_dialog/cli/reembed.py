@@ -14,7 +14,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     from rag_dialog.knowledge.indexing.reembedding import reembed
-    from rag_dialog.knowledge.stores.locations import open_store
+    from rag_dialog.knowledge.locations import open_store
     from rag_dialog.models.encoder import Encoder
 
     store = open_store(options.index)

@@ -17,7 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     from rag_dialog.cli.display import harmless
     from rag_dialog.knowledge.indexing.removal import remove_sources
-    from rag_dialog.knowledge.stores.locations import open_store
+    from rag_dialog.knowledge.locations import open_store
 
     names = remove_sources(open_store(options.index), *options.sources)
     if options.json:

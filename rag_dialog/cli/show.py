@@ -24,7 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     from rag_dialog.knowledge.indexing.removal import find_documents
-    from rag_dialog.knowledge.stores.locations import open_store
+    from rag_dialog.knowledge.locations import open_store
 
     store = open_store(options.index)
     with store.database.transaction(write=False):

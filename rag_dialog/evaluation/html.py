@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rag_dialog.errors import RagDialogError
 from rag_dialog.evaluation import plots
-from rag_dialog.evaluation.report import Report
+from rag_dialog.evaluation.results import Results
 from rag_dialog.evaluation.tables import Rows, conditions, failure_rows, metric_rows
 
 _HEAD = """<!doctype html>
@@ -27,7 +27,7 @@ img { max-width: 100%; height: 22rem; object-fit: contain }
 """
 
 
-def write_html(report: Report, path: Path) -> None:
+def write_html(report: Results, path: Path) -> None:
     parts = [
         f"<p>{escape(conditions(report))}</p>",
         _table(metric_rows({"all": report.overall, **report.by_kind})),
@@ -49,7 +49,7 @@ def _table(rows: Rows) -> str:
     return "<table>\n" + "".join(f"<tr>{line}</tr>\n" for line in lines) + "</table>"
 
 
-def _images(report: Report) -> list[str]:
+def _images(report: Results) -> list[str]:
     """SVG with its text left as text, so that the browser's fonts draw Chinese labels."""
     from matplotlib import rc_context
 

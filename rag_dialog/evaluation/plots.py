@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from rag_dialog.errors import UsageError
-from rag_dialog.evaluation.report import Report
+from rag_dialog.evaluation.results import Results
 from rag_dialog.evaluation.tradeoff import trade_off
 
 try:
@@ -19,7 +19,7 @@ __all__ = ["accuracy_by_kind", "reliability", "risk_and_coverage", "thresholds"]
 _BINS = 8
 
 
-def accuracy_by_kind(reports: Mapping[str, Report]) -> Figure:
+def accuracy_by_kind(reports: Mapping[str, Results]) -> Figure:
     """Bars with 95% intervals, in one colour for each named report."""
     figure, axes = _blank("Accuracy by kind of turn", "", "accuracy", width=7)
     kinds = list(dict.fromkeys(kind for report in reports.values() for kind in report.by_kind))
@@ -42,7 +42,7 @@ def accuracy_by_kind(reports: Mapping[str, Report]) -> Figure:
     return figure
 
 
-def thresholds(report: Report) -> Figure:
+def thresholds(report: Results) -> Figure:
     figure, axes = _blank("What each threshold gives", "threshold", "share of turns")
     points = trade_off(report.turns)
     for name in ("accuracy", "misleading", "false_refusal"):
@@ -53,7 +53,7 @@ def thresholds(report: Report) -> Figure:
     return figure
 
 
-def risk_and_coverage(report: Report) -> Figure:
+def risk_and_coverage(report: Results) -> Figure:
     figure, axes = _blank("Risk against coverage", "share of turns answered", "share wrong")
     points = [point for point in trade_off(report.turns) if point.coverage]
     axes.plot([point.coverage for point in points], [point.risk for point in points])
@@ -65,7 +65,7 @@ def risk_and_coverage(report: Report) -> Figure:
     return figure
 
 
-def reliability(report: Report) -> Figure:
+def reliability(report: Results) -> Figure:
     """Turns in bins of equal size. Those that would ask back are left out."""
     figure, axes = _blank("Reliability", "score", "share with a right first source")
     turns = [t for t in report.turns if t.candidates and t.verdict_if_passed != "asked_back"]

@@ -1,37 +1,18 @@
-"""The result of an evaluation."""
+"""Evaluates a bot, and gives a report that can be saved."""
 
 from pathlib import Path
 
 import numpy as np
-from pydantic import BaseModel
 
 from rag_dialog.dialogue.bot import Bot
 from rag_dialog.evaluation.datasets import Files, read_conversations
-from rag_dialog.evaluation.metrics import Metrics, measure
+from rag_dialog.evaluation.metrics import measure
 from rag_dialog.evaluation.replay import TurnResult, replay
+from rag_dialog.evaluation.results import Latency, Results
 from rag_dialog.retrieval.thresholds import Basis
 
 
-class Latency(BaseModel, frozen=True):
-    """Of a turn, in milliseconds."""
-
-    mean: float
-    median: float
-    p95: float
-
-
-class Report(BaseModel, frozen=True):
-    threshold: float
-    threshold_basis: Basis
-    overall: Metrics
-    by_kind: dict[str, Metrics]
-    latency: Latency
-    turns: list[TurnResult]
-
-    @property
-    def failures(self) -> list[TurnResult]:
-        return [turn for turn in self.turns if turn.verdict != "right"]
-
+class Report(Results, frozen=True):
     def save_html(self, path: str | Path) -> None:
         """Writes one file that needs no other. It needs the `plots` extra."""
         from rag_dialog.evaluation.html import write_html

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from rag_dialog.evaluation.metrics import Estimate, Metrics
 from rag_dialog.evaluation.replay import TurnResult
-from rag_dialog.evaluation.report import Report
+from rag_dialog.evaluation.results import Results
 from rag_dialog.knowledge.sections import PATH_SEPARATOR
 
 _COLUMNS = {
@@ -45,7 +45,7 @@ def failure_rows(failures: list[TurnResult]) -> Rows:
     ]
 
 
-def conditions(report: Report) -> str:
+def conditions(report: Results) -> str:
     latency = report.latency
     return (
         f"Threshold {report.threshold:.2f} ({report.threshold_basis}). "

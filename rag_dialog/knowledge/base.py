@@ -12,10 +12,10 @@ from rag_dialog.knowledge.indexing.plan import SyncReport
 from rag_dialog.knowledge.indexing.records import delete_record, upsert_record
 from rag_dialog.knowledge.indexing.removal import remove_sources
 from rag_dialog.knowledge.indexing.sync import preview, sync_files
+from rag_dialog.knowledge.locations import create_store, open_store, store_exists
 from rag_dialog.knowledge.search import search
 from rag_dialog.knowledge.sections import Source
 from rag_dialog.knowledge.signatures import describe_encoder, load_encoder
-from rag_dialog.knowledge.stores.locations import create_store, open_store, store_exists
 from rag_dialog.knowledge.stores.store import Store
 from rag_dialog.models.encoder import Encoder
 from rag_dialog.models.names import DEFAULT_ENCODER, full_name

@@ -8,7 +8,7 @@ from pathlib import Path
 from rag_dialog.cache import data_folder, is_named
 from rag_dialog.dialogue.automatic_index import COPIED_FROM
 from rag_dialog.errors import RagDialogError
-from rag_dialog.knowledge.stores.locations import store_exists
+from rag_dialog.knowledge.locations import store_exists
 from rag_dialog.knowledge.stores.store import Store
 
 _SERVED = "served as"

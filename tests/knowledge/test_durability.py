@@ -14,8 +14,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from rag_dialog import KnowledgeBase
+from rag_dialog.knowledge.locations import open_store
 from rag_dialog.knowledge.sqlite.derived import Derived
-from rag_dialog.knowledge.stores.locations import open_store
 from tests.knowledge.hashing import contents, open_hashed
 
 OLD = {"a": ["a one", "a two"], "b": ["b one", "b two"], "c": ["c one"], "d": ["d one"]}

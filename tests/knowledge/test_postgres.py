@@ -11,7 +11,7 @@ import pytest
 from rag_dialog import Bot, KnowledgeBase, RagDialogError, UsageError, load_bot
 from rag_dialog.errors import UnavailableError
 from rag_dialog.knowledge.indexing.reembedding import reembed
-from rag_dialog.knowledge.stores.locations import open_store
+from rag_dialog.knowledge.locations import open_store
 from tests.knowledge.hashing import HashingEncoder, contents, open_hashed
 
 

@@ -8,8 +8,8 @@ from random import Random
 from rag_dialog import Bot, UsageError
 from rag_dialog.extensions import counting
 from rag_dialog.plugins.simulator.acts.domain import Domain
+from rag_dialog.plugins.simulator.acts.outcomes import Episode, Summary, check_episodes, summarize
 from rag_dialog.plugins.simulator.acts.settings import Settings
-from rag_dialog.plugins.simulator.outcomes import Episode, Summary, check_episodes, summarize
 from rag_dialog.plugins.simulator.rewording import Reworder
 from rag_dialog.plugins.simulator.text.call import Call
 from rag_dialog.plugins.simulator.text.caller import Caller

@@ -6,7 +6,7 @@ from random import Random
 
 from rag_dialog import Bot, UsageError
 from rag_dialog.extensions import counting
-from rag_dialog.plugins.simulator.outcomes import check_episodes
+from rag_dialog.plugins.simulator.acts.outcomes import check_episodes
 from rag_dialog.plugins.simulator.qa.asker import Asked, Asker
 from rag_dialog.plugins.simulator.qa.wording import Wording
 from rag_dialog.plugins.simulator.rewording import Reworder

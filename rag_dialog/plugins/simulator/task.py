@@ -7,9 +7,9 @@ from rag_dialog import UsageError
 from rag_dialog.plugins.simulator.acts.agents import AGENTS, Agent
 from rag_dialog.plugins.simulator.acts.dialogue import Dialogue
 from rag_dialog.plugins.simulator.acts.domain import Domain
+from rag_dialog.plugins.simulator.acts.outcomes import Summary, check_episodes, summarize
 from rag_dialog.plugins.simulator.acts.settings import Settings
 from rag_dialog.plugins.simulator.learning.policy import Policy
-from rag_dialog.plugins.simulator.outcomes import Summary, check_episodes, summarize
 
 
 def simulate_task(

@@ -8,6 +8,7 @@ import pytest
 
 from rag_dialog import UsageError
 from rag_dialog.plugins.simulator.acts.frames import DONT_CARE, NO_MATCH, Goal
+from rag_dialog.plugins.simulator.acts.outcomes import Episode, summarize
 from rag_dialog.plugins.simulator.api import (
     BOOKING,
     PLACEHOLDER,
@@ -16,7 +17,6 @@ from rag_dialog.plugins.simulator.api import (
     load_domain,
     simulate_task,
 )
-from rag_dialog.plugins.simulator.outcomes import Episode, summarize
 from tests.plugins.simulator.conftest import GOAL
 
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from rag_dialog.plugins.simulator.acts.domain import Domain
-    from rag_dialog.plugins.simulator.outcomes import Summary
+    from rag_dialog.plugins.simulator.acts.outcomes import Summary
 
 _SETTINGS = (
     *("max_turn", "slot_error", "slot_error_mode", "intent_error"),

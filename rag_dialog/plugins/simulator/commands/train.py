@@ -15,7 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    from rag_dialog.plugins.simulator.outcomes import check_episodes
+    from rag_dialog.plugins.simulator.acts.outcomes import check_episodes
     from rag_dialog.plugins.simulator.rl import train_policy
     from rag_dialog.plugins.simulator.task import simulate_task
 

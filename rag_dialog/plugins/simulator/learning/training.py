@@ -20,9 +20,9 @@ from rag_dialog.extensions import counting
 from rag_dialog.plugins.simulator.acts.agents import request_basics
 from rag_dialog.plugins.simulator.acts.dialogue import Dialogue
 from rag_dialog.plugins.simulator.acts.domain import Domain
+from rag_dialog.plugins.simulator.acts.outcomes import summarize
 from rag_dialog.plugins.simulator.learning.environment import DialogueEnv
 from rag_dialog.plugins.simulator.learning.policy import Policy
-from rag_dialog.plugins.simulator.outcomes import summarize
 
 STEPS = 400_000
 _ENVIRONMENTS = 16

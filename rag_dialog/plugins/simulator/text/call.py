@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import date
 
 from rag_dialog.plugins.simulator.acts.frames import NO_MATCH, Frame
-from rag_dialog.plugins.simulator.outcomes import Episode, Line
+from rag_dialog.plugins.simulator.acts.outcomes import Episode, Line
 from rag_dialog.plugins.simulator.text.caller import Caller
 from rag_dialog.plugins.simulator.text.lines import Dial, Talk
 from rag_dialog.plugins.simulator.text.speaking import Speaker
