@@ -6,6 +6,7 @@ from typing import Self
 
 from pydantic import JsonValue
 
+from rag_dialog.knowledge.encoder_identity import describe_encoder, load_encoder
 from rag_dialog.knowledge.filters import Where, make_filter
 from rag_dialog.knowledge.indexing.files import list_files
 from rag_dialog.knowledge.indexing.plan import SyncReport
@@ -15,7 +16,6 @@ from rag_dialog.knowledge.indexing.sync import preview, sync_files
 from rag_dialog.knowledge.locations import create_store, open_store, store_exists
 from rag_dialog.knowledge.search import search
 from rag_dialog.knowledge.sections import Source
-from rag_dialog.knowledge.signatures import describe_encoder, load_encoder
 from rag_dialog.knowledge.stores.store import Store
 from rag_dialog.models.encoder import Encoder
 from rag_dialog.models.names import DEFAULT_ENCODER, full_name

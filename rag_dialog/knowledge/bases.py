@@ -6,12 +6,12 @@ from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 
 from rag_dialog.errors import UsageError
+from rag_dialog.knowledge.encoder_identity import same_encoder
 from rag_dialog.knowledge.filters import DOCUMENT, Filter
-from rag_dialog.knowledge.signatures import same_encoder
+from rag_dialog.knowledge.held_out import HeldOutView
 from rag_dialog.knowledge.stores.store import Store
-from rag_dialog.knowledge.union import Union
+from rag_dialog.knowledge.union import UnionView
 from rag_dialog.knowledge.view import View
-from rag_dialog.knowledge.without import Without
 
 _CACHED_UNIONS = 16
 _NOTHING: Filter = ((DOCUMENT, ()),)
@@ -36,10 +36,10 @@ class Bases:
                     "`rag-dialog reembed` changes an index's encoder."
                 )
         self._current = _Current()
-        self._without = lru_cache(_CACHED_UNIONS)(Without)
+        self._without = lru_cache(_CACHED_UNIONS)(HeldOutView)
         names = list(self._stores)
         self._union = lru_cache(_CACHED_UNIONS)(
-            lambda *views: Union(dict(zip(names, views, strict=True)))
+            lambda *views: UnionView(dict(zip(names, views, strict=True)))
         )
 
     @contextmanager

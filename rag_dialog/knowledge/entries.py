@@ -22,7 +22,7 @@ HEADING_VECTORS = 2
 
 
 @dataclass(frozen=True, eq=False)
-class Placed:
+class PlacedSection:
     """A section with its place in its document. An entry depends on nothing else."""
 
     section: Section
@@ -56,7 +56,7 @@ class Placed:
 
 
 @dataclass(frozen=True, eq=False)
-class Entry(Placed):
+class Entry(PlacedSection):
     language: Language
     passages: tuple[str, ...]
     terms: TermCounts

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from rag_dialog.knowledge.entries import Placed
+from rag_dialog.knowledge.entries import PlacedSection
 from rag_dialog.knowledge.sections import PATH_SEPARATOR, Section
 from rag_dialog.knowledge.splitting import split_text
 from rag_dialog.models.encoder import Encoder
@@ -27,7 +27,7 @@ class Pieces:
     """In the order of `Entry.english_vectors`."""
 
 
-def place_sections(sections: Sequence[Section]) -> Iterator[Placed]:
+def place_sections(sections: Sequence[Section]) -> Iterator[PlacedSection]:
     """They are all those of one document."""
     sizes = Counter(
         section.headings[: depth + 1]
@@ -36,7 +36,7 @@ def place_sections(sections: Sequence[Section]) -> Iterator[Placed]:
     )
     least = 2 if _is_a_handbook(sizes.keys()) else 1
     for position, section in enumerate(sections):
-        yield Placed(section, position, _topic_depth(section, sizes, least))
+        yield PlacedSection(section, position, _topic_depth(section, sizes, least))
 
 
 def _is_a_handbook(paths: Collection[tuple[str, ...]]) -> bool:
@@ -52,7 +52,7 @@ def _topic_depth(section: Section, sizes: Counter[tuple[str, ...]], least: int) 
     return next(small, len(section.headings))
 
 
-def cut_section(placed: Placed, encoder: Encoder) -> Pieces:
+def cut_section(placed: PlacedSection, encoder: Encoder) -> Pieces:
     def fit(text: str, limit: int = encoder.capacity) -> list[str]:
         return split_text(text, limit, encoder.count) or [""]
 

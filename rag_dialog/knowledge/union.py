@@ -16,7 +16,7 @@ from rag_dialog.text.language import Language
 _CACHED_ENTRIES = 2048
 
 
-class Union:
+class UnionView:
     """An id or document name that an earlier base has too is led by its own base's name."""
 
     def __init__(self, views: Mapping[str, View]) -> None:

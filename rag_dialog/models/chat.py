@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator, Set
 from typing import TYPE_CHECKING, Any
 
 from rag_dialog.errors import ModelError, UsageError
-from rag_dialog.models.attempts import CUT_SHORT, attempt
 from rag_dialog.models.prompt import Budget, Prompt
 from rag_dialog.models.providers import default_context, is_compatible, make_model
-from rag_dialog.models.refusals import refused_features
+from rag_dialog.models.retries import CUT_SHORT, attempt
 from rag_dialog.models.thinking import trimmed, without_thinking
+from rag_dialog.models.unsupported_features import refused_features
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel

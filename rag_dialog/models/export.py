@@ -22,8 +22,8 @@ from rag_dialog.models.loading import FALLBACK_FILE, REPORT_PREFIX
 from rag_dialog.models.names import Kind
 from rag_dialog.models.onnx_backend import CARD_FILE, MODEL_FILE, TOKENIZER_FILE, OnnxBackend
 from rag_dialog.models.parity import disagreement
+from rag_dialog.models.shared_weights import unshare_weights
 from rag_dialog.models.torch_backend import TorchBackend
-from rag_dialog.models.unsharing import unshare_weights
 
 
 class _Graph(torch.nn.Module):

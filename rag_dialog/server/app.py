@@ -17,7 +17,7 @@ from rag_dialog.dialogue.bot import Bot
 from rag_dialog.errors import RagDialogError
 from rag_dialog.extensions import installed
 from rag_dialog.server.failures import Failure, as_refusal
-from rag_dialog.server.middleware import Observing, Refusing
+from rag_dialog.server.middleware import ErrorMiddleware, MetricsMiddleware
 from rag_dialog.server.options import DRAIN_SECONDS, LARGEST_BODY_BYTES, Options
 from rag_dialog.server.routes import conversations, health, knowledge, openai, page, review
 from rag_dialog.server.service import Service
@@ -70,9 +70,9 @@ def _middleware(service: Service) -> list[Middleware]:
         expose_headers=["Retry-After", "X-Request-Id", "X-Should-Retry"],
     )
     return [
-        Middleware(Observing, service._metrics),
+        Middleware(MetricsMiddleware, service._metrics),
         *[cors] * bool(service._options.origins),
-        Middleware(Refusing),
+        Middleware(ErrorMiddleware),
         Middleware(RequestBodyLimitMiddleware, LARGEST_BODY_BYTES),
     ]
 

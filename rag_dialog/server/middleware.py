@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 _PROBES = ("/healthz", "/readyz", "/metrics")
 
 
-class Observing:
+class MetricsMiddleware:
     """Counts and logs each by its route. A path or a query can hold an id, a key or a message."""
 
     def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
@@ -60,7 +60,7 @@ class Observing:
             logger.info("request", extra={"fields": fields})
 
 
-class Refusing:
+class ErrorMiddleware:
     """Gives every failure one shape, and gives up on a body that has stopped coming."""
 
     def __init__(self, app: ASGIApp) -> None:

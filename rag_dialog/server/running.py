@@ -11,7 +11,7 @@ import uvicorn
 from rag_dialog.dialogue.bot import Bot
 from rag_dialog.errors import RagDialogError, UsageError
 from rag_dialog.server.app import make_app
-from rag_dialog.server.guard import is_loopback
+from rag_dialog.server.auth import is_loopback
 from rag_dialog.server.logs import log_as_json
 from rag_dialog.server.options import CHAT_KEYS, DRAIN_SECONDS, Options
 from rag_dialog.server.service import Service

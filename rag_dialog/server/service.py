@@ -14,11 +14,11 @@ from rag_dialog.dialogue.sessions.transcripts import poll
 from rag_dialog.dialogue.state import State
 from rag_dialog.dialogue.streaming import Emit, relay
 from rag_dialog.knowledge.filters import Where
+from rag_dialog.server.auth import Guard
 from rag_dialog.server.failures import as_refusal
-from rag_dialog.server.guard import Guard
 from rag_dialog.server.metrics import Metrics
 from rag_dialog.server.options import RECORD_WRITERS, WAITING_UPLOADS, Options
-from rag_dialog.server.placement import place_conversations
+from rag_dialog.server.session_location import default_session_location
 from rag_dialog.server.workers import Workers
 
 logger = logging.getLogger(__name__)
@@ -113,4 +113,6 @@ class Service:
 def _sessions_of(bot: Bot, name: str) -> StoredSessions:
     if isinstance(bot._sessions, StoredSessions):
         return bot._sessions
-    return StoredSessions(place_conversations(bot.kb._store, name), bot._desk.settings.keep_days)
+    return StoredSessions(
+        default_session_location(bot.kb._store, name), bot._desk.settings.keep_days
+    )

@@ -5,8 +5,8 @@ import zlib
 import numpy as np
 
 from rag_dialog import KnowledgeBase
+from rag_dialog.knowledge.encoder_identity import describe_encoder
 from rag_dialog.knowledge.locations import create_store, open_store, store_exists
-from rag_dialog.knowledge.signatures import describe_encoder
 
 
 class HashingEncoder:

@@ -176,7 +176,7 @@ def test_any_sequence_of_changes_agrees_with_dictionaries(monkeypatch, location)
     for module in ("store", "snapshots"):
         monkeypatch.setattr(f"rag_dialog.knowledge.sqlite.{module}.CHANGES_WORTH_SAVING", 4)
     monkeypatch.setattr("rag_dialog.knowledge.stores.writes.KEPT_CHANGES", 6)
-    monkeypatch.setattr("rag_dialog.knowledge.sqlite.derived._FEW_REMOVED", 2)
+    monkeypatch.setattr("rag_dialog.knowledge.sqlite.search_indexes._FEW_REMOVED", 2)
     url = isinstance(location, str) and location
     effort = settings(max_examples=12 if url else 30, stateful_step_count=40)
     run_state_machine_as_test(lambda: Machine(url), settings=effort)

@@ -15,7 +15,7 @@ import pytest
 
 from rag_dialog import KnowledgeBase
 from rag_dialog.knowledge.locations import open_store
-from rag_dialog.knowledge.sqlite.derived import Derived
+from rag_dialog.knowledge.sqlite.search_indexes import SearchIndexes
 from tests.knowledge.hashing import contents, open_hashed
 
 OLD = {"a": ["a one", "a two"], "b": ["b one", "b two"], "c": ["c one"], "d": ["d one"]}
@@ -157,7 +157,7 @@ def saved(index, write):
 
 def test_saved_search_indexes_are_used_and_hold_no_pickle(saved, index, monkeypatch):
     file, before = saved
-    monkeypatch.setattr(Derived, "build", None)
+    monkeypatch.setattr(SearchIndexes, "build", None)
     monkeypatch.setattr("pickle.load", None)
     monkeypatch.setattr("pickle.loads", None)
     assert open_hashed(index).search("word5 group5") == before

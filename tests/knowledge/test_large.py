@@ -8,10 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from rag_dialog import RagDialogError
-from rag_dialog.knowledge.indexing.parts import in_parts
+from rag_dialog.knowledge.indexing.long_sections import in_parts
 from rag_dialog.knowledge.sections import Section
 from rag_dialog.knowledge.splitting import split_text
-from rag_dialog.knowledge.sqlite.derived import Derived
+from rag_dialog.knowledge.sqlite.search_indexes import SearchIndexes
 from rag_dialog.knowledge.stores.writes import Writes
 from tests.knowledge.hashing import contents, open_hashed
 
@@ -85,7 +85,7 @@ def texts(word, number=150):
 def test_nobody_waits_for_or_repeats_a_writers_work_on_the_search_indexes(
     index, write, monkeypatch, step
 ):
-    inside, go_on, slow = threading.Event(), threading.Event(), getattr(Derived, step)
+    inside, go_on, slow = threading.Event(), threading.Event(), getattr(SearchIndexes, step)
 
     def paused(*arguments):
         if not go_on.is_set():
@@ -97,7 +97,7 @@ def test_nobody_waits_for_or_repeats_a_writers_work_on_the_search_indexes(
     with open_hashed(index) as kb, ThreadPoolExecutor(1) as pool:
         kb.sync(write("a.jsonl", rows("old")))
         assert contents(kb) == {"a.jsonl": texts("old")}
-        monkeypatch.setattr(Derived, step, paused)
+        monkeypatch.setattr(SearchIndexes, step, paused)
         sync, records = pool.submit(kb.sync, write("a.jsonl", rows("new", 800))), {}
         try:
             assert inside.wait(60)

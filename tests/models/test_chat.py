@@ -76,7 +76,7 @@ def test_a_passing_fault_is_tried_again_and_a_lasting_one_three_times(serve):
 )
 def test_a_retry_waits_as_long_as_the_server_asks(serve, monkeypatch, wait, least, most):
     now, pauses = time.time(), []
-    monkeypatch.setattr("rag_dialog.models.attempts.time", Clock(now, pauses))
+    monkeypatch.setattr("rag_dialog.models.retries.time", Clock(now, pauses))
     header = "Retry-After", formatdate(now + 20, usegmt=True) if wait == "date" else wait
     server = serve(lambda r: completion(r, "Hi.") if pauses else (429, "{}", "text/plain", header))
     assert list(ChatModel("openai:m", server.url, 30).stream(PROMPT)) == ["Hi."]
@@ -87,7 +87,7 @@ def test_a_retry_waits_as_long_as_the_server_asks(serve, monkeypatch, wait, leas
 @pytest.mark.parametrize(("wait", "pauses"), [("3600", []), ("inf", []), ("20", [20])])
 def test_waits_that_would_pass_the_timeout_are_not_made(serve, monkeypatch, wait, pauses):
     made = []
-    monkeypatch.setattr("rag_dialog.models.attempts.time", Clock(0, made))
+    monkeypatch.setattr("rag_dialog.models.retries.time", Clock(0, made))
     server = serve(lambda r: (503, "{}", "text/plain", ("Retry-After", wait)))
     with pytest.raises(ModelError, match=f"a wait of {wait} s, and llm_timeout is 30 s"):
         list(ChatModel("openai:m", server.url, 30).stream(PROMPT))

@@ -15,7 +15,7 @@ from rag_dialog.models.loading import export_folder
 from rag_dialog.models.onnx_backend import open_session
 from rag_dialog.models.parity import disagreement
 from rag_dialog.models.revisions import PINNED, known_revision
-from rag_dialog.models.unsharing import unshare_weights
+from rag_dialog.models.shared_weights import unshare_weights
 
 TEXTS = [
     "Where can I park overnight?",

@@ -7,7 +7,7 @@ import pytest
 from rag_dialog import UsageError
 from rag_dialog.server import create_app
 from rag_dialog.server.failures import RefusalError
-from rag_dialog.server.rates import Rates
+from rag_dialog.server.rate_limits import RateLimiter
 from tests.server.clients import ADMIN, CHAT, KEYS, OTHER, bearer, problem, wait_until
 
 JSON = {"Content-Type": "application/json"}
@@ -129,7 +129,7 @@ def test_each_key_has_its_own_rate(served, counter):
 
 def test_a_rate_refills_with_time():
     now = [0]
-    rates = Rates(60, lambda: now[0])
+    rates = RateLimiter(60, lambda: now[0])
     for now[0], allowed in [(0, 60), (2, 2), (1000, 60)]:
         for _ in range(allowed):
             rates.spend("a")

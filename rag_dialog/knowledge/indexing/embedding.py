@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from rag_dialog.knowledge.entries import Entry, Placed
+from rag_dialog.knowledge.entries import Entry, PlacedSection
 from rag_dialog.knowledge.keywords import count_terms
 from rag_dialog.knowledge.passages import cut_section
 from rag_dialog.models.backend import Floats
@@ -39,7 +39,7 @@ class Embedder:
             if old.english_vectors is not None:
                 self._remember(cut.english_texts, old.english_vectors, _ENGLISH)
 
-    def embed(self, placed: Placed) -> Entry:
+    def embed(self, placed: PlacedSection) -> Entry:
         section, cut = placed.section, cut_section(placed, self._encoder)
         language = detect_language(f"{section.path} {section.text}")
         self.embedded += sum(self._known.get(_digest(text, _MAIN)) is None for text in cut.passages)

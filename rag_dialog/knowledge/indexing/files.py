@@ -11,7 +11,7 @@ from typing import NamedTuple
 from rag_dialog.errors import RagDialogError, UsageError
 from rag_dialog.knowledge.archives import is_ignored, unpack
 from rag_dialog.knowledge.readers import READERS
-from rag_dialog.knowledge.readers.linked import pack
+from rag_dialog.knowledge.readers.stylesheets import pack
 from rag_dialog.knowledge.sqlite.database import FILE_NAME
 from rag_dialog.sql.urls import refuse_url
 
@@ -21,7 +21,7 @@ _Read = Callable[[], bytes]
 FILE_TYPES = ", ".join([*READERS, _ARCHIVE])
 
 
-class Found(NamedTuple):
+class FoundFile(NamedTuple):
     """A file, or a member of an archive."""
 
     path: Path
@@ -35,7 +35,7 @@ class Found(NamedTuple):
 @dataclass
 class Listing:
     sources: list[Path]
-    files: dict[Path, Found] = field(default_factory=dict)
+    files: dict[Path, FoundFile] = field(default_factory=dict)
     """Those of a type that can be read, archives included."""
     skipped: list[str] = field(default_factory=list)
     closed: dict[Path, str] = field(default_factory=dict)
@@ -59,7 +59,7 @@ def list_files(paths: Sequence[str | Path]) -> Listing:
         for file in _walk(source, listing) if source.is_dir() else [source]:
             name = printable(file.relative_to(source.parent).as_posix())
             if is_readable(name):
-                listing.files.setdefault(file, Found(file, name, source, file))
+                listing.files.setdefault(file, FoundFile(file, name, source, file))
                 any_found = True
             else:
                 listing.skipped.append(name)
@@ -73,7 +73,9 @@ def is_readable(name: str) -> bool:
     return PurePosixPath(name).suffix.lower() in (*READERS, _ARCHIVE)
 
 
-def contents(file: Found, encoding: str | None) -> Iterator[tuple[Found, Callable[[], bytes]]]:
+def contents(
+    file: FoundFile, encoding: str | None
+) -> Iterator[tuple[FoundFile, Callable[[], bytes]]]:
     """The file, or each of its members, with a function that gives its bytes."""
     if file.path.suffix.lower() != _ARCHIVE:
         yield file, _styled(file.name, partial(_read_file, file.path), partial(_beside, file))
@@ -93,7 +95,7 @@ def _styled(name: str, read: _Read, fetch: Callable[[str], bytes | None]) -> _Re
     return (lambda: pack(read(), fetch)) if is_page else read
 
 
-def _beside(page: Found, address: str) -> bytes | None:
+def _beside(page: FoundFile, address: str) -> bytes | None:
     top = page.source if page.source != page.path else page.path.parent
     path = Path(
         os.path.normpath((top if address[0] == "/" else page.path.parent) / address.lstrip("/"))

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from rag_dialog.errors import RagDialogError
-from rag_dialog.knowledge.indexing.files import Found, Listing, printable
-from rag_dialog.knowledge.indexing.likeness import Likeness
+from rag_dialog.knowledge.indexing.files import FoundFile, Listing, printable
+from rag_dialog.knowledge.indexing.similarity import TextSimilarity
 from rag_dialog.knowledge.sqlite.database import FILE_NAME
 from rag_dialog.knowledge.stores.store import Store
 from rag_dialog.knowledge.stores.writes import Document
@@ -37,19 +37,22 @@ class _Pair:
     """The number of the old one's documents."""
     gone: bool
     unchanged: set[Document] = field(default_factory=set)
-    edited: dict[Document, Found] = field(default_factory=dict)
+    edited: dict[Document, FoundFile] = field(default_factory=dict)
 
 
 def find_moves(
     listing: Listing,
-    digests: Mapping[Found, str],
+    digests: Mapping[FoundFile, str],
     stored: Sequence[Document],
     store: Store,
     encoding: str | None,
 ) -> dict[Path, Path]:
     """The source that takes each old one's place. Those of one sync never take each other's."""
-    likeness, pairs = Likeness(listing, store, encoding), list(_pairs(listing, digests, stored))
-    scores = [_CERTAIN if _came_with_index(p, store) else _score(p, likeness) for p in pairs]
+    similarity, pairs = (
+        TextSimilarity(listing, store, encoding),
+        list(_pairs(listing, digests, stored)),
+    )
+    scores = [_CERTAIN if _came_with_index(p, store) else _score(p, similarity) for p in pairs]
     moves: dict[Path, Path] = {}
     for score, pair in sorted(zip(scores, pairs, strict=True), key=lambda s: (-s[0], -s[1].gone)):
         if score and pair.old not in moves and pair.new not in moves.values():
@@ -74,7 +77,7 @@ def note_places(sources: Sequence[Path], store: Store) -> None:
 
 
 def _pairs(
-    listing: Listing, digests: Mapping[Found, str], stored: Sequence[Document]
+    listing: Listing, digests: Mapping[FoundFile, str], stored: Sequence[Document]
 ) -> Iterator[_Pair]:
     indexed = {document.path for document in stored}
     by_digest, by_path = defaultdict(set), defaultdict(list)
@@ -101,8 +104,8 @@ def _pairs(
         yield from (pair for pair in pairs.values() if gone or pair.new not in sources)
 
 
-def _score(pair: _Pair, likeness: Likeness) -> float:
-    """The mean likeness of the old one's documents, or 0 if that is too little."""
+def _score(pair: _Pair, similarity: TextSimilarity) -> float:
+    """The mean similarity of the old one's documents, or 0 if that is too little."""
     same_name, unchanged = pair.old.name == pair.new.name, len(pair.unchanged)
     # Side by side under two names, those that follow one template are meant to be two.
     if not (pair.gone or same_name) and not (pair.new.is_dir() and unchanged > pair.size / 2):
@@ -110,7 +113,7 @@ def _score(pair: _Pair, likeness: Likeness) -> float:
     least = _LEAST_LIKENESS[pair.gone, same_name]
     if (unchanged + len(pair.edited)) / pair.size < least:
         return 0
-    mean = (unchanged + sum(likeness.of(*each) for each in pair.edited.items())) / pair.size
+    mean = (unchanged + sum(similarity.of(*each) for each in pair.edited.items())) / pair.size
     return mean if mean >= least else 0
 
 

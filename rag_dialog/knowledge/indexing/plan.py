@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pydantic import BaseModel
 
 from rag_dialog.errors import RagDialogError
+from rag_dialog.knowledge.indexing.diff import FileDiff, diff_files, digest_of
 from rag_dialog.knowledge.indexing.files import Listing, contents
-from rag_dialog.knowledge.indexing.parts import in_parts
+from rag_dialog.knowledge.indexing.long_sections import in_parts
 from rag_dialog.knowledge.indexing.spool import Spool, duplicate
-from rag_dialog.knowledge.indexing.survey import Survey, digest_of, survey_files
 from rag_dialog.knowledge.passages import place_sections
 from rag_dialog.knowledge.readers import REVISION, read_sections
 from rag_dialog.knowledge.sections import Section
@@ -58,52 +58,52 @@ class Plan:
 def make_plan(listing: Listing, store: Store | None, encoding: str | None, spool: Spool) -> Plan:
     """Writes nothing but the spool. Without a store it is the plan for a new index."""
     stored = {document.name: document for document in (store.documents() if store else ())}
-    survey = survey_files(listing, list(stored.values()), store, encoding)
+    diff = diff_files(listing, list(stored.values()), store, encoding)
     changes = {
         document.name: compare(document, sections, store, spool)
-        for document, sections in _read_stale(listing, survey, encoding)
+        for document, sections in _read_stale(listing, diff, encoding)
     }
     unchanged = []
-    for path, document in survey.present.items():
+    for path, document in diff.present.items():
         old, change = stored.get(document.name), changes.get(document.name)
-        if path not in survey.stale:
+        if path not in diff.stale:
             unchanged.append(document)
         elif old and old.revision != REVISION and old.digest == document.digest:
             if change is None:  # what earlier readers made of a file that these refuse
-                survey.gone.append(old)
+                diff.gone.append(old)
             elif not change.dropped and not change.new_sections:
                 unchanged.append(document)
                 del changes[document.name]
     report = SyncReport(
         added=[name for name in changes if name not in stored],
         changed=[name for name in changes if name in stored],
-        removed=[document.name for document in survey.gone],
+        removed=[document.name for document in diff.gone],
         unchanged=[document.name for document in unchanged],
-        skipped=survey.skipped,
-        failed=survey.failed,
+        skipped=diff.skipped,
+        failed=diff.failed,
     )
     for name in report.removed:
         changes[name] = Change(name, None, store.document_keys(name) if store else [])
     relocated = [document for document in unchanged if document != stored[document.name]]
-    return Plan(report, survey.moved + relocated, _group(changes, survey))
+    return Plan(report, diff.moved + relocated, _group(changes, diff))
 
 
 def _read_stale(
-    listing: Listing, survey: Survey, encoding: str | None
+    listing: Listing, diff: FileDiff, encoding: str | None
 ) -> Iterator[tuple[Document, list[Section]]]:
-    for file in (each for each in listing.files.values() if each.path in survey.stale_files):
+    for file in (each for each in listing.files.values() if each.path in diff.stale_files):
         try:
             members = list(contents(file, encoding))
         except RagDialogError as error:
-            survey.failed[file.name] = str(error)
+            diff.failed[file.name] = str(error)
             continue
-        for found, read in (each for each in members if each[0].path in survey.stale):
-            document = survey.present[found.path]
+        for found, read in (each for each in members if each[0].path in diff.stale):
+            document = diff.present[found.path]
             try:
-                content = read()  # it may have changed again since the survey
+                content = read()  # it may have changed again since it was compared
                 sections = in_parts(read_sections(content, document.name, document.encoding))
             except RagDialogError as error:
-                survey.failed[document.name] = str(error)
+                diff.failed[document.name] = str(error)
             else:
                 yield document._replace(digest=digest_of(content)), sections
 
@@ -129,11 +129,11 @@ def compare(
     return change
 
 
-def _group(changes: dict[str, Change], survey: Survey) -> list[list[Change]]:
+def _group(changes: dict[str, Change], diff: FileDiff) -> list[list[Change]]:
     """A renamed document or source is one transaction, as are two that a record moves between."""
-    former_names = {document.digest: document.name for document in survey.gone}
+    former_names = {document.digest: document.name for document in diff.gone}
     groups = {name: [change] for name, change in changes.items()}
-    renamed = {str(new): [n for n in old if n in changes] for new, old in survey.renamed.items()}
+    renamed = {str(new): [n for n in old if n in changes] for new, old in diff.renamed.items()}
     for name, change in changes.items():
         for other, section_id in change.takes_from.items():
             if other not in changes:

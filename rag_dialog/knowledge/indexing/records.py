@@ -9,7 +9,7 @@ from rag_dialog.errors import ConflictError, UsageError, explain
 from rag_dialog.knowledge.indexing.embedding import Embedder
 from rag_dialog.knowledge.passages import place_sections
 from rag_dialog.knowledge.sections import PATH_SEPARATOR, Section
-from rag_dialog.knowledge.stores.store import Held, Store
+from rag_dialog.knowledge.stores.store import Store, StoredSection
 from rag_dialog.models.encoder import Encoder
 
 RECORDS = "records"
@@ -67,7 +67,7 @@ def _checked(fields: dict[str, object]) -> Record:
     return record
 
 
-def _own(store: Store, record_id: str) -> list[Held]:
+def _own(store: Store, record_id: str) -> list[StoredSection]:
     """The record with this id, if there is one. A file's section is not the program's to change."""
     held = store.held(record_id)
     if held and held.document != RECORDS:

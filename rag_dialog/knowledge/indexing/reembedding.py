@@ -2,9 +2,9 @@
 
 from contextlib import closing
 
+from rag_dialog.knowledge.encoder_identity import describe_encoder
 from rag_dialog.knowledge.indexing.embedding import Embedder
-from rag_dialog.knowledge.indexing.pending import pending_vectors
-from rag_dialog.knowledge.signatures import describe_encoder
+from rag_dialog.knowledge.indexing.pending_vectors import pending_vectors
 from rag_dialog.knowledge.stores.store import Store
 from rag_dialog.models.encoder import Encoder
 from rag_dialog.progress import counting

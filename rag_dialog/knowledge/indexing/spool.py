@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from rag_dialog.errors import RagDialogError, UnavailableError
-from rag_dialog.knowledge.entries import Entry, Placed
+from rag_dialog.knowledge.entries import Entry, PlacedSection
 from rag_dialog.knowledge.stores.rows import (
     ENTRY_COLUMNS,
     PLACED_COLUMNS,
@@ -39,11 +39,11 @@ class Spool:
             [(other,)] = self._connection.execute(query, (section_id,))
             raise duplicate(section_id, other, document) from None
 
-    def add(self, placed: Placed) -> None:
+    def add(self, placed: PlacedSection) -> None:
         row = placed_row(placed)
         self._connection.execute(f"INSERT INTO sections VALUES ({', '.join('?' * len(row))})", row)
 
-    def sections(self, document: str) -> Iterator[Placed]:
+    def sections(self, document: str) -> Iterator[PlacedSection]:
         query = "SELECT * FROM sections WHERE document = ? ORDER BY rowid"
         return map(read_placed, self._connection.execute(query, (document,)))
 

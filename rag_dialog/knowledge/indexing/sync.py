@@ -6,7 +6,7 @@ from rag_dialog.knowledge.entries import Entry
 from rag_dialog.knowledge.indexing.embedding import Embedder
 from rag_dialog.knowledge.indexing.files import Listing
 from rag_dialog.knowledge.indexing.moves import note_places
-from rag_dialog.knowledge.indexing.pending import pending_vectors
+from rag_dialog.knowledge.indexing.pending_vectors import pending_vectors
 from rag_dialog.knowledge.indexing.plan import Change, SyncReport, make_plan
 from rag_dialog.knowledge.indexing.spool import Spool, spooling
 from rag_dialog.knowledge.stores.store import Store

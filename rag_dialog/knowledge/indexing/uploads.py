@@ -4,10 +4,10 @@ from collections.abc import Collection
 from pathlib import Path
 
 from rag_dialog.errors import ConflictError, MissingError, RagDialogError, UsageError
-from rag_dialog.knowledge.indexing.parts import in_parts
+from rag_dialog.knowledge.indexing.diff import digest_of
+from rag_dialog.knowledge.indexing.long_sections import in_parts
 from rag_dialog.knowledge.indexing.plan import compare
 from rag_dialog.knowledge.indexing.spool import DuplicateError, duplicate, spooling
-from rag_dialog.knowledge.indexing.survey import digest_of
 from rag_dialog.knowledge.indexing.sync import carry_out
 from rag_dialog.knowledge.readers import read_sections
 from rag_dialog.knowledge.sections import Section

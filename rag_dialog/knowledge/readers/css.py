@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import cssselect2
 import tinycss2
 
-from rag_dialog.knowledge.readers.linked import resolve
+from rag_dialog.knowledge.readers.stylesheets import resolve
 
 Style = Mapping[str, str]
 

@@ -8,10 +8,9 @@ from typing import Any
 from lxml import etree
 
 from rag_dialog.errors import RagDialogError
-from rag_dialog.knowledge.readers.chrome import HEADINGS, content_of
+from rag_dialog.knowledge.readers.boilerplate import HEADINGS, content_of
 from rag_dialog.knowledge.readers.common import one_line, text_of
 from rag_dialog.knowledge.readers.glyphs import lowered, raised
-from rag_dialog.knowledge.readers.linked import unpack
 from rag_dialog.knowledge.readers.outline import (
     INDENT,
     TITLE,
@@ -21,6 +20,7 @@ from rag_dialog.knowledge.readers.outline import (
     join,
     table,
 )
+from rag_dialog.knowledge.readers.stylesheets import unpack
 from rag_dialog.knowledge.readers.visibility import apply_styles
 from rag_dialog.knowledge.sections import Section
 

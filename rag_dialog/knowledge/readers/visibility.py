@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from lxml import etree
 from tinycss2.color3 import parse_color
 
+from rag_dialog.knowledge.readers.collapsibles import Collapsibles
 from rag_dialog.knowledge.readers.css import Cascade, Node, Style
-from rag_dialog.knowledge.readers.folds import Folds
 from rag_dialog.knowledge.readers.glyphs import REDACTED, in_font, is_symbol_font
 
 _SIZES = ("height", "max-height", "width", "max-width")
@@ -63,7 +63,7 @@ class _Look(NamedTuple):
 
 def apply_styles(root: Any, linked: Mapping[str, str]) -> None:
     """Takes out what is hidden or struck. What a visitor can unfold stays."""
-    cascade, folds = Cascade(root, linked, _PROPERTIES), Folds(root)
+    cascade, folds = Cascade(root, linked, _PROPERTIES), Collapsibles(root)
     # Pages hide these until their scripts have loaded.
     whole = {root, *root.xpath("body | (//main | //*[@role='main'])[1]/ancestor-or-self::*")}
     looks, renamed = {}, {}

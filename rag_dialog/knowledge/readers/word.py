@@ -21,8 +21,8 @@ from rag_dialog.knowledge.readers.outline import (
 )
 from rag_dialog.knowledge.readers.word_runs import (
     Look,
-    Looks,
     Run,
+    RunFormatting,
     blends_in,
     is_hidden,
     is_struck,
@@ -81,7 +81,7 @@ def read(content: bytes, document: str, encoding: str | None) -> list[Section]:
     }
     # White type may stand on a shape or a picture.
     plain = next(opened.element.iter(*_FLOATING), None) is None
-    walker = _Walker(styles, Looks(styles), numbering, notes)
+    walker = _Walker(styles, RunFormatting(styles), numbering, notes)
     blocks = list(walker.blocks(opened.element.body, _Setting({}, _PAPER if plain else None)))
     return build_sections(infer_headings(blocks), document)
 
@@ -125,7 +125,7 @@ def _is_generated(element: Element) -> bool:
 @dataclass
 class _Walker:
     styles: Styles
-    looks: Looks
+    looks: RunFormatting
     numbering: Numbering
     notes: dict[tuple[str, str], Element]
     fields: list[bool] = field(default_factory=list)

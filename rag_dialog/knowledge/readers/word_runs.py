@@ -26,7 +26,7 @@ class Run(NamedTuple):
     look: Look
 
 
-class Looks:
+class RunFormatting:
     def __init__(self, styles: Styles) -> None:
         self._styles = styles
         self._defaults = _properties(styles.defaults)

@@ -9,7 +9,7 @@ from functools import lru_cache, partial
 from rag_dialog.knowledge.entries import Entry
 from rag_dialog.knowledge.filters import Filter
 from rag_dialog.knowledge.sqlite.database import IndexFile
-from rag_dialog.knowledge.sqlite.derived import Derived, latest_position
+from rag_dialog.knowledge.sqlite.search_indexes import SearchIndexes, latest_position
 from rag_dialog.knowledge.sqlite.snapshots import load_derived, saved_state, stamp
 from rag_dialog.knowledge.sqlite.view import FolderView
 from rag_dialog.knowledge.stores.store import fetch_entry
@@ -27,8 +27,8 @@ class Follower:
         """`check` runs before anything is taken in."""
         self._database, self._dimensions, self._check = database, dimensions, check
         self._lock, self._working = threading.Lock(), threading.Lock()
-        self._derived: Derived | None = None
-        self._ahead: Derived | None = None
+        self._derived: SearchIndexes | None = None
+        self._ahead: SearchIndexes | None = None
         """It takes the place of `_derived` at the next change."""
         self._views: dict[Filter, FolderView] = {}
         self._fetch = partial(fetch_entry, database, dimensions, database.damaged)
@@ -80,7 +80,7 @@ class Follower:
                         self._start_from(loaded)
             return alone
 
-    def _current(self) -> Derived:
+    def _current(self) -> SearchIndexes:
         latest = latest_position(self._database)
         if self._better_are_saved():
             self._derived = self._ahead = None
@@ -103,7 +103,7 @@ class Follower:
         before, self._stamp = self._stamp, stamp(self._database.folder)
         return before != self._stamp and saved_state(self._database.folder)[0] >= self._worn_since
 
-    def _start_from(self, loaded: Derived) -> None:
+    def _start_from(self, loaded: SearchIndexes) -> None:
         self._derived, self._ahead, self._worn_since = loaded, None, None
         self._entry = lru_cache(_CACHED_ENTRIES)(self._fetch)
         self._stamp = stamp(self._database.folder)

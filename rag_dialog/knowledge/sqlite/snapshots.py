@@ -15,8 +15,8 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from rag_dialog.knowledge.sqlite.database import FILE_NAME, IndexFile
-from rag_dialog.knowledge.sqlite.derived import Derived
 from rag_dialog.knowledge.sqlite.postings import Segment
+from rag_dialog.knowledge.sqlite.search_indexes import SearchIndexes
 from rag_dialog.knowledge.sqlite.vectors import VectorIndex
 from rag_dialog.knowledge.stores.writes import Position
 
@@ -30,14 +30,14 @@ _HEADER = "header.json"
 _UNUSABLE = (OSError, BadZipFile, ValueError, KeyError, RuntimeError, EOFError)
 
 
-def load_derived(database: IndexFile, dimensions: int) -> Derived:
+def load_derived(database: IndexFile, dimensions: int) -> SearchIndexes:
     """As of this thread's transaction. What took long to make is saved for the next process."""
     file = database.folder / SEARCH_FILE
     derived = _read(file)
     saved = derived.position.number if derived else 0
     if not (derived and derived.suits(database) and derived.follow(database)):
         del derived  # not to hold two
-        saved, derived = 0, Derived.build(database, dimensions)
+        saved, derived = 0, SearchIndexes.build(database, dimensions)
     if derived.position.number - saved >= CHANGES_WORTH_SAVING:
         derived.purge()
         _save(derived, file)
@@ -59,7 +59,7 @@ def saved_state(folder: Path) -> tuple[int, int]:
     return 0, 0
 
 
-def _read(file: Path) -> Derived | None:
+def _read(file: Path) -> SearchIndexes | None:
     try:
         with ZipFile(file) as archive:
             # FAISS trusts what it reads, so the checksums come first.
@@ -73,7 +73,7 @@ def _read(file: Path) -> Derived | None:
         return None
 
 
-def _unpack(archive: ZipFile) -> Derived:
+def _unpack(archive: ZipFile) -> SearchIndexes:
     header = json.loads(archive.read(_HEADER))
     if header["format_version"] != _FORMAT_VERSION:
         raise ValueError("another release wrote it")
@@ -90,12 +90,12 @@ def _unpack(archive: ZipFile) -> Derived:
             )
             for _ in range(header["segments"])
         ]
-    return Derived(
+    return SearchIndexes(
         header["dimensions"], Position(*header["position"]), vectors, segments, languages
     )
 
 
-def _save(derived: Derived, file: Path) -> None:
+def _save(derived: SearchIndexes, file: Path) -> None:
     partial = file.with_name(f"{file.name}.partial")
     try:
         with FileLock(f"{file}.lock", blocking=False):
@@ -111,7 +111,7 @@ def _save(derived: Derived, file: Path) -> None:
         logger.warning("Cannot save %s, so the index will open slowly (%s).", file, error)
 
 
-def _pack(derived: Derived, archive: ZipFile) -> None:
+def _pack(derived: SearchIndexes, archive: ZipFile) -> None:
     header = {
         "format_version": _FORMAT_VERSION,
         "dimensions": derived.dimensions,

@@ -12,9 +12,9 @@ from filelock import FileLock, Timeout
 from rag_dialog.errors import RagDialogError, UsageError
 from rag_dialog.knowledge.filters import Filter
 from rag_dialog.knowledge.sqlite.database import FILE_NAME, FORMAT_VERSION, IndexFile
-from rag_dialog.knowledge.sqlite.derived import latest_position
 from rag_dialog.knowledge.sqlite.failures import unwritable
 from rag_dialog.knowledge.sqlite.follower import Follower
+from rag_dialog.knowledge.sqlite.search_indexes import latest_position
 from rag_dialog.knowledge.sqlite.snapshots import CHANGES_WORTH_SAVING, saved_state
 from rag_dialog.knowledge.stores.store import Store
 from rag_dialog.knowledge.stores.writes import Writes

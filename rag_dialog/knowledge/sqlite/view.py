@@ -9,8 +9,8 @@ from rag_dialog.knowledge.entries import Entry, Keys
 from rag_dialog.knowledge.filters import DOCUMENT, Filter
 from rag_dialog.knowledge.keywords import TermNumbers
 from rag_dialog.knowledge.sqlite.database import IndexFile
-from rag_dialog.knowledge.sqlite.derived import Derived
 from rag_dialog.knowledge.sqlite.postings import Mask, Postings
+from rag_dialog.knowledge.sqlite.search_indexes import SearchIndexes
 from rag_dialog.knowledge.stores.view import IN_PLACE, StoreView, bounds
 from rag_dialog.models.backend import Floats
 from rag_dialog.text.language import LANGUAGES, Language
@@ -22,7 +22,7 @@ class FolderView(StoreView):
     def __init__(
         self,
         database: IndexFile,
-        derived: Derived,
+        derived: SearchIndexes,
         read_entry: Callable[[int], Entry],
         where: Filter,
         now: float,

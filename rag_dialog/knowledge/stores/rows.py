@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rag_dialog.knowledge.entries import HEADING_VECTORS, Entry, Placed
+from rag_dialog.knowledge.entries import HEADING_VECTORS, Entry, PlacedSection
 from rag_dialog.knowledge.keywords import TERM_COUNT
 from rag_dialog.knowledge.sections import Section
 from rag_dialog.models.backend import Floats
@@ -18,7 +18,7 @@ PLACED_COLUMNS = "id, document, position, depth, headings, details, text"
 ENTRY_COLUMNS = f"{PLACED_COLUMNS}, language, passages, terms, vectors, english_vectors, key"
 
 
-def placed_row(placed: Placed) -> tuple[object, ...]:
+def placed_row(placed: PlacedSection) -> tuple[object, ...]:
     section = placed.section
     details = {"pages": section.pages, "questions": section.questions, "metadata": section.metadata}
     return (
@@ -32,7 +32,7 @@ def placed_row(placed: Placed) -> tuple[object, ...]:
     )
 
 
-def read_placed(row: Sequence[Any]) -> Placed:
+def read_placed(row: Sequence[Any]) -> PlacedSection:
     section_id, document, position, depth, headings, details, text = row
     more = json.loads(details)
     section = Section(
@@ -44,7 +44,7 @@ def read_placed(row: Sequence[Any]) -> Placed:
         tuple(more.get("questions", ())),
         more.get("metadata", {}),
     )
-    return Placed(section, position, depth)
+    return PlacedSection(section, position, depth)
 
 
 def entry_row(entry: Entry, expires: float | None) -> dict[str, object]:

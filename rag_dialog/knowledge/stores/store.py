@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rag_dialog.errors import RagDialogError
-from rag_dialog.knowledge.entries import Entry, Placed
+from rag_dialog.knowledge.entries import Entry, PlacedSection
 from rag_dialog.knowledge.filters import Filter
 from rag_dialog.knowledge.sections import Section
 from rag_dialog.knowledge.stores.rows import ENTRY_COLUMNS, PLACED_COLUMNS, read_entry, read_placed
@@ -20,7 +20,7 @@ from rag_dialog.knowledge.view import View
 from rag_dialog.sql.database import Database
 
 
-class Held(NamedTuple):
+class StoredSection(NamedTuple):
     """Where a section is, and enough to tell whether it has changed."""
 
     key: int
@@ -109,9 +109,9 @@ class Store(ABC):
         )
         return {name: (sections, passages) for name, sections, passages in rows}
 
-    def held(self, section_id: str) -> Held | None:
+    def held(self, section_id: str) -> StoredSection | None:
         query = "SELECT key, document, fingerprint, expires FROM sections WHERE id = ?"
-        return next((Held(*row) for row in self.database.rows(query, section_id)), None)
+        return next((StoredSection(*row) for row in self.database.rows(query, section_id)), None)
 
     def document_keys(self, name: str) -> list[int]:
         query = "SELECT key FROM sections WHERE document = ? ORDER BY position, key"
@@ -129,7 +129,7 @@ class Store(ABC):
     def entry(self, key: int) -> Entry:
         return fetch_entry(self.database, len(self.probe), self.damaged, key)
 
-    def scan(self) -> Iterator[tuple[int, Placed, float | None]]:
+    def scan(self) -> Iterator[tuple[int, PlacedSection, float | None]]:
         """The key and expiry of each section that there is now, a few at a time."""
         [(last,)], key = self.database.rows("SELECT max(key) FROM sections"), 0
         query = f"SELECT key, expires, {PLACED_COLUMNS} FROM sections WHERE key BETWEEN ? AND ?"

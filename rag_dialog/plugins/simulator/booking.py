@@ -11,11 +11,11 @@ from rag_dialog.plugins.simulator.acts.domain import Domain
 from rag_dialog.plugins.simulator.acts.outcomes import Episode, Summary, check_episodes, summarize
 from rag_dialog.plugins.simulator.acts.settings import Settings
 from rag_dialog.plugins.simulator.rewording import Reworder
-from rag_dialog.plugins.simulator.text.call import Call
-from rag_dialog.plugins.simulator.text.caller import Caller
-from rag_dialog.plugins.simulator.text.lines import Dial, in_process, over_http
-from rag_dialog.plugins.simulator.text.speaking import Speaker
-from rag_dialog.plugins.simulator.text.speech import read_speech
+from rag_dialog.plugins.simulator.text.bot_clients import Connect, in_process, over_http
+from rag_dialog.plugins.simulator.text.episode import TextEpisode
+from rag_dialog.plugins.simulator.text.nlu_nlg import Speaker
+from rag_dialog.plugins.simulator.text.speech_file import read_speech
+from rag_dialog.plugins.simulator.text.user import TextUser
 
 _LONGEST_TIMEOUT = 3600
 
@@ -55,21 +55,21 @@ def simulate_bot(
     reword = Reworder(user_llm, user_llm_url)
     repeats, answers = list[bool](), list[bool]()
 
-    def play(dial: Dial) -> Iterator[Episode]:
+    def play(connect: Connect) -> Iterator[Episode]:
         for number in range(episodes):
             # Its own numbers, so that what a bot does in one episode changes no other.
             random, day = Random(f"{seed} {number}"), today or date.today()
             goal = goals[number // tries % len(goals)]
-            user = Caller(domain, goal, settings, random, bool(words.confirm_cues))
-            call = Call(user, Speaker(words, day, random, reword), words, day)
-            yield call.play(dial)
-            repeats.append(call.repeated)
-            answers.extend(call.answered)
+            user = TextUser(domain, goal, settings, random, bool(words.confirm_cues))
+            episode = TextEpisode(user, Speaker(words, day, random, reword), words, day)
+            yield episode.play(connect)
+            repeats.append(episode.repeated)
+            answers.extend(episode.answered)
             advance()
 
-    line = over_http(bot, key, timeout) if isinstance(bot, str) else in_process(bot, timeout)
-    with line as dial, counting("Simulating", episodes, progress) as advance:
-        summary = summarize(play(dial))
+    client = over_http(bot, key, timeout) if isinstance(bot, str) else in_process(bot, timeout)
+    with client as connect, counting("Simulating", episodes, progress) as advance:
+        summary = summarize(play(connect))
     return BotSummary(
         **dict(summary),
         repeat_rate=sum(repeats) / episodes,

@@ -39,14 +39,14 @@ def run(options: Namespace) -> int:
 
 
 def _check(options: Namespace) -> int:
-    from rag_dialog.plugins.tree.forest import Forest
-    from rag_dialog.plugins.tree.needs import llm_needs
+    from rag_dialog.plugins.tree.llm_requirements import llm_requirements
+    from rag_dialog.plugins.tree.loading import LoadedTrees
     from rag_dialog.plugins.tree.typos import warn_of_typos
 
     with redirect_stdout(sys.stderr):  # a tree may print
-        forest = Forest(options.tree, options.knowledge or (), may_be_a_part=True)
-    warn_of_typos(forest)
-    faults, needs = forest.faults, llm_needs(forest)
+        loaded = LoadedTrees(options.tree, options.knowledge or (), may_be_a_part=True)
+    warn_of_typos(loaded)
+    faults, needs = loaded.faults, llm_requirements(loaded)
     if options.json:
         report = {"faults": [vars(fault) for fault in faults], "needs_llm": needs}
         print(json.dumps(report, ensure_ascii=False))
@@ -54,7 +54,7 @@ def _check(options: Namespace) -> int:
     lines = [*map(str, faults)]
     errors = len(faults.errors)
     lines.append(
-        f"{len(forest.nodes)} nodes, {errors} error(s), {len(faults) - errors} warning(s)."
+        f"{len(loaded.nodes)} nodes, {errors} error(s), {len(faults) - errors} warning(s)."
     )
     if needs:
         lines += ["It needs an LLM, for:", *(f"  {need}" for need in needs[:_MOST_REASONS])]
@@ -67,8 +67,8 @@ def _check(options: Namespace) -> int:
 
 def _render(options: Namespace) -> int:
     from rag_dialog.plugins.tree.faults import Faults
-    from rag_dialog.plugins.tree.forest import read_draft
-    from rag_dialog.plugins.tree.picture import write_picture
+    from rag_dialog.plugins.tree.loading import read_draft
+    from rag_dialog.plugins.tree.render import render_tree
 
     faults = Faults()
     with redirect_stdout(sys.stderr):
@@ -76,7 +76,7 @@ def _render(options: Namespace) -> int:
     if draft is None:
         faults.raise_errors(options.tree)
         return 1
-    print(write_picture(draft, options.output or options.tree.with_suffix(".html"), faults))
+    print(render_tree(draft, options.output or options.tree.with_suffix(".html"), faults))
     for fault in faults:
         print(_harmless(str(fault)), file=sys.stderr)
     return 0

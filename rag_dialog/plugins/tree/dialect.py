@@ -41,10 +41,10 @@ class ChatTree:
 
     def render(self, file: str | Path) -> Path:
         """Writes a picture of the tree beside `file`, the tree's own."""
-        from rag_dialog.plugins.tree.picture import write_picture
+        from rag_dialog.plugins.tree.render import render_tree
 
         path = Path(file)
-        return write_picture(Draft(path, self._nodes, ""), path.with_suffix(".html"), Faults())
+        return render_tree(Draft(path, self._nodes, ""), path.with_suffix(".html"), Faults())
 
 
 def _as_chain(value: object) -> Chain:

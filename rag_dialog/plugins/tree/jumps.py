@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from rag_dialog.plugins.tree.code import names_item
+from rag_dialog.plugins.tree.code_inspection import names_item
 from rag_dialog.plugins.tree.keywords import CONDITIONS, WAITING, Type
 from rag_dialog.plugins.tree.nodes import Node, source_of, subtree
 from rag_dialog.plugins.tree.position import DETOUR, MUST_ASK, RETEST, Frame, Position, Walk

@@ -3,7 +3,7 @@
 from rag_dialog import InfoItem, Status
 from rag_dialog.flows import Intent, Turn, Understood
 from rag_dialog.plugins.tree import jumps
-from rag_dialog.plugins.tree.failures import RETRY
+from rag_dialog.plugins.tree.http_failures import RETRY
 from rag_dialog.plugins.tree.keywords import Type
 from rag_dialog.plugins.tree.nodes import Node, subtree
 from rag_dialog.plugins.tree.position import MUST_ASK, Position
@@ -11,7 +11,7 @@ from rag_dialog.plugins.tree.scope import Scope, open_items
 from rag_dialog.plugins.tree.walker import Walker
 
 
-class Reception:
+class MessageHandler:
     def __init__(self, scope: Scope, position: Position, turn: Turn, walker: Walker) -> None:
         self._scope, self._position, self._turn, self._walker = scope, position, turn, walker
         self._frame = position.walks[-1].frames[-1]
@@ -87,7 +87,7 @@ class Reception:
 
     def _clear(self, topic: Node) -> None:
         """With the trees that it calls, their trigger flows included."""
-        position, trees = self._position, self._scope.forest.trees
+        position, trees = self._position, self._scope.loaded.trees
         shared = set(self._scope.singles(position))
         nodes = [
             each

@@ -8,9 +8,9 @@ from typing import Any
 
 from rag_dialog.extensions import FlowFile
 from rag_dialog.flows import ConflictError, Turn
-from rag_dialog.plugins.tree.forest import Forest
-from rag_dialog.plugins.tree.messages import Reception
-from rag_dialog.plugins.tree.needs import llm_needs
+from rag_dialog.plugins.tree.llm_requirements import llm_requirements
+from rag_dialog.plugins.tree.loading import LoadedTrees
+from rag_dialog.plugins.tree.messages import MessageHandler
 from rag_dialog.plugins.tree.position import FORMAT_VERSION, Position, Walk
 from rag_dialog.plugins.tree.scope import Scope
 from rag_dialog.plugins.tree.walker import Walker
@@ -22,22 +22,22 @@ _STARTUP = "startup_infoitem"
 
 
 def open_tree(path: Path, knowledge: Sequence[Path], settings: Mapping[str, object]) -> FlowFile:
-    forest = Forest(path, knowledge)
-    forest.faults.raise_errors(path)
-    for fault in forest.faults:
+    loaded = LoadedTrees(path, knowledge)
+    loaded.faults.raise_errors(path)
+    for fault in loaded.faults:
         logger.warning("%s", fault)
-    if settings.get("llm") is None and (needs := llm_needs(forest)):
+    if settings.get("llm") is None and (needs := llm_requirements(loaded)):
         logger.warning("No LLM is set, so a turn that reaches this will fail: %s.", needs[0])
-    scope = Scope(forest, own_not_found="not_found" not in settings)
-    asked = {item.name: item for node in forest.nodes.values() for item in node.items}
-    names = (n for tree in forest.trees.values() for n in tree.start.values.get(_STARTUP, ()))
+    scope = Scope(loaded, own_not_found="not_found" not in settings)
+    asked = {item.name: item for node in loaded.nodes.values() for item in node.items}
+    names = (n for tree in loaded.trees.values() for n in tree.start.values.get(_STARTUP, ()))
     defaults = {"not_found": None, "startup_items": [asked.get(name, name) for name in names]}
     return FlowFile(TreeFlow(scope), scope.knowledge, defaults)
 
 
 class TreeFlow:
     def __init__(self, scope: Scope) -> None:
-        self._scope, nodes = scope, scope.forest.nodes.values()
+        self._scope, nodes = scope, scope.loaded.nodes.values()
         shape = [
             (node.id, str(node.type), node.values.get("infoitem"), [c.id for c in node.children])
             for node in nodes
@@ -46,7 +46,7 @@ class TreeFlow:
         """Texts and code may be edited under a conversation, but not the graph."""
 
     def start(self, turn: Turn) -> None:
-        position = Position([Walk.of(next(iter(self._scope.forest.trees)))])
+        position = Position([Walk.of(next(iter(self._scope.loaded.trees)))])
         turn.set_scene(self._scope.scene(position))
         Walker(self._scope, position, turn).run()
         self._save(turn, position)
@@ -55,7 +55,7 @@ class TreeFlow:
         position = self._load(turn)
         turn.set_scene(self._scope.scene(position))
         walker = Walker(self._scope, position, turn)
-        Reception(self._scope, position, turn, walker).take()
+        MessageHandler(self._scope, position, turn, walker).take()
         walker.run()
         self._save(turn, position)
 
@@ -69,7 +69,7 @@ class TreeFlow:
             raise ConflictError("A later release saved this conversation. Upgrade to go on.")
         try:
             if data["shape"] == self._shape:
-                return Position.load(data, self._scope.forest.nodes)
+                return Position.load(data, self._scope.loaded.nodes)
         except (LookupError, TypeError, ValueError):
             pass
         raise ConflictError(

@@ -6,8 +6,8 @@ from typing import Any
 
 from rag_dialog import InfoItem, MultiTurnNode, Script
 from rag_dialog.flows import Scene
-from rag_dialog.plugins.tree.forest import Forest, Tree
 from rag_dialog.plugins.tree.keywords import Type
+from rag_dialog.plugins.tree.loading import LoadedTrees, Tree
 from rag_dialog.plugins.tree.nodes import Node, reachable
 from rag_dialog.plugins.tree.position import Position
 
@@ -15,13 +15,13 @@ from rag_dialog.plugins.tree.position import Position
 class Scope:
     """It keeps nothing of a conversation."""
 
-    def __init__(self, forest: Forest, own_not_found: bool) -> None:
+    def __init__(self, loaded: LoadedTrees, own_not_found: bool) -> None:
         """Without `own_not_found`, the bot's not-found text takes the place of the nodes'."""
-        self.forest, self._own_not_found = forest, own_not_found
+        self.loaded, self._own_not_found = loaded, own_not_found
         self.knowledge = list(
-            dict.fromkeys(t.knowledge for t in forest.trees.values() if t.knowledge)
+            dict.fromkeys(t.knowledge for t in loaded.trees.values() if t.knowledge)
         )
-        nodes = forest.nodes.values()
+        nodes = loaded.nodes.values()
         self.loops = {node: self._loop(node) for node in nodes if node.type == Type.MULTI}
         self.all_items = [
             item for node in nodes if "fixed" not in node.modifiers for item in node.items
@@ -30,7 +30,7 @@ class Scope:
 
     def trees(self, position: Position) -> tuple[Tree, ...]:
         """The main one first."""
-        trees = self.forest.trees
+        trees = self.loaded.trees
         return tuple(trees[walk.root] for walk in position.walks if walk.root in trees)
 
     def scene(self, position: Position) -> Scene:

@@ -8,8 +8,8 @@ from difflib import get_close_matches
 
 from rag_dialog import DYNAMIC_PROMPT, EXIT_REASON
 from rag_dialog.flows import item_name
-from rag_dialog.plugins.tree.forest import Forest, Tree
 from rag_dialog.plugins.tree.keywords import FILLED_KEYS, KEYS, Type, spellings
+from rag_dialog.plugins.tree.loading import LoadedTrees, Tree
 from rag_dialog.plugins.tree.restricted import Code
 
 _SYSTEM_ITEMS = DYNAMIC_PROMPT, EXIT_REASON, "_curr_node_exec_count_", "_phone_number_"
@@ -24,14 +24,14 @@ _TEXT_KEYS = {
 }
 
 
-def warn_of_typos(forest: Forest) -> None:
+def warn_of_typos(loaded: LoadedTrees) -> None:
     """A caller that is not there, or an HTTP response, may set any item."""
-    nodes = forest.nodes.values()
-    if not forest.complete or any(node.type == Type.HTTP for node in nodes):
+    nodes = loaded.nodes.values()
+    if not loaded.complete or any(node.type == Type.HTTP for node in nodes):
         return
     items = {item.name for node in nodes for item in node.items} | {*map(item_name, _SYSTEM_ITEMS)}
     items.update(name for node in nodes for name in node.values.get("startup_infoitem", ()))
-    strings = (each for tree in forest.trees.values() for each in _code_strings(tree))
+    strings = (each for tree in loaded.trees.values() for each in _code_strings(tree))
     known = items | {item_name(each) for each in strings if each.strip("{} ")}
     for node in nodes:
         texts = "\n".join(text for key, text in node.pairs() if key in FILLED_KEYS)
@@ -39,7 +39,7 @@ def warn_of_typos(forest: Forest) -> None:
             if (name := item_name(braced)) not in known:
                 close = get_close_matches(name, items, n=1)
                 hint = f"did you mean '{{{close[0]}}}'?" if close else _DECLARE
-                forest.faults.warn(node.place, f"nothing in the tree sets {braced}; {hint}")
+                loaded.faults.warn(node.place, f"nothing in the tree sets {braced}; {hint}")
 
 
 def _code_strings(tree: Tree) -> Iterator[str]:

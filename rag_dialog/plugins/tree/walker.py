@@ -4,7 +4,7 @@ from rag_dialog import DYNAMIC_PROMPT, EXIT_REASON, RagDialogError
 from rag_dialog.flows import EndReason, Turn, Understood, fill
 from rag_dialog.plugins.tree import jumps
 from rag_dialog.plugins.tree.changes import Changes
-from rag_dialog.plugins.tree.failures import AGAIN, FAILED, GIVEN_UP, RETRY, checks_result
+from rag_dialog.plugins.tree.http_failures import AGAIN, FAILED, GIVEN_UP, RETRY, checks_result
 from rag_dialog.plugins.tree.keywords import CONDITIONS, WAITING, Type
 from rag_dialog.plugins.tree.nodes import Node, reachable, subtree
 from rag_dialog.plugins.tree.outputs import call_http, fill_payload
@@ -37,7 +37,7 @@ class Walker:
 
     def run(self) -> None:
         walks = self._position.walks
-        limit = _SPARE_STEPS + _STEPS_A_NODE * len(self._scope.forest.nodes)
+        limit = _SPARE_STEPS + _STEPS_A_NODE * len(self._scope.loaded.nodes)
         for _ in range(limit):
             if self._turn.ended or self._waiting:
                 return
@@ -278,7 +278,7 @@ class Walker:
 
     def _ask_again(self, node: Node) -> None:
         name = node.values["infoitem"]
-        trees = [*self._scope.forest.trees.values(), *self._scope.trees(self._position)]
+        trees = [*self._scope.loaded.trees.values(), *self._scope.trees(self._position)]
         target = next(tree.owners[name] for tree in reversed(trees) if name in tree.owners)
         if not (target.item.incremental or target.item.json):
             del self._ctx[name]

@@ -9,7 +9,7 @@ from zipfile import BadZipFile, ZipFile
 from rag_dialog.plugins.tree.drafts import MOST_NODES, Draft, DraftNode
 from rag_dialog.plugins.tree.faults import Faults
 from rag_dialog.plugins.tree.keywords import Type, find_type
-from rag_dialog.plugins.tree.topics import read_topic, topic_lines
+from rag_dialog.plugins.tree.xmind_topics import read_topic, topic_lines
 
 LARGEST_CONTENT_BYTES = 50 * 2**20
 

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from rag_dialog.plugins.simulator.acts.agents import act_at_random
 from rag_dialog.plugins.simulator.acts.dialogue import Dialogue
 from rag_dialog.plugins.simulator.acts.frames import DONT_CARE, NO_MATCH
-from rag_dialog.plugins.simulator.acts.listing import ListUser
+from rag_dialog.plugins.simulator.acts.list_user import ListUser
 from rag_dialog.plugins.simulator.acts.noise import corrupt
 from rag_dialog.plugins.simulator.acts.settings import Settings
-from rag_dialog.plugins.simulator.acts.stack import StackUser
+from rag_dialog.plugins.simulator.acts.stack_user import StackUser
 from rag_dialog.plugins.simulator.api import BOOKING, DEFECTS, Frame, load_domain
 
 WANTED = {"dish": "soup", "size": "large", "count": "2"}

@@ -4,7 +4,7 @@ from urllib.parse import unquote
 import pytest
 
 from rag_dialog import RagDialogError, UsageError
-from rag_dialog.plugins.tree.failures import FAILED
+from rag_dialog.plugins.tree.http_failures import FAILED
 
 
 @pytest.mark.parametrize(

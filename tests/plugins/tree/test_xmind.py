@@ -10,7 +10,7 @@ from rag_dialog.plugins.tree.drafts import DraftNode
 from rag_dialog.plugins.tree.faults import Faults
 from rag_dialog.plugins.tree.keywords import TYPES
 from rag_dialog.plugins.tree.restricted import Code
-from rag_dialog.plugins.tree.topics import read_topic
+from rag_dialog.plugins.tree.xmind_topics import read_topic
 
 START = "#开始# \r\n\r\n@对话树标题 = 商店\r\n@系统角色=店员\r\n@用户角色 = 顾客\r\n"
 

@@ -6,10 +6,10 @@ from random import Random
 from rag_dialog.plugins.simulator.acts.agents import Agent
 from rag_dialog.plugins.simulator.acts.domain import Domain
 from rag_dialog.plugins.simulator.acts.frames import Frame, Goal
-from rag_dialog.plugins.simulator.acts.listing import ListUser
+from rag_dialog.plugins.simulator.acts.list_user import ListUser
 from rag_dialog.plugins.simulator.acts.outcomes import Episode, Line
 from rag_dialog.plugins.simulator.acts.settings import Settings
-from rag_dialog.plugins.simulator.acts.stack import StackUser
+from rag_dialog.plugins.simulator.acts.stack_user import StackUser
 from rag_dialog.plugins.simulator.acts.templates import Side
 from rag_dialog.plugins.simulator.acts.tracker import Tracker
 

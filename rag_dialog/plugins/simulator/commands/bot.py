@@ -31,7 +31,7 @@ def run(options: Namespace) -> int:
     from rag_dialog import load_bot
     from rag_dialog.plugins.simulator.acts.outcomes import check_episodes
     from rag_dialog.plugins.simulator.booking import simulate_bot
-    from rag_dialog.plugins.simulator.text.speech import read_speech
+    from rag_dialog.plugins.simulator.text.speech_file import read_speech
 
     check_episodes(options.episodes)  # a wrong call fails before a model loads
     read_speech(domain := shared.open_domain(options), options.speech)

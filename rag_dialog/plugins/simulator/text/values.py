@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from random import Random
 
 from rag_dialog.plugins.simulator.acts.templates import fill
-from rag_dialog.plugins.simulator.text.speech import Calendar, Slot
+from rag_dialog.plugins.simulator.text.speech_file import Calendar, Slot
 
 _WEEK = 7
 

@@ -6,8 +6,8 @@ from functools import lru_cache
 from itertools import islice, pairwise
 
 from rag_dialog.errors import RagDialogError
-from rag_dialog.knowledge.indexing.files import Found, Listing, contents
-from rag_dialog.knowledge.indexing.parts import in_parts
+from rag_dialog.knowledge.indexing.files import FoundFile, Listing, contents
+from rag_dialog.knowledge.indexing.long_sections import in_parts
 from rag_dialog.knowledge.readers import read_sections
 from rag_dialog.knowledge.sections import Section
 from rag_dialog.knowledge.stores.store import Store
@@ -18,12 +18,12 @@ _WORD = re.compile(rf"[{HAN}]|[^\W{HAN}]+")
 _SECTIONS_COMPARED, _WORDS_COMPARED = 500, 50_000
 
 
-class Likeness:
+class TextSimilarity:
     def __init__(self, listing: Listing, store: Store, encoding: str | None) -> None:
         self._store, self._encoding = store, encoding
         self._readers = lru_cache(1)(lambda file: dict(contents(listing.files[file], encoding)))
 
-    def of(self, document: Document, found: Found) -> float:
+    def of(self, document: Document, found: FoundFile) -> float:
         """From 0 to 1: Dice's coefficient of their pairs of neighbouring words."""
         try:
             content = self._readers(found.file)[found]()

@@ -15,7 +15,7 @@ PENDING_FILE = f"{FILE_NAME}.pending"
 _RECENT_VECTORS = 20_000  # kept after use, for the headings and sentences that documents share
 
 
-class Pending:
+class PendingVectors:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
         self._kept = 0
@@ -44,7 +44,7 @@ class Pending:
 
 
 @contextmanager
-def pending_vectors(folder: Path, signature: str) -> Iterator[Pending]:
+def pending_vectors(folder: Path, signature: str) -> Iterator[PendingVectors]:
     """For the encoder with this signature. The file goes once the work has succeeded."""
     file = folder / PENDING_FILE
     try:
@@ -64,7 +64,7 @@ def pending_vectors(folder: Path, signature: str) -> Iterator[Pending]:
                 )
                 connection.execute("CREATE TABLE IF NOT EXISTS encoder (signature TEXT UNIQUE)")
                 connection.execute("REPLACE INTO encoder VALUES (?)", (signature,))
-            yield Pending(connection)
+            yield PendingVectors(connection)
     discard_pending(folder)
 
 

@@ -9,7 +9,7 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from rag_dialog.dialogue.sessions.session import digest_of
 from rag_dialog.server.failures import RefusalError
 from rag_dialog.server.options import ADMIN_KEYS, CHAT_KEYS, Options
-from rag_dialog.server.rates import Rates
+from rag_dialog.server.rate_limits import RateLimiter
 
 Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 
@@ -18,7 +18,7 @@ class Guard:
     """Keys are compared by their digests, so the time that it takes tells nothing of them."""
 
     def __init__(self, options: Options) -> None:
-        self._options, self._rates = options, Rates(options.rate)
+        self._options, self._rates = options, RateLimiter(options.rate)
         self._admins = set(map(digest_of, options.admin_keys))
         self._known = self._admins | set(map(digest_of, options.chat_keys))
 

@@ -6,7 +6,7 @@ from copy import deepcopy
 from itertools import takewhile
 
 from rag_dialog import Context, InfoItem
-from rag_dialog.plugins.tree.code import wording
+from rag_dialog.plugins.tree.code_inspection import wording
 from rag_dialog.plugins.tree.keywords import CONDITIONS, WAITING, Type
 from rag_dialog.plugins.tree.nodes import Node, reachable
 from rag_dialog.plugins.tree.position import Position

@@ -5,15 +5,15 @@ from datetime import date
 
 from rag_dialog.plugins.simulator.acts.frames import NO_MATCH, Frame
 from rag_dialog.plugins.simulator.acts.outcomes import Episode, Line
-from rag_dialog.plugins.simulator.text.caller import Caller
-from rag_dialog.plugins.simulator.text.lines import Dial, Talk
-from rag_dialog.plugins.simulator.text.speaking import Speaker
-from rag_dialog.plugins.simulator.text.speech import Speech
+from rag_dialog.plugins.simulator.text.bot_clients import Connect, Send
+from rag_dialog.plugins.simulator.text.nlu_nlg import Speaker
+from rag_dialog.plugins.simulator.text.speech_file import SpeechFile
+from rag_dialog.plugins.simulator.text.user import TextUser
 from rag_dialog.plugins.simulator.text.values import expected, same, shows
 
 
-class Call:
-    def __init__(self, user: Caller, speaker: Speaker, speech: Speech, today: date) -> None:
+class TextEpisode:
+    def __init__(self, user: TextUser, speaker: Speaker, speech: SpeechFile, today: date) -> None:
         self._user, self._speaker, self._speech, self._today = user, speaker, speech, today
         self._lines: list[Line] = []
         self.answered: list[bool] = []
@@ -21,18 +21,18 @@ class Call:
         self.repeated = False
         """Whether a value had to be said again, because the bot missed or mistook it."""
 
-    def play(self, dial: Dial) -> Episode:
+    def play(self, connect: Connect) -> Episode:
         try:
-            with dial() as talk:
-                fault = self._hold(talk)
+            with connect() as send:
+                fault = self._hold(send)
         except Exception as error:
             fault = f"the bot failed with {type(error).__name__}: {error!s:.300}"
         exchanges = max(sum(line.speaker == "user" for line in self._lines), 1)
         reward = self._user.settings.reward(not fault) - (exchanges - 1)
         return Episode(self._user.goal, fault, 2 * exchanges, reward, lambda: self._lines)
 
-    def _hold(self, talk: Talk) -> str:
-        user, speaker, heard = self._user, self._speaker, talk(None)
+    def _hold(self, send: Send) -> str:
+        user, speaker, heard = self._user, self._speaker, send(None)
         while True:
             frame = speaker.read(heard.text, heard.items, user.constraints)
             if heard.text:
@@ -45,7 +45,7 @@ class Call:
             self.repeated |= bool(said.informs.items() & speaker.told.items())
             words = speaker.say(said, frame, heard.text, user.constraints)
             self._lines.append(Line(speaker="user", text=words, frame=said))
-            heard = talk(words)
+            heard = send(words)
             self._note_answers(said, heard.text)
 
     def _note_answers(self, said: Frame, reply: str) -> None:

@@ -5,14 +5,14 @@ from random import Random
 from rag_dialog.plugins.simulator.acts.domain import Domain
 from rag_dialog.plugins.simulator.acts.frames import Frame, Goal
 from rag_dialog.plugins.simulator.acts.settings import Settings
-from rag_dialog.plugins.simulator.acts.stack import StackUser
+from rag_dialog.plugins.simulator.acts.stack_user import StackUser
 
 _SLIPS = 0.5  # of episodes
 _NOTICES_A_SLIP = 0.4  # at each turn
 _DIGRESSES = 0.4
 
 
-class Caller(StackUser):
+class TextUser(StackUser):
     """Until it corrects its slip, `constraints` differs from its goal's."""
 
     def __init__(

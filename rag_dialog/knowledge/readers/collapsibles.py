@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from rag_dialog.knowledge.readers.chrome import HEADINGS
+from rag_dialog.knowledge.readers.boilerplate import HEADINGS
 
 _PANEL = re.compile(r"accordion|collaps|tab-?pane|until-found")
 # Scripts show these when they have loaded, or as the page is scrolled.
@@ -16,7 +16,7 @@ _POINTERS = re.compile("aria-controls|onclick|data-(?:.*-)?(?:target|tab|toggle|
 _LONGEST_CONTROL = 30  # elements
 
 
-class Folds:
+class Collapsibles:
     def __init__(self, root: Any) -> None:
         self._targets = {
             word

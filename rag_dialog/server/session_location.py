@@ -15,7 +15,7 @@ _SERVED = "served as"
 """A setting of the index: each name that it was served under, with its location at the time."""
 
 
-def place_conversations(store: Store, name: str) -> str | Path:
+def default_session_location(store: Store, name: str) -> str | Path:
     """Beside an index in PostgreSQL. Else not in the index's folder, which people copy and share.
 
     They follow an index that has moved, and stay with the original of a copy.

@@ -36,7 +36,7 @@ class Slot(_Part):
     calendar: Calendar | None = None
 
 
-class Speech(_Part):
+class SpeechFile(_Part):
     done: str
     """The item that is set once the booking is made."""
     slots: dict[str, Slot]
@@ -50,9 +50,9 @@ class Speech(_Part):
     joint: str = ". "
 
 
-def read_speech(domain: Domain, file: str | Path | None) -> Speech:
+def read_speech(domain: Domain, file: str | Path | None) -> SpeechFile:
     path = Path(file or domain.folder / "speech.json")
-    speech = read_json(path, Speech)
+    speech = read_json(path, SpeechFile)
     for goal in domain.goals:
         for name, value in goal.constraints.items():
             if name not in speech.slots:

@@ -8,7 +8,7 @@ from itertools import count
 from pathlib import Path, PurePosixPath
 
 from rag_dialog.errors import RagDialogError
-from rag_dialog.knowledge.indexing.files import Found, Listing, contents, is_readable, printable
+from rag_dialog.knowledge.indexing.files import FoundFile, Listing, contents, is_readable, printable
 from rag_dialog.knowledge.indexing.moves import find_moves
 from rag_dialog.knowledge.readers import REVISION
 from rag_dialog.knowledge.stores.store import Store
@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 
 
 @dataclass
-class Survey:
+class FileDiff:
     present: dict[Path, Document] = field(default_factory=dict)
     """Each file that could be opened, as the index should know it."""
     stale: set[Path] = field(default_factory=set)
@@ -34,14 +34,14 @@ class Survey:
     failed: dict[str, str] = field(default_factory=dict)
 
 
-def survey_files(
+def diff_files(
     listing: Listing, stored: Sequence[Document], store: Store | None, encoding: str | None
-) -> Survey:
-    survey = Survey(skipped=list(listing.skipped))
-    survey.failed = {printable(str(folder)): cause for folder, cause in listing.closed.items()}
+) -> FileDiff:
+    diff = FileDiff(skipped=list(listing.skipped))
+    diff.failed = {printable(str(folder)): cause for folder, cause in listing.closed.items()}
     for link in (each for each in listing.links if each.resolve() not in listing.sources):
         logger.warning("%s is a link to a folder. Give it as a source to have it read.", link)
-    digests, unopened = _take_digests(listing, encoding, survey)
+    digests, unopened = _take_digests(listing, encoding, diff)
     moves = find_moves(listing, digests, stored, store, encoding) if store else {}
     paths = {document: _present_path(document, moves) for document in stored}
     # A renamed source gives its documents new names, so that citations stay true.
@@ -57,28 +57,28 @@ def survey_files(
         name = old.name if old else next(n for n in _spellings(found.name) if n not in taken)
         taken.add(name)
         chosen = encoding or (old.encoding if old else None)
-        survey.present[found.path] = Document(
+        diff.present[found.path] = Document(
             name, str(found.path), str(found.source), digest, chosen
         )
         if old is None or (old.digest, old.encoding, old.revision) != (digest, chosen, REVISION):
-            survey.stale.add(found.path)
-            survey.stale_files.add(found.file)
+            diff.stale.add(found.path)
+            diff.stale_files.add(found.file)
 
-    names, sources = {each.name for each in survey.present.values()}, set(listing.sources)
+    names, sources = {each.name for each in diff.present.values()}, set(listing.sources)
     for document in (each for each in stored if each.name not in names):
         path = paths[document]
         above = {path, *path.parents}
         # A hidden file that was once given by name is not listed, and yet is there.
-        unlisted = path not in survey.present and path.is_file()
+        unlisted = path not in diff.present and path.is_file()
         if above & sources and not above & unopened and not unlisted:
-            survey.gone.append(document)
+            diff.gone.append(document)
     for document, path in paths.items():
         if new := moves.get(old_source := Path(document.source)):
             if new.name == old_source.name:
-                survey.moved.append(document._replace(path=str(path), source=str(new)))
+                diff.moved.append(document._replace(path=str(path), source=str(new)))
             else:
-                survey.renamed.setdefault(new, []).append(document.name)
-    return survey
+                diff.renamed.setdefault(new, []).append(document.name)
+    return diff
 
 
 def digest_of(content: bytes) -> str:
@@ -86,13 +86,13 @@ def digest_of(content: bytes) -> str:
 
 
 def _take_digests(
-    listing: Listing, encoding: str | None, survey: Survey
-) -> tuple[dict[Found, str], set[Path]]:
+    listing: Listing, encoding: str | None, diff: FileDiff
+) -> tuple[dict[FoundFile, str], set[Path]]:
     """Also gives the files, archives and folders that could not be opened."""
     digests, unopened = {}, set(listing.closed)
 
-    def fail(found: Found, error: RagDialogError) -> None:
-        survey.failed[found.name] = str(error)
+    def fail(found: FoundFile, error: RagDialogError) -> None:
+        diff.failed[found.name] = str(error)
         unopened.add(found.path)
 
     for file in listing.files.values():
@@ -102,7 +102,7 @@ def _take_digests(
                     if is_readable(found.name):
                         digests[found] = digest_of(read())
                     else:
-                        survey.skipped.append(found.name)
+                        diff.skipped.append(found.name)
                 except RagDialogError as error:
                     fail(found, error)
         except RagDialogError as error:

@@ -4,8 +4,8 @@ import re
 
 from rag_dialog import DYNAMIC_PROMPT
 from rag_dialog.flows import prompt_of
-from rag_dialog.plugins.tree.forest import Forest
 from rag_dialog.plugins.tree.keywords import SPOKEN_KEYS, Type
+from rag_dialog.plugins.tree.loading import LoadedTrees
 from rag_dialog.plugins.tree.nodes import Node
 
 _SETS_THE_PROMPT = re.compile(
@@ -13,9 +13,9 @@ _SETS_THE_PROMPT = re.compile(
 )
 
 
-def llm_needs(forest: Forest) -> list[str]:
-    needs = [f"{node.place}: {need}" for node in forest.nodes.values() if (need := _need(node))]
-    for tree in forest.trees.values():
+def llm_requirements(loaded: LoadedTrees) -> list[str]:
+    needs = [f"{node.place}: {need}" for node in loaded.nodes.values() if (need := _need(node))]
+    for tree in loaded.trees.values():
         if _SETS_THE_PROMPT.search(tree.draft.source):
             needs.append(f"{tree.draft.path.name}: a dynamic prompt")
     return needs

@@ -32,7 +32,7 @@ def latest_position(database: IndexFile) -> Position:
 
 
 @dataclass(eq=False)
-class Derived:
+class SearchIndexes:
     """It only grows: a removed section is marked, so an earlier view of it stays whole.
 
     Whatever is given a database must run in one of its transactions.

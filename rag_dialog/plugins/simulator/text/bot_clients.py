@@ -1,4 +1,4 @@
-"""A line to a real bot, in this process or over HTTP."""
+"""Clients of a real bot, in this process or over HTTP."""
 
 import threading
 from collections.abc import Callable, Iterator, Mapping
@@ -11,35 +11,35 @@ import httpx
 from rag_dialog import Bot, Conversation, RagDialogError, Reply, UsageError
 
 
-class Heard(NamedTuple):
+class BotReply(NamedTuple):
     text: str
     items: Mapping[str, object]
     ended: bool
 
 
-Talk = Callable[[str | None], Heard]
+Send = Callable[[str | None], BotReply]
 """One conversation. The first call, with None, starts it and gives any opening."""
-Dial = Callable[[], AbstractContextManager[Talk]]
+Connect = Callable[[], AbstractContextManager[Send]]
 
 
-def in_process(bot: Bot, timeout: float) -> AbstractContextManager[Dial]:
-    def dial() -> AbstractContextManager[Talk]:
+def in_process(bot: Bot, timeout: float) -> AbstractContextManager[Connect]:
+    def connect() -> AbstractContextManager[Send]:
         chat: Conversation
 
-        def talk(message: str | None) -> Heard:
+        def send(message: str | None) -> BotReply:
             nonlocal chat
             if message is None:
                 chat = bot.conversation()
             reply = chat.opening or Reply() if message is None else chat.send(message)
-            return Heard(reply.text, chat.items, bool(chat.end_reason))
+            return BotReply(reply.text, chat.items, bool(chat.end_reason))
 
-        return nullcontext(lambda message: _within(timeout, lambda: talk(message)))
+        return nullcontext(lambda message: _within(timeout, lambda: send(message)))
 
-    return nullcontext(dial)
+    return nullcontext(connect)
 
 
 @contextmanager
-def over_http(url: str, key: str | None, timeout: float) -> Iterator[Dial]:
+def over_http(url: str, key: str | None, timeout: float) -> Iterator[Connect]:
     """It uses the native API, and deletes each conversation afterwards."""
 
     def call(method: str, path: str, body: object = None) -> Any:
@@ -49,19 +49,19 @@ def over_http(url: str, key: str | None, timeout: float) -> Iterator[Dial]:
         return response.json() if response.content else None
 
     @contextmanager
-    def dial() -> Iterator[Talk]:
+    def connect() -> Iterator[Send]:
         chat = call("POST", "conversations", {})
         path = f"conversations/{chat['id']}"
 
-        def talk(message: str | None) -> Heard:
+        def send(message: str | None) -> BotReply:
             if message is None:
                 reply, now = chat["opening"] or {"text": ""}, chat
             else:
                 reply = call("POST", f"{path}/messages", {"message": message})["reply"]
                 now = call("GET", path)
-            return Heard(reply["text"], now["items"], bool(now["end_reason"]))
+            return BotReply(reply["text"], now["items"], bool(now["end_reason"]))
 
-        yield talk
+        yield send
         with suppress(httpx.HTTPError, RagDialogError):
             call("DELETE", path)
 
@@ -73,12 +73,12 @@ def over_http(url: str, key: str | None, timeout: float) -> Iterator[Dial]:
         cause = error if isinstance(error, RagDialogError) else type(error).__name__
         raise UsageError(f"No rag-dialog server takes calls at that URL ({cause}).") from None
     with closing(client):
-        yield dial
+        yield connect
 
 
-def _within(timeout: float, work: Callable[[], Heard]) -> Heard:
+def _within(timeout: float, work: Callable[[], BotReply]) -> BotReply:
     """A thread that hangs is left behind, and does not keep the process alive."""
-    result = Future[Heard]()
+    result = Future[BotReply]()
 
     def run() -> None:
         try:

@@ -40,7 +40,7 @@ def read_draft(path: Path, faults: Faults) -> Draft | None:
     return draft
 
 
-class Forest:
+class LoadedTrees:
     """It can be run only if it has no errors."""
 
     def __init__(self, path: Path, knowledge: Sequence[Path], may_be_a_part: bool = False) -> None:

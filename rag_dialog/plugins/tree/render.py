@@ -52,7 +52,7 @@ _ARROW = (
 Points = Mapping[Node, tuple[float, float]]
 
 
-def write_picture(draft: Draft, output: Path, faults: Faults) -> Path:
+def render_tree(draft: Draft, output: Path, faults: Faults) -> Path:
     """A tree with faults is drawn too, and they are listed."""
     nodes = build_nodes(draft, faults)
     check_structure(nodes, draft.path.name, faults)

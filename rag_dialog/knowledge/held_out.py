@@ -13,7 +13,7 @@ from rag_dialog.models.backend import Floats
 from rag_dialog.text.language import Language
 
 
-class Without:
+class HeldOutView:
     """See `View`."""
 
     def __init__(self, view: View, ids: Collection[str]) -> None:

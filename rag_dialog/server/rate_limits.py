@@ -10,7 +10,7 @@ from rag_dialog.server.failures import RefusalError
 _REMEMBERED_CLIENTS = 10_000
 
 
-class Rates:
+class RateLimiter:
     """A token bucket for each, which holds a minute's worth."""
 
     def __init__(self, a_minute: int, clock: Callable[[], float] = time.monotonic) -> None:

@@ -8,7 +8,7 @@ from random import Random
 from rag_dialog.plugins.simulator.acts.frames import DONT_CARE, Frame
 from rag_dialog.plugins.simulator.acts.templates import fill
 from rag_dialog.plugins.simulator.rewording import Reworder
-from rag_dialog.plugins.simulator.text.speech import Speech
+from rag_dialog.plugins.simulator.text.speech_file import SpeechFile
 from rag_dialog.plugins.simulator.text.values import expected, same, shows, wording
 
 _BRIEFLY = 0.7  # of answers to what was asked
@@ -17,7 +17,7 @@ _BRIEFLY = 0.7  # of answers to what was asked
 class Speaker:
     """For one episode. `beliefs` are the user's constraints as they stand."""
 
-    def __init__(self, speech: Speech, today: date, random: Random, reword: Reworder) -> None:
+    def __init__(self, speech: SpeechFile, today: date, random: Random, reword: Reworder) -> None:
         self._speech, self._today, self._random, self._reword = speech, today, random, reword
         self.told: dict[str, str] = {}
 
