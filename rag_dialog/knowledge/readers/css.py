@@ -67,7 +67,7 @@ class Cascade:
     def __init__(self, root: Any, linked: Mapping[str, str], properties: Collection[str]) -> None:
         """`linked` has the style sheets that came with the page, by their address from it."""
         self._linked, self._properties = dict(linked), properties
-        self._as_loaded, self._as_opened = cssselect2.Ridge(), cssselect2.Ridge()
+        self._as_loaded, self._as_opened = cssselect2.Matcher(), cssselect2.Matcher()
         self._layers: dict[str, int] = {}
         self.is_complete = True
         """Whether every style sheet that the page names is at hand."""
