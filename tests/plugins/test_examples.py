@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 
@@ -72,7 +73,8 @@ def test_a_third_party_plugin_is_installed_and_used(root, tmp_path, python, enco
     (broken / "entry_points.txt").write_text("[rag_dialog.plugins]\nbroken = nowhere:plugin\n")
 
     def run(*arguments, stdin=""):
-        return python("-m", "rag_dialog", *arguments, stdin=stdin, PYTHONPATH=str(site))
+        path = f"{site}{os.pathsep}{root}"
+        return python("-m", "rag_dialog", *arguments, stdin=stdin, PYTHONPATH=path)
 
     listed = run("survey", folder / "visit.survey")
     assert listed.stdout.split() == ["name", "visit_date", "remarks"]

@@ -133,7 +133,10 @@ def test_a_tree_that_needs_python_3_12_says_so_or_runs(tree, run, text):
 
 
 @pytest.mark.parametrize(("name", "encoding"), [("120.py", "utf-8-sig"), ("急救 树.py", "gb18030")])
-def test_a_file_as_authors_write_it_runs_and_prints_nothing_to_stdout(write, run, name, encoding):
+def test_a_file_as_authors_write_it_runs_and_prints_nothing_to_stdout(
+    write, run, name, encoding, monkeypatch
+):
+    monkeypatch.setattr(sys, "path", [*sys.path])  # the tree adds the system's temporary folder
     source = """\
 # -*- coding: utf-8 -*-
 import sys, os
