@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cache
+from itertools import product
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
@@ -13,7 +14,7 @@ from unittest.mock import patch
 
 from benchmarks.quality import header, row
 from benchmarks.replies import Recorded, Replay, count, dialogues
-from rag_dialog.dialogue.policy import rules
+from rag_dialog.dialogue.policy import questions, rules
 from rag_dialog.dialogue.search.searcher import Searcher
 from training.model_cache import cache_model_outputs
 
@@ -38,7 +39,7 @@ def run_baseline(data: Path, names: Sequence[str]) -> list[Baseline]:
         for replay in replays if "held-out" not in name else ():
             list(replay())  # so that only the turn's own code is left to trace
             ran: set[CodeType] = set()
-            sys.settrace(lambda frame, *_, ran=ran: ran.add(frame.f_code))  # type: ignore[misc]
+            sys.settrace(lambda frame, *_, ran=ran: ran.add(frame.f_code))
             turns = list(replay())
             sys.settrace(None)
             found.append(Baseline(by_people, replay, turns, ran))
@@ -48,11 +49,10 @@ def run_baseline(data: Path, names: Sequence[str]) -> list[Baseline]:
 def compare(name: str, some: Sequence[Baseline], change: AbstractContextManager[object]) -> None:
     with change:
         pairs = [(each, list(each.replay())) for each in some]
-    cells = [
-        f"{sum(count(new, verdict) - count(old.turns, verdict) for old, new in pairs if old.by_people == people):+}"
-        for people in (True, False)
-        for verdict in ("right", "misleading")
-    ]
+    cells = []
+    for people, verdict in product((True, False), ("right", "misleading")):
+        own = [(old.turns, new) for old, new in pairs if old.by_people == people]
+        cells.append(f"{sum(count(new, verdict) - count(old, verdict) for old, new in own):+}")
     changed = (a.differs(b) for old, new in pairs for a, b in zip(old.turns, new, strict=True))
     row(name, *cells, sum(changed))
 
@@ -62,7 +62,7 @@ def main(data: Path, names: Sequence[str]) -> None:
     baseline = run_baseline(data, names)
     columns = "people: right", "misleading", "model-written: right", "misleading", "replies changed"
     header("without the rule", *columns)
-    for rule in rules.RULES[: rules.RULES.index(rules.questions.not_found)]:
+    for rule in rules.RULES[: rules.RULES.index(questions.not_found)]:
         fired = [each for each in baseline if any(t.rule == rule.__name__ for t in each.turns)]
         others = [each for each in rules.RULES if each is not rule]
         compare(rule.__name__, fired, patch.object(rules, "RULES", others))

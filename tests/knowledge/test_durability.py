@@ -14,8 +14,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from rag_dialog import KnowledgeBase
-from rag_dialog.knowledge.sqlite.derived import Derived
-from rag_dialog.knowledge.stores.locations import open_store
+from rag_dialog.knowledge.locations import open_store
+from rag_dialog.knowledge.sqlite.search_indexes import SearchIndexes
 from tests.knowledge.hashing import contents, open_hashed
 
 OLD = {"a": ["a one", "a two"], "b": ["b one", "b two"], "c": ["c one"], "d": ["d one"]}
@@ -118,7 +118,7 @@ def test_a_disk_that_fills_is_one_message_and_a_rerun_finishes(empty_kb, index, 
 
     empty_kb.sync(lay_out(OLD))
     empty_kb.close()
-    new = {name: [f"Bases {name} holds book {n}." for n in range(12)] for name in "abefgh"}
+    new = {name: [f"Shelf {name} holds book {n}." for n in range(12)] for name in "abefgh"}
     command = [sys.executable, "-m", "rag_dialog", "index", lay_out(new), "--index", index]
     result = subprocess.run(command, preexec_fn=limit, capture_output=True, text=True)
     assert result.returncode == 1 and "Traceback" not in result.stderr
@@ -157,7 +157,7 @@ def saved(index, write):
 
 def test_saved_search_indexes_are_used_and_hold_no_pickle(saved, index, monkeypatch):
     file, before = saved
-    monkeypatch.setattr(Derived, "build", None)
+    monkeypatch.setattr(SearchIndexes, "build", None)
     monkeypatch.setattr("pickle.load", None)
     monkeypatch.setattr("pickle.loads", None)
     assert open_hashed(index).search("word5 group5") == before

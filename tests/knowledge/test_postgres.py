@@ -11,7 +11,7 @@ import pytest
 from rag_dialog import Bot, KnowledgeBase, RagDialogError, UsageError, load_bot
 from rag_dialog.errors import UnavailableError
 from rag_dialog.knowledge.indexing.reembedding import reembed
-from rag_dialog.knowledge.stores.locations import open_store
+from rag_dialog.knowledge.locations import open_store
 from tests.knowledge.hashing import HashingEncoder, contents, open_hashed
 
 
@@ -157,7 +157,8 @@ def test_an_index_can_change_to_an_encoder_of_another_length(postgres, write, mo
         kb.search("two")
 
 
-def test_a_url_needs_the_extra(monkeypatch):
-    monkeypatch.setattr("rag_dialog.sql.urls.find_spec", lambda name: None)
-    with pytest.raises(UsageError, match="pip install 'psycopg"):
+@pytest.mark.parametrize("missing", ["psycopg", "psycopg_pool"])
+def test_a_url_needs_the_extra(monkeypatch, missing):
+    monkeypatch.setattr("rag_dialog.sql.urls.find_spec", lambda name: name != missing)
+    with pytest.raises(UsageError, match=r"pip install 'psycopg\[binary,pool\]'"):
         KnowledgeBase.open("postgresql:///any")

@@ -75,9 +75,9 @@ def test_the_bundled_guide_is_paired_throughout(first_aid):
 
 
 def localized(kb, documents, language):
-    shelf = Bases([kb._store])
-    localize = Translations(shelf, Scale()).localize
-    with shelf.reading() as view:
+    bases = Bases([kb._store])
+    localize = Translations(bases, Scale()).localize
+    with bases.reading() as view:
         keys = [key for name in documents for key in view.document_keys(name)]
         return [localize(entry, language) for entry in view.entries(keys)]
 

@@ -8,14 +8,14 @@ from pathlib import Path
 from rag_dialog.cache import data_folder, is_named
 from rag_dialog.dialogue.automatic_index import COPIED_FROM
 from rag_dialog.errors import RagDialogError
-from rag_dialog.knowledge.stores.locations import store_exists
+from rag_dialog.knowledge.locations import store_exists
 from rag_dialog.knowledge.stores.store import Store
 
 _SERVED = "served as"
 """A setting of the index: each name that it was served under, with its location at the time."""
 
 
-def place_conversations(store: Store, name: str) -> str | Path:
+def default_session_location(store: Store, name: str) -> str | Path:
     """Beside an index in PostgreSQL. Else not in the index's folder, which people copy and share.
 
     They follow an index that has moved, and stay with the original of a copy.
