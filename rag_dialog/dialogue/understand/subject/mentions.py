@@ -2,59 +2,35 @@
 
 import re
 from collections.abc import Callable, Mapping, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from rag_dialog.dialogue.facets import Facets, Subject
-from rag_dialog.dialogue.understand.subject.ages import AgeReader
-from rag_dialog.dialogue.understand.subject.referents import Phrase, Referents
+from rag_dialog.dialogue.understand.subject.ages import find_ages
+from rag_dialog.dialogue.understand.subject.referents import Phrase, is_a_person
 from rag_dialog.text.language import normalize
+from rag_dialog.text.lexicon import cue
+from rag_dialog.text.negation import is_denied
+from rag_dialog.text.spans import blank
 
 SPEAKER = "I"
 
-_DETERMINER = r"(?: (?:a|an|the|my|our|his|her|their))? "
-_DENIED = re.compile(
-    r"(?:\b(?:not|isnt|arent|no longer|dont (?:have|use))(?: (?:a|an|the|my|for|on|even|really))* "
-    r"|(?:不是|没有?|未|非)(?:我[的家]?|个|给)?)$"
-)
-_BESIDE = re.compile(
-    rf"(?:\b(?:with|of|from|by|near|beside|like|ask|tell|call|send|get){_DETERMINER}"
-    rf"|^\W*(?:should|can|could|shall){_DETERMINER}|\b(?:im|i am) (?:his|her|their|the) "
-    r"|(?:跟|陪|像|着(?!的)|吃了|喝了|被|让|叫|找|听)我?的?|我是\w*的)$"
-)
-_ADVISES = re.compile(
-    r"s? (?:always |just |also |has |is )?(?:says?|said|saying|thinks?|told|tells|wants|reckons"
-    r"|suggest|recommend|swears|gave|put|used?s?\b|call|phon|ring|help|please|driv|went to|gone to"
-    r"|(?<=is )(?:at|here|away|out|not here|coming|on the|holding|doing|panicking)"
-    r"|\w+ (?:him|them)\b)"
-    r"|[妈爸]?(?:总是?|老|一直|非|刚|已经)?(?:说(?!不|话)|让|认为|建议|给|叫(?!不)|要|去|不在|抱|扶|在[拍打做按压开帮旁])"
-)
-_OWNS = re.compile(r"s (?!\w+ing\b|(?:not|been|got|just|gone|had)\b)|[妈爸]?的|家|他[爸妈]")
-_I_AM = re.compile(
-    r"(?:\b(?:im|i am)(?: \w+ (?:weeks|months)| also| an?)* |我(?:是|今年|已经|现在)*)$"
-)
-_APPOSED = re.compile(
-    r"(?:s|(?:s| \w+)? (?:is|are|was))?(?: (?:only|just|about|nearly|almost|like|now|aged?))*\W+"
-)
-_ANOTHER = re.compile(r"\b(?:my|our|the|his|her|their|(?<!is )(?<!^s )(?<!was )an?)$|[着给]$")
-_BUSY_WITH = re.compile(
-    r"\b(?:(?:while|whilst|after|(?!started|tried|stopped|finished)\w+ed) \w+ing|had|s?he has"
-    rf"|birth to|next to){_DETERMINER}$|生完$"
-)
-_CONTEXT = 60  # characters before a mention
-
-Values = Mapping[str, str]
+_CONTEXT = 60  # characters on either side of a mention, which keeps reading linear
 
 
 @dataclass(frozen=True)
 class Mention:
-    start: int
-    end: int
     values: Mapping[str, str]
+    start: int = 0
+    end: int = 0
     person: str | None = None
-    exact: bool = False
+    years: float | None = None
     also: frozenset[str] = frozenset()
     """Every value under which its word is listed."""
-    years: float | None = None
+
+    @property
+    def exact(self) -> bool:
+        return self.years is not None
 
     @property
     def describes(self) -> bool:
@@ -66,172 +42,173 @@ class Mention:
 class Description:
     """What one clause says of whom it is about."""
 
-    values: Mapping[str, str]
-    exact: frozenset[str]
-    person: str | None
-    owned: bool
+    subject: Subject
+    owned: bool = False
     """They are somebody's: "my friend's baby"."""
-    aside: bool
-    """They only advise, help or stand by."""
+    aside: bool = False
+    """They seem only to advise, help or stand by."""
+    rescues: bool = False
+    """They do what only a helper does, whatever their age."""
     also: frozenset[str] = frozenset()
 
 
-class MentionReader:
-    """It reads normalised text."""
+@dataclass(frozen=True)
+class People:
+    """Those of one clause."""
 
+    said: Description | None
+    denied: list[Mention]
+    matter: str
+    """The clause without them."""
+
+
+class MentionReader:
     def __init__(self, facets: Facets, topics: Callable[[], Set[str]]) -> None:
-        self._facets, self._referents = facets, Referents(topics)
-        self._meanings: dict[str, dict[str, str]] = {}
-        self._listed: dict[str, frozenset[str]] = {}
-        self._people: set[str] = set()
+        self._facets, self._topics = facets, topics
+        self._meanings: dict[str, Mention] = {}
         for name, facet in facets.items():
             for label, value in facet.values.items():
-                for word in filter(None, map(normalize, (*value.words, *value.people))):
-                    self._meanings.setdefault(word, {}).setdefault(name, label)
-                    self._listed[word] = self._listed.get(word, frozenset()) | {label}
-                self._people.update(map(normalize, value.people))
+                people = set(map(normalize, value.people))
+                for word in filter(None, {*map(normalize, value.words), *people}):
+                    known = self._meanings.get(word, Mention({}))
+                    self._meanings[word] = Mention(
+                        {**known.values, name: known.values.get(name, label)},
+                        person=word if word in people else known.person,
+                        also=known.also | {label},
+                    )
         words = "|".join(map(re.escape, sorted(self._meanings, key=len, reverse=True))) or "(?!)"
-        start, end = "(?:(?<![a-z])|(?![a-z]))", "(?:(?=s?(?![a-z]))|(?<![a-z]))"
-        self._words = re.compile(f"{start}({words}){end}")
-        self._ages = AgeReader(words)
+        start, end = "(?<![a-z])|(?![a-z])", cue("people.ending").pattern
+        self._words = re.compile(rf"(?:{start})(?:{words})(?:(?<![a-z\d])|{end})")
 
-    def find(self, text: str, subject: Subject, names: Set[str]) -> list[Mention]:
-        """Those that are said of a person. `names` are the words that were capitalised."""
+    def read(self, clause: str, subject: Subject, mishap: bool) -> People:
+        """Of a normalised clause. After a `mishap`, one who was being carried may be hurt too."""
+        text = self._words.sub(lambda word: "P" * len(word[0]), clause)
         words = [
-            Mention(
-                *match.span(),
-                self._meanings[word],
-                word if word in self._people else None,
-                also=self._listed[word],
-            )
-            for match in self._words.finditer(text)
-            if (word := match[1])
+            replace(self._meanings[word[0]], start=word.start(), end=word.end())
+            for word in self._words.finditer(clause)
         ]
-        about = [each.values for each in words] or [subject.values] * bool(subject.person)
+        found = sorted(words + self._ages(text, words, subject), key=lambda each: each.start)
+        mentions = self._of_people(clause, text, found, subject)
+        denied = {each.start: each for each in mentions if self._is_denied(text, each)}
+        said = self._describe(text, [each for each in mentions if each.start not in denied], mishap)
+        matter = blank(clause, ((each.start, each.end) for each in mentions))
+        return People(said, list(denied.values()), matter)
+
+    def clash(self, one: Mapping[str, str], other: Mapping[str, str]) -> bool:
+        """Whether they cannot be the values of one person."""
+        shared = (name for name in one.keys() & other.keys() if self._facets[name].personal)
+        return any(not self._facets[name].overlap(one[name], other[name]) for name in shared)
+
+    def _ages(self, text: str, words: list[Mention], subject: Subject) -> list[Mention]:
+        """Beside somebody who cannot be so young, "8 months" is how long something has lasted."""
+        distinct = {each.also: each.values for each in words}
+        about = list(distinct.values()) or [subject.values if subject.person else {}]
         ages = []
-        for age in self._ages.find(text):
+        for age in find_ages(text):
             values = {
                 name: label
                 for name, facet in self._facets.items()
                 for label, value in facet.values.items()
                 if value.years and value.years[0] <= age.years < value.years[1]
             }
-            # Beside somebody who cannot be so young, "8 months" is how long something has lasted.
-            if values and not (
-                age.doubtful and about and all(self._clash(values, a) for a in about)
-            ):
-                ages.append(Mention(age.start, age.end, values, exact=True, years=age.years))
-        found = sorted(words + ages, key=lambda mention: mention.start)
-        runs = _runs(text, found)
-        return [
-            each
-            for place, run in enumerate(runs)
-            if self._is_a_person(text, run, runs[max(place - 1, 0) : place + 2], subject, names)
-            for each in run
-        ]
+            if values and not (age.doubtful and all(self.clash(values, each) for each in about)):
+                ages.append(Mention(values, age.start, age.end, years=age.years))
+        return ages
 
-    def _is_a_person(
-        self,
-        text: str,
-        run: list[Mention],
-        around: list[list[Mention]],
-        subject: Subject,
-        names: Set[str],
-    ) -> bool:
-        """Other facets' words may well describe things: "the Mac driver"."""
-        first, last = run[0], run[-1]
-        if not all(self._facets[name].personal for name in last.values):
-            return True
-        others = [each for near in around if near is not run for each in near]
-        gaps = [text[last.end : each.start] for each in others if each.start >= last.end]
-        if any(gap.strip() in ("", "s", "的") for gap in gaps):
-            return True
-        leads = [text[each.end : first.start] for each in others if each.end <= first.start]
-        plural = bool(re.search("s[ -]?old", text[last.start : last.end]))
-        phrase = Phrase(
-            before=_before(text, first),
-            word=text[last.start : last.end],
-            after=text[last.end : last.end + _CONTEXT],
-            age=last.exact,
-            in_days=last.years is not None and last.years < 1 / 12,
-            plural=plural,
-            named=not names.isdisjoint(text[last.end : last.end + _CONTEXT].split()[:1]),
-            owned="s " in leads and not plural,
-            follows_a_person=any(_APPOSED.fullmatch(lead) for lead in leads),
-            beside_another=any(self._clash(last.values, each.values) for each in others),
-            about_another=self._clash(last.values, subject.values),
+    def _of_people(
+        self, clause: str, text: str, found: list[Mention], subject: Subject
+    ) -> list[Mention]:
+        """Without those that describe things. Other facets' words may well: "the Mac driver"."""
+        phrases, kept = _chain(text, found, _adjoins), []
+        for place, run in enumerate(phrases):
+            last = run[-1]
+            near = phrases[max(place - 1, 0) : place] + phrases[place + 1 : place + 2]
+            phrase = Phrase(
+                _before(text, run[0]),
+                clause[last.start : last.end],
+                _after(text, last),
+                last.years,
+                beside_another=any(self.clash(last.values, each[-1].values) for each in near),
+                about_another=self.clash(last.values, subject.values),
+            )
+            if not self._is_personal(last) or is_a_person(phrase, self._topics()):
+                kept += run
+        return kept
+
+    def _is_personal(self, mention: Mention) -> bool:
+        return all(self._facets[name].personal for name in mention.values)
+
+    def _is_denied(self, text: str, mention: Mention) -> bool:
+        return is_denied(text, mention.start) and bool(
+            not self._is_personal(mention)
+            or cue("people.identified").search(_before(text, mention))
+            or cue("people.complete").match(_after(text, mention))
         )
-        return self._referents.is_a_person(phrase)
 
-    def denied(self, text: str, mentions: list[Mention]) -> list[Mention]:
-        return [each for each in mentions if _DENIED.search(_before(text, each))]
-
-    def describe(self, text: str, mentions: list[Mention], fell: bool) -> Description | None:
-        """Of several people, it is about the last who neither stands by nor owns something.
-
-        If somebody `fell`, one whom they were holding may be hurt too, and does not stand by.
-        """
-        groups = _group(text, mentions, self._clash)
+    def _describe(self, text: str, mentions: list[Mention], mishap: bool) -> Description | None:
+        """Of several people, it is about the last who neither stands by nor owns something."""
+        groups = _chain(text, mentions, self._is_the_same)
         if not groups:
             return None
-        owners = [group for group in groups if _OWNS.match(text, group[-1].end)]
-        present = [group for group in groups if not _stands_by(text, group, fell)]
-        said = next(reversed([g for g in present if g not in owners]), (present or groups)[0])
-        owner = next((g[0].person for g in owners if 0 < said[0].start - g[-1].end < 3), None)
-
-        exact = frozenset(name for each in said if each.exact for name in each.values)
+        present = [group for group in groups if not _stands_by(text, group, mishap)]
+        said = next((g for g in reversed(present) if not _owns(text, g)), (present or groups)[0])
+        owners = (g for g in groups if 0 < said[0].start - g[-1].end < 3 and _owns(text, g))
+        owner = next((group[0].person for group in owners), None)
+        person = owner or next((each.person for each in said if each.person), None)
+        before = _before(text, said[0])
+        mine = cue("referents.own").search(before) and not said[-1].describes  # 我宝宝, not 我25岁
+        if not (person or mine) and cue("people.speaker").search(before):
+            person = SPEAKER
+        exact = tuple({name: None for each in said if each.exact for name in each.values})
         values: dict[str, str] = {}
         for mention in sorted(said, key=lambda each: (not each.exact, bool(each.person))):
             for name, label in mention.values.items():
                 narrower = self._facets[name].values[label].within == values.setdefault(name, label)
                 if narrower and name not in exact:
                     values[name] = label
-        person = owner or next((each.person for each in said if each.person), None)
-        if not person and said not in owners and _I_AM.search(_before(text, said[0])):
-            person = SPEAKER
-        return Description(values, exact, person, bool(owner), not present, said[-1].also)
+        subject = Subject(person=person, values=values, exact=exact)
+        rescues = bool(cue("people.rescues").match(_after(text, said[-1])))
+        return Description(subject, bool(owner), not present, rescues, said[-1].also)
 
-    def _clash(self, one: Values, other: Values) -> bool:
-        shared = one.keys() & other.keys()
-        return any(not self._facets[name].overlap(one[name], other[name]) for name in shared)
-
-
-def _runs(text: str, mentions: list[Mention]) -> list[list[Mention]]:
-    """Those of one phrase: "2 day old baby". A person ends it: "I gave dad baby aspirin"."""
-    runs: list[list[Mention]] = []
-    for mention in mentions:
-        last = runs[-1][-1] if runs else None
-        open_ended = last and last.person in (None, mention.person)
-        if last and open_ended and text[last.end : mention.start].strip() in ("", "大", "大的"):
-            runs[-1].append(mention)
-        else:
-            runs.append([mention])
-    return runs
+    def _is_the_same(self, last: Mention, gap: str, mention: Mention) -> bool:
+        """Whether both describe one person: "my pregnant wife", "my son who is 4"."""
+        if not gap or (mention.describes and not cue("people.another").search(gap)):
+            return True
+        fits = last.describes or not self.clash(last.values, mention.values)
+        return fits and bool(cue("people.attributive").fullmatch(gap))
 
 
-def _group(
-    text: str, mentions: list[Mention], clash: Callable[[Values, Values], bool]
+def _chain(
+    text: str, mentions: list[Mention], joins: Callable[[Mention, str, Mention], bool]
 ) -> list[list[Mention]]:
-    """Mentions that describe one person: "my pregnant wife", "my son who is 4"."""
-    groups: list[list[Mention]] = []
-    for mention in mentions:
-        if groups:
-            last = groups[-1][-1]
-            gap = text[last.end : mention.start].strip()
-            theirs = mention.describes and not (mention.exact and _ANOTHER.search(gap))
-            fits = last.describes or not (last.person or clash(last.values, mention.values))
-            if gap in ("", "is") or theirs or (gap in ("的", "大的") and fits):
-                groups[-1].append(mention)
-                continue
-        groups.append([mention])
-    return groups
+    """`joins` is given two neighbours, and the text between them."""
+    chains = [[each] for each in mentions[:1]]
+    for last, mention in pairwise(mentions):
+        if not joins(last, text[last.end : mention.start].strip(), mention):
+            chains.append([])
+        chains[-1].append(mention)
+    return chains
 
 
-def _stands_by(text: str, group: list[Mention], fell: bool) -> bool:
-    before, after = _before(text, group[0]), text[group[-1].end :][:_CONTEXT]
-    busy = _BUSY_WITH.search(before) and not re.match(r"s? (?:who|that|\w+ing)", after)
-    return bool((busy and not fell) or _ADVISES.match(after) or _BESIDE.search(before))
+def _adjoins(last: Mention, gap: str, mention: Mention) -> bool:
+    """As in "2 day old baby". A person ends a phrase: "I gave dad baby aspirin"."""
+    return not gap and last.person in (None, mention.person)
+
+
+def _owns(text: str, group: list[Mention]) -> bool:
+    return bool(cue("people.owns").match(_after(text, group[-1])))
+
+
+def _stands_by(text: str, group: list[Mention], mishap: bool) -> bool:
+    before, after = _before(text, group[0]), _after(text, group[-1])
+    involved = mishap or cue("people.described").match(after)
+    tended = cue("people.tended").search(before) and not involved
+    return bool(tended or cue("people.beside").search(before) or cue("people.advises").match(after))
 
 
 def _before(text: str, mention: Mention) -> str:
     return text[max(mention.start - _CONTEXT, 0) : mention.start]
+
+
+def _after(text: str, mention: Mention) -> str:
+    return text[mention.end : mention.end + _CONTEXT]
