@@ -1,11 +1,10 @@
 """The rules for a message that raises an alarm, and for an emergency that is going on."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from rag_dialog.dialogue.policy.decision import Decision
 from rag_dialog.dialogue.policy.facts import Facts
-from rag_dialog.dialogue.search.searcher import LIKELY, SURE, answer_to, choose_subject
+from rag_dialog.dialogue.search.searcher import SURE, answer_to, choose_subject
 from rag_dialog.dialogue.state import Answer, Thread
 from rag_dialog.dialogue.understand.alarms import CLEAR, Alarm
 from rag_dialog.dialogue.understand.query import MOST_QUESTIONS, Query
@@ -13,62 +12,57 @@ from rag_dialog.knowledge.entries import Entry
 from rag_dialog.messages import LONGEST_MESSAGE
 from rag_dialog.retrieval.findings import Hit
 
-_GUESS = 0.45
-_GUESS_IF_CRITICAL = 0.4
-_BRIEF = 4  # words
-_LEAD_OF_THE_TOPIC = 0.2
-_LEAD_OF_ANOTHER = 0.4
-_NAMING = 0.3  # of a title's words: "chest" alone does not name "Heart attack (chest pain)"
-_SURE_OF_ANOTHER = 0.9
+_GUESS = 0.45  # under it, something seems wrong but no one route stands out
+_NAMING = 0.3  # of a title's words: "chest" alone does not name "Chest pain at rest"
+_LEAD = 0.2  # by which an answer must outscore an alarm
 _STILL_POSSIBLE = 0.1  # of the best section's score
-_RELATED = 0.15
+_RELATED = 0.15  # under it, a remark is about something else altogether
 
 
 def sign_of_emergency(facts: Facts) -> Decision | None:
-    """What the route at hand lists among its `signs` does not take over from it."""
+    """What a route lists among its `signs` does not take over from it, unless the user names it."""
     alarm, emergency = _sole_alarm(facts), facts.known.emergency
-    if alarm and emergency and _is_a_sign(facts, alarm):
-        return _raise(facts, [Alarm(emergency, alarm.clause)])
-    return None
+    if not (alarm and emergency and alarm.route in facts.routes[emergency].signs):
+        return None
+    if facts.routes[emergency].critical and alarm.clearness >= CLEAR:  # it was raised in doubt
+        return None
+    entry = facts.routes.find(alarm.route, facts.known)
+    if (entry and _names(facts.query, entry)) or not _same_person(facts):
+        return None
+    return _raise(facts, [Alarm(emergency, alarm.clause)])
 
 
 def answer_over_alarm(facts: Facts) -> Decision | None:
-    alarm, routes, known = _sole_alarm(facts), facts.routes, facts.known
-    if alarm is None or alarm.clearness >= CLEAR:
+    """A surer answer is given in place of an unclear alarm's section, with a call for help."""
+    alarm, routes, thread = _unclear_alarm(facts), facts.routes, facts.known.thread
+    if not (alarm and routes.fallback):
         return None
-    guess, route = _is_a_guess(facts, alarm), routes[alarm.route]
-    if not guess and (not routes.fallback or route.critical or route.call or not route.section):
+    [answer], known, before = facts.results.whole
+    best = facts.best(answer)
+    if not best or answer.rivals or answer.score < SURE:
         return None
-    [answer], after, before = facts.results.whole
-    if not (best := facts.best(answer)) or answer.rivals or answer.score < SURE:
+    if thread and thread.topic == best.topic and answer.score >= alarm.clearness + _LEAD:
+        route = known.emergency or routes.fallback
+    elif alarm.clearness >= _GUESS:
         return None
-    continued = known.thread is not None and known.thread.topic == best.topic
-    calling = (known.emergency or routes.fallback) if continued else None
-    if not guess:
-        lead = _LEAD_OF_THE_TOPIC if continued and _same_person(facts) else _LEAD_OF_ANOTHER
-        if answer.score < alarm.clearness + lead or best.topic in routes.topics[alarm.route]:
-            return None
-        calling = calling or routes.fallback
-    owners = [name for name, each in routes.topics.items() if best.topic in each]
-    if owners and not continued:
-        other = replace(alarm, route=alarm.route if alarm.route in owners else owners[0])
-        held = known.emergency if _is_a_sign(facts, other) else None
-        return _raise(facts, [Alarm(held or other.route, alarm.clause)])
-    answer = answer.but(route=calling, score=1.0) if calling else answer
-    decision = facts.gate.decide([answer], after, before)
-    return decision if decision.kind in ("answer", "urgent") else None
+    elif owners := [name for name, topics in routes.topics.items() if best.topic in topics]:
+        return _raise(facts, [alarm if alarm.route in owners else Alarm(owners[0], alarm.clause)])
+    else:
+        route = routes.fallback
+    return facts.gate.decide([answer.but(route=route, score=1.0)], known, before)
 
 
 def alarm_on_topic(facts: Facts) -> Decision | None:
-    alarm, routes, thread = _sole_alarm(facts), facts.routes, facts.known.thread
-    if not (alarm and thread and alarm.clearness < CLEAR and _is_a_guess(facts, alarm)):
+    """An alarm is about the problem at hand if it is a guess, or that topic has its words."""
+    alarm, routes, known = _unclear_alarm(facts), facts.routes, facts.known
+    if not (alarm and routes.fallback and known.thread and _same_person(facts)):
         return None
-    grave = routes[alarm.route].critical and alarm.clearness >= _GUESS_IF_CRITICAL
-    may_stay = _is_a_remark(facts, alarm) or (routes.fallback and not grave and _same_person(facts))
-    if not may_stay or thread.topic in routes.topics[alarm.route]:
-        return None
-    at_hand = _emergency(facts) or (routes.fallback if routes.danger_signs(facts.known) else None)
-    return _raise(facts, [Alarm(at_hand, alarm.clause)]) if at_hand else None
+    signs = routes.danger_signs(known)
+    at_hand = _emergency(facts) or (routes.fallback if signs else None)
+    explained = signs and not _emergency(facts) and facts.results.explained_by(signs)
+    if at_hand and (alarm.clearness < _GUESS or explained):
+        return _raise(facts, [Alarm(at_hand, alarm.clause)])
+    return None
 
 
 def urgent_route(facts: Facts) -> Decision | None:
@@ -76,7 +70,7 @@ def urgent_route(facts: Facts) -> Decision | None:
 
 
 def emergency_follow_up(facts: Facts) -> Decision | None:
-    """An answer from the emergency's own topic, in place of a guess, a question or a refusal."""
+    """A report that names no other topic is answered from the emergency's own."""
     if not ((thread := facts.known.thread) and thread.route):
         return None
     (answer, *others), known, before = facts.found
@@ -88,30 +82,23 @@ def emergency_follow_up(facts: Facts) -> Decision | None:
 
 
 def _hold(facts: Facts, thread: Thread, route: str, answer: Answer, best: Entry) -> Answer | None:
-    query, routes = facts.query, facts.routes
-    if answer.score < facts.likely:
-        news = best.topic == thread.topic and not query.asks and answer.score >= _RELATED
-        return _again(facts, thread, answer) if news else None
-    if variant := _variant_at_hand(facts, thread, route, best):
+    passes, on_topic = answer.score >= facts.likely, best.topic == thread.topic
+    if passes and (variant := _variant_at_hand(facts, thread, route, best)):
         return answer.but(score=1.0).pointing_at(variant, route=route)
-    a_sign = any(best.topic in routes.topics[each] for each in routes[route].signs)
-    if a_sign and thread.given and not (_names(query, best) or query.asks):
-        return _again(facts, thread, answer)
-    named = query.naming(best.title_terms)
-    if not answer.rivals and (
-        best.topic == thread.topic or named or answer.score >= _SURE_OF_ANOTHER
-    ):
+    named = facts.query.naming(best.title_terms)
+    if facts.query.asks or (passes and not answer.rivals and (on_topic or named)):
         return None
     for candidate in [*answer.candidates, *(rival.candidate for rival in answer.rivals)]:
         entry = facts.outline.view.find(candidate.id)
-        possible = candidate.score >= _STILL_POSSIBLE * answer.score
-        if entry and entry.topic == thread.topic and possible:
+        possible = passes and candidate.score >= _STILL_POSSIBLE * answer.score
+        if possible and entry and entry.topic == thread.topic:
             return answer.pointing_at(entry)
-    if named or query.asks:  # or no other subject could ever come up
-        return None
+    again = answer.but(score=1.0, route=route, candidates=(), rivals=())
     if thread.topic is None:  # a route with no section to go on in
-        return answer.but(score=1.0, route=route, candidates=(), rivals=())
-    return _again(facts, thread, answer) if answer.rivals or answer.score < LIKELY else None
+        return again if passes else None
+    procedure = next(map(facts.outline.view.find, thread.given), None)
+    news = on_topic and answer.score >= _RELATED
+    return again.pointing_at(procedure) if procedure and news else None
 
 
 def _variant_at_hand(facts: Facts, thread: Thread, route: str, best: Entry) -> Entry | None:
@@ -122,11 +109,6 @@ def _variant_at_hand(facts: Facts, thread: Thread, route: str, best: Entry) -> E
     found, meant = (outline.choose(each, facts.known.subject) for each in (best, own))
     new = outline.label(best.section) and best.section.id not in thread.given
     return own if new and found and meant and found.entry.key != meant.entry.key else None
-
-
-def _again(facts: Facts, thread: Thread, answer: Answer) -> Answer | None:
-    procedure = next(map(facts.outline.view.find, thread.given), None)
-    return answer.but(score=1.0).pointing_at(procedure, route=thread.route) if procedure else None
 
 
 def _raise(facts: Facts, alarms: Sequence[Alarm]) -> Decision:
@@ -185,27 +167,11 @@ def _sole_alarm(facts: Facts) -> Alarm | None:
     return alarms[0] if len(alarms) == 1 and len(facts.message.text) <= LONGEST_MESSAGE else None
 
 
-def _is_a_sign(facts: Facts, alarm: Alarm) -> bool:
-    """A critical route is raised in doubt, so a clear sign does take over from it."""
-    route = facts.routes[facts.known.emergency] if facts.known.emergency else None
-    if not route or alarm.route not in route.signs or (route.critical and alarm.clearness >= CLEAR):
-        return False
-    entry = facts.routes.find(alarm.route, facts.known)
-    named = entry and any(_names(each, entry) for each in facts.query.each_clause)
-    return not named and _same_person(facts)
-
-
-def _is_a_guess(facts: Facts, alarm: Alarm) -> bool:
-    return alarm.clearness < _GUESS or _is_a_remark(facts, alarm)
-
-
-def _is_a_remark(facts: Facts, alarm: Alarm) -> bool:
-    return (
-        _emergency(facts) not in (None, alarm.route)
-        and not facts.routes[alarm.route].critical
-        and _same_person(facts)
-        and facts.query.length <= _BRIEF
-    )
+def _unclear_alarm(facts: Facts) -> Alarm | None:
+    """That of a critical route is unclear only if it is a guess."""
+    alarm = _sole_alarm(facts)
+    clear = alarm and alarm.clearness >= (_GUESS if facts.routes[alarm.route].critical else CLEAR)
+    return None if clear else alarm
 
 
 def _emergency(facts: Facts) -> str | None:

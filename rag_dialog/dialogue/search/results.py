@@ -10,6 +10,7 @@ from rag_dialog.dialogue.search.searcher import Result, Searcher
 from rag_dialog.dialogue.state import Answer, Background
 from rag_dialog.dialogue.understand.message import Message, MessageReader
 from rag_dialog.dialogue.understand.query import Query
+from rag_dialog.knowledge.bm25 import KeywordQuery
 from rag_dialog.knowledge.entries import Entry
 from rag_dialog.retrieval.history import History
 
@@ -77,6 +78,14 @@ class SearchResults:
             if result.topic not in topics and result.scores(needed):
                 return self._found(result, known)
         return None
+
+    def explained_by(self, entry: Entry) -> bool:
+        """Whether its topic has every keyword of the message."""
+        keywords = KeywordQuery(
+            self._searcher.outline.view, dict.fromkeys(self._message.query.terms, 1.0)
+        )
+        found = keywords.strengths(self._searcher.outline.topic(entry)).any(axis=0)
+        return bool(found.size and found.all())
 
     def without_alarm(self, answer: Answer, history: History) -> Answer:
         """For an earlier message whose alarm the user calls false."""

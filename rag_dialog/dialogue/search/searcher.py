@@ -1,7 +1,8 @@
 """Searches for one query, and says whom the result is for."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import reduce
 
 from rag_dialog.dialogue.facets import Subject
 from rag_dialog.dialogue.outline import Outline, name_options
@@ -58,7 +59,12 @@ class Searcher:
 
     def search(self, query: Query, known: Background, history: History, quick: bool) -> Result:
         text, language = query.text[-LONGEST_MESSAGE:], known.language
-        findings = self.retriever.retrieve(text, language, history, known.earlier, self._k, quick)
+        context = history if self._means_something(query) else History()
+        findings = self.retriever.retrieve(text, language, context, known.earlier, self._k, quick)
+        if context is not history:
+            findings = replace(
+                findings, history=reduce(History.adding, findings.history.memories, history)
+            )
         return Result(query, self._uncovered.discount(text, findings, history))
 
     def as_answer(self, result: Result, known: Background) -> Answer:
@@ -79,6 +85,14 @@ class Searcher:
 
     def explains(self, found: Sequence[Entry], clause: Query) -> bool:
         return (self._unexplained(clause, found) or 0) <= _UNEXPLAINED
+
+    def _means_something(self, query: Query) -> bool:
+        """The history alone would answer "asdfgh" from the last topic."""
+        if not query.bare_words:
+            return query.has_words
+        return bool(
+            KeywordQuery(self.outline.view, dict.fromkeys(query.bare_words, 1.0)).known.any()
+        )
 
     def _unexplained(self, clause: Query, found: Sequence[Entry]) -> float | None:
         """The share of its keywords' weight that these topics lack, of those that the base has."""
