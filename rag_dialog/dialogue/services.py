@@ -47,7 +47,9 @@ class Services:
             self.outline.check_settings()
             self.routes = RouteSections(settings.urgent, self.outline)
             uncovered = Uncovered(settings.uncovered, view, encoder, scale)
-        self.searcher = Searcher(retriever, uncovered, self.outline, self.routes, settings.top_k)
+        self.searcher = Searcher(
+            retriever, uncovered, self.outline, self.routes, settings.top_k, encoder.count
+        )
         self.reader = MessageReader(settings, self.outline.varied_terms, encoder, scale)
         self.calibrations = Calibrations(bases, retriever, settings.scoring)
         self.extractor = Extractor(Meanings(encoder, scale), model)

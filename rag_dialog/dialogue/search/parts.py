@@ -5,7 +5,6 @@ are sure.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from itertools import islice
 from typing import Protocol
 
@@ -14,6 +13,7 @@ from rag_dialog.dialogue.understand.query import MOST_QUESTIONS, Query
 from rag_dialog.knowledge.entries import Entry
 from rag_dialog.retrieval.history import History
 
+_BRIEF = 15  # words. In a longer story, a clause on another topic is nearly always background
 _BORNE_OUT = 0.35  # where the whole message points to the same topic
 
 
@@ -26,13 +26,14 @@ class Parts:
         self._searcher, self._search, self._history = searcher, search, history
 
     def split(self, whole: Result) -> tuple[list[Result], History]:
-        """The most pressing first. Within one topic, the answer to the whole leads."""
-        parts = self._questions(whole) or self._problems(whole) or _named_rivals(whole)
+        """Of questions the most pressing leads, and else the answer to the whole."""
+        questions = self._questions(whole)
+        parts = questions or self._problems(whole)
         if not parts:
             return [whole], whole.findings.history
         apart = [part for part in parts if part.scores(LIKELY) and part.topic != whole.topic]
         if apart:
-            pressing = self._searcher.routes.pressing
+            pressing = [*self._searcher.routes.pressing] if questions else [whole.topic]
             parts.sort(key=lambda part: [*pressing, part.topic].index(part.topic))
         elif whole.scores(LIKELY):
             parts = [whole, *(part for part in parts if not part.agrees(whole))]
@@ -67,14 +68,14 @@ class Parts:
             )
         sure = [part for part in parts if part.scores(LIKELY)]
         several = len({part.best[0].key for part in sure}) > 1
-        rescued = not whole.scores(LIKELY) and any(part.scores(VERY_SURE) for part in sure)
-        return parts if several or rescued or any(part.agrees(whole) for part in sure) else []
+        return parts if several or any(part.agrees(whole) for part in sure) else []
 
     def _problems(self, whole: Result) -> list[Result]:
         """What is left without the other problems must be a problem too, and not theirs."""
         clauses, subject = whole.query.each_clause, whole.query.clauses[0].subject
         marked = any(each.adds or each.clauses[0].subject != subject for each in clauses[1:])
-        if not clauses[1:] or (whole.query.is_a_list and not marked and whole.scores(LIKELY)):
+        brief = whole.query.length <= _BRIEF and not whole.query.is_a_list
+        if not (clauses[1:] and (marked or brief)):
             return []
         others = self.other_problems(clauses, whole.best, lambda _: marked)
         left = [each for each in clauses if all(each != part.query for part in others)]
@@ -93,12 +94,3 @@ def remember(history: History, parts: Sequence[Result]) -> History:
     for part in reversed(parts):
         history = history.settling(part.query.text, part.best[0])
     return history
-
-
-def _named_rivals(whole: Result) -> list[Result]:
-    """A message that names two topics with "and" between needs no question about which it means."""
-    rivals = whole.findings.rivals
-    named = [whole.query.naming(hit.entry.title_terms) for hit in rivals]
-    if not (whole.query.joins and all(named)) or sum(map(len, named)) > len(set().union(*named)):
-        return []
-    return [Result(whole.query, replace(whole.findings, hits=[hit], rivals=())) for hit in rivals]

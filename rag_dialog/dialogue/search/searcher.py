@@ -1,6 +1,6 @@
 """Searches for one query, and says whom the result is for."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 
@@ -21,6 +21,7 @@ LIKELY, SURE, VERY_SURE = 0.5, 0.6, 0.75
 """The scores by which a turn's own guesses are judged. None of them depends on the threshold."""
 
 _EXPLAINED_CANDIDATES = 5
+_LETTERS_A_TOKEN = 2.6  # a tokenizer cuts what is no word into shorter pieces
 _UNEXPLAINED = 0.4  # of a clause's keywords, missing from the topic and found in the base
 
 
@@ -53,7 +54,9 @@ class Searcher:
         outline: Outline,
         routes: RouteSections,
         top_k: int,
+        count_tokens: Callable[[str], int],
     ) -> None:
+        self._count = count_tokens
         self.retriever, self.outline, self.routes = retriever, outline, routes
         self._uncovered, self._k = uncovered, max(top_k, _EXPLAINED_CANDIDATES)
 
@@ -88,10 +91,12 @@ class Searcher:
 
     def _means_something(self, query: Query) -> bool:
         """The history alone would answer "asdfgh" from the last topic."""
-        if not query.bare_words:
+        words = query.bare_words
+        if not words:
             return query.has_words
-        return bool(
-            KeywordQuery(self.outline.view, dict.fromkeys(query.bare_words, 1.0)).known.any()
+        spelled = sum(map(len, words)) >= _LETTERS_A_TOKEN * sum(map(self._count, words))
+        return spelled or any(
+            KeywordQuery(self.outline.view, dict.fromkeys(query.terms, 1.0)).known
         )
 
     def _unexplained(self, clause: Query, found: Sequence[Entry]) -> float | None:

@@ -7,9 +7,9 @@ from itertools import pairwise
 
 from rag_dialog.dialogue.understand.subject.reader import Clause
 from rag_dialog.text.clauses import group_questions, is_question, split_sentences
-from rag_dialog.text.language import count_words, normalize
+from rag_dialog.text.language import count_words, normalize, plain_words
 from rag_dialog.text.lexicon import cue
-from rag_dialog.text.terms import has_function_word, terms, words
+from rag_dialog.text.terms import terms, words
 
 MOST_QUESTIONS = 5
 """Any further ones are searched together with the last of these."""
@@ -46,9 +46,10 @@ class Query:
 
     @cached_property
     def bare_words(self) -> tuple[str, ...]:
-        """Its terms, if they are all spelled in letters and it has no word of grammar."""
-        bare = all(term.isascii() and term.isalpha() for term in self.terms)
-        return self.terms if bare and not has_function_word(self.text) else ()
+        """Its words, if they are all spelled in letters and none is a word of grammar."""
+        plain = plain_words(self.text).split()
+        bare = all(word.isascii() and word.isalpha() for word in plain)
+        return tuple(plain) if bare and len(plain) == len(self.terms) else ()
 
     @cached_property
     def each_clause(self) -> list["Query"]:
