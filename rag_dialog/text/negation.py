@@ -40,6 +40,11 @@ def is_refused(text: str, start: int, opening_no: bool = False) -> bool:
     return bool(bare) or _is_reached(text, start, "negation.wishes", rejections)
 
 
+def is_dismissed(text: str, end: int) -> bool:
+    """Whether what ends there is ruled out by the words after it: "Monday is no good", 周一不行."""
+    return bool(cue("negation.dismisses").match(text, end))
+
+
 def affirm(text: str) -> str:
     """Without its negations. It need not be good grammar."""
     for start, end, word in reversed(find_negations(text)):

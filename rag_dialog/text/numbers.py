@@ -8,9 +8,9 @@ from rag_dialog.text.spans import Span
 
 
 def read_number(text: str) -> float:
-    """Of a text that matches the cue `numbers.any`. It is NaN if it is malformed, as 十十 is."""
-    if re.fullmatch(r"-?[\d,.]+", text):
-        return float(text.replace(",", ""))
+    """Of a match of `numbers.any`, or an ordinal. It is NaN if it is malformed, as 十十 is."""
+    if re.fullmatch(r"-?[\d,.]+", figures := cue("numbers.ordinal_ending").sub("", text)):
+        return float(figures.replace(",", ""))
     if text.isascii():
         return _add_up(re.split("[ -]", text))
     from cn2an import cn2an  # it takes time to load that English does not need
@@ -60,6 +60,7 @@ def as_digits(text: str) -> str:
 def _add_up(words: list[str]) -> int:
     """An article counts as one, as in "a week" and "a hundred"."""
     values: dict[str, int] = table("numbers.ones") | table("numbers.teens") | table("numbers.tens")
+    values |= table("numbers.ordinals")
     total = group = 0
     for word in words:
         if scale := table("numbers.scales").get(word):

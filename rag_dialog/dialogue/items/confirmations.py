@@ -8,28 +8,18 @@ from pydantic import JsonValue
 
 from rag_dialog.dialogue.items.declarations import InfoItem
 from rag_dialog.dialogue.state import Asked
-from rag_dialog.dialogue.understand.extract.options import options_of
-from rag_dialog.dialogue.understand.extract.stances import clause_stance
+from rag_dialog.dialogue.understand.extract.profiles import profile
+from rag_dialog.dialogue.understand.extract.utterance import clause_stance, is_only_a_stance
+from rag_dialog.dialogue.understand.extract.values import Extracted, ExtractorInput
 from rag_dialog.text.language import fold
-from rag_dialog.text.negation import is_negative
+from rag_dialog.text.lexicon import cue
+from rag_dialog.text.negation import is_negative, is_refused
+from rag_dialog.text.numbers import (
+    find_numbers,
+)
+from rag_dialog.text.spans import Span, blank
+from rag_dialog.text.terms import words
 
-_CONFIRMING = re.compile(
-    r"(?<![a-z])(?:confirm|approv|agree|proceed|authori[sz])"
-    r"|\b(?:go ahead|(?:shall|should|may|can) (?:i|we)|(?:want|like) me to|you sure|ready to)\b"
-    r"|\b(?:correct|right|ok|okay|good|fine)\W*$"
-    r"|确[认定]|核对|同意|正确|无误|对[吗么不]|可以吗|好吗|没问题|没错|提交|是否继续",
-    re.IGNORECASE,
-)
-_ABOUT_A_FACT = re.compile(
-    r"(?:^|[.?!]\s)(?:is|are|was|were|has|have|had|did|does|any|do(?! you (?:want|wish)))"
-    r"(?![a-z])[^.?!]*\??\s*$|[有过][^。？?，,]*[吗没否][^。？?]*[？?]?\s*$|有没有|是不是|是否[有已曾是还]",
-    re.IGNORECASE | re.MULTILINE,
-)
-_DECLINING = re.compile(
-    r"\b(?:cancel|abort|stop|quit|reject|den(?:y|ie)|declin|chang|modif|edit|wrong)"
-    r"|取消|放弃|算了|拒绝|修改|有误",
-    re.IGNORECASE,
-)
 _QUESTION = 300  # characters, at the end of a reply
 _MOST_CHOICES = 3  # yes, no and "change something"
 
@@ -45,14 +35,20 @@ class Answering:
         """Any yes is one, but for that to a plain question of fact, such as "Is he awake?"."""
         if not isinstance(value, str):
             return False
-        named, question = bool(_CONFIRMING.search(item.name)), self.asked.text
+        name, question = fold(item.name), fold(self.asked.text)
+        named = bool(cue("confirmations.asks").search(name))
         if not self._agrees(item, value, named):
             return False
-        fact = any(map(_ABOUT_A_FACT.search, (item.name, question[-_QUESTION:])))
-        return named or not fact or bool(_CONFIRMING.search(question)) or self._read_back()
+        fact = any(map(cue("confirmations.about_a_fact").search, (name, question[-_QUESTION:])))
+        return (
+            named
+            or not fact
+            or bool(cue("confirmations.asks").search(question))
+            or self._read_back()
+        )
 
     def _agrees(self, item: InfoItem, value: str, named: bool) -> bool:
-        if poles := options_of(item).poles:
+        if poles := profile(item).options.poles:
             return value == poles["yes"]
         if _declines(value):
             return False
@@ -60,7 +56,9 @@ class Answering:
             return True
         if not 0 < len(item.options) <= _MOST_CHOICES:
             return False
-        return bool(_CONFIRMING.search(value)) or any(map(_declines, item.options))
+        return bool(cue("confirmations.asks").search(fold(value))) or any(
+            map(_declines, item.options)
+        )
 
     def _read_back(self) -> bool:
         shown = f"{self.asked.text}\n{self.asked.payload}"
@@ -68,5 +66,24 @@ class Answering:
         return any(str(each) in shown for each in values if each and not clause_stance(str(each)))
 
 
+def objects(inputs: ExtractorInput, extracted: Extracted) -> bool:
+    """Whether it takes issue and gives no new value: "not Ana", "tomorrow, but double it"."""
+    user = inputs.user
+    rest = blank(user.text, [value.span for value in extracted.values.values() if value.span])
+    for held in (fold(each) for each in inputs.values.values() if each and isinstance(each, str)):
+        found = re.search(rf"(?<![a-z\d]){re.escape(held)}(?![a-z\d])", user.text)
+        if found and not is_only_a_stance(held) and is_refused(user.text, found.start()):
+            return True
+    if extracted.intents or extracted.declined or inputs.user.stance == "wait":
+        return False
+    stated = " ".join(rest[c.start : c.end] for c in user.clauses if not user.asks(c))
+    if find_numbers(stated) and user.corrects(Span(0, 0)):
+        return True
+    return bool(
+        cue("corrections.objection").search(stated)
+        and words(cue("corrections.objection").sub(" ", stated))
+    )
+
+
 def _declines(option: str) -> bool:
-    return is_negative(fold(option)) or bool(_DECLINING.search(option))
+    return is_negative(fold(option)) or bool(cue("confirmations.declines").search(fold(option)))

@@ -4,15 +4,14 @@ from collections.abc import Sequence
 
 from pydantic import JsonValue
 
-from rag_dialog.dialogue.items.confirmations import Answering
+from rag_dialog.dialogue.items.confirmations import Answering, objects
 from rag_dialog.dialogue.items.declarations import InfoItem, Intent
 from rag_dialog.dialogue.reply import Status
 from rag_dialog.dialogue.texts import ELAPSED, NOTED, UNCLEAR
 from rag_dialog.dialogue.understand.choices import understand_choice
-from rag_dialog.dialogue.understand.extract.elapsed import find_elapsed, is_timed
 from rag_dialog.dialogue.understand.extract.extractor import PERSON, STOP, Extraction
-from rag_dialog.dialogue.understand.extract.objections import objects
 from rag_dialog.dialogue.understand.extract.profiles import profile
+from rag_dialog.dialogue.understand.extract.validation import find_elapsed, is_timed
 from rag_dialog.dialogue.understand.extract.values import Extracted, ExtractorInput
 from rag_dialog.dialogue.understood import Understood
 from rag_dialog.dialogue.voice import Voice

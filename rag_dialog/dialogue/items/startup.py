@@ -9,15 +9,15 @@ from pydantic import JsonValue
 
 from rag_dialog.dialogue.items.context import item_name
 from rag_dialog.dialogue.items.declarations import InfoItem
-from rag_dialog.dialogue.understand.extract.options import options_of
 from rag_dialog.dialogue.understand.extract.profiles import profile
 from rag_dialog.errors import MessageError, UsageError
 from rag_dialog.messages import LONGEST_MESSAGE
+from rag_dialog.text.language import fold
+from rag_dialog.text.lexicon import cue
 
 _CALLER = "_phone_number_"
 _PHONE = re.compile(r"\+?(?:[ ().-]{0,2}\d){3,20}")
 _NUMBER = re.compile(r"[0-9]{1,30}(?:\.[0-9]{1,30})?")
-_WHOLE = re.compile(r"\b(?:integer|whole|count|number of|how many)\b|整数|[人个次张件间]数", re.I)
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
 _FIELDS = {"YYYY": "%Y", "MM": "%m", "M": "%m", "DD": "%d", "D": "%d"}
 
@@ -69,7 +69,7 @@ def _checked(item: InfoItem, value: object) -> JsonValue:
     if len(text := str(value)) > LONGEST_MESSAGE or _CONTROL.search(text):
         raise refusal(f"at most {LONGEST_MESSAGE:,} characters, with no control character")
     if item.options:
-        if option := options_of(item).spelled(text):
+        if option := profile(item).options.spelled(text):
             return option
         if not item.open_ended:
             raise refusal(f"one of {', '.join(item.options):.200}")
@@ -84,7 +84,9 @@ def _misfit(item: InfoItem, text: str) -> str | None:
     if kind == "phone":
         return None if _PHONE.fullmatch(text) else "a phone number"
     if kind == "number":
-        whole = bool(_WHOLE.search(f"{profile(item).label} {item.constraint}"))
+        whole = bool(
+            cue("constraints.whole").search(fold(f"{profile(item).label} {item.constraint}"))
+        )
         fits = _NUMBER.fullmatch(text) and (not whole or float(text).is_integer())
         return None if fits else f"a {'whole ' * whole}number that is not negative"
     if kind not in ("date", "time", "datetime") or profile(item).free:

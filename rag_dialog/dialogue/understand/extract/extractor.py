@@ -7,20 +7,19 @@ from dataclasses import dataclass, field, replace
 from rag_dialog.dialogue.compose.prompts import Brief
 from rag_dialog.dialogue.items.declarations import InfoItem, Intent
 from rag_dialog.dialogue.understand.courtesy import recognise_courtesy
-from rag_dialog.dialogue.understand.extract.claims import Claims, ask_model
-from rag_dialog.dialogue.understand.extract.direct import retracted
-from rag_dialog.dialogue.understand.extract.evidence import Evidence
+from rag_dialog.dialogue.understand.extract.free_text import retracted
+from rag_dialog.dialogue.understand.extract.grounding import Evidence, locate
+from rag_dialog.dialogue.understand.extract.llm import Claims, ask_model
 from rag_dialog.dialogue.understand.extract.meaning import Meanings
-from rag_dialog.dialogue.understand.extract.profiles import profile
 from rag_dialog.dialogue.understand.extract.rules import RuleExtractor
-from rag_dialog.dialogue.understand.extract.stances import gives_up, is_only_a_stance, wants_to_stop
-from rag_dialog.dialogue.understand.extract.support import locate
-from rag_dialog.dialogue.understand.extract.unclear import hold_back
+from rag_dialog.dialogue.understand.extract.utterance import gives_up, is_only_a_stance
+from rag_dialog.dialogue.understand.extract.validation import hold_back
 from rag_dialog.dialogue.understand.extract.values import Extracted, ExtractorInput, Value
 from rag_dialog.dialogue.understand.moves import FOR_A_PERSON, declines_a_person, recognise_move
 from rag_dialog.errors import ModelError
 from rag_dialog.models.chat import ChatModel
-from rag_dialog.text.language import fold
+from rag_dialog.text.language import fold, plain_words
+from rag_dialog.text.lexicon import cue
 
 logger = logging.getLogger(__name__)
 
@@ -61,7 +60,9 @@ class Extractor:
         extraction = extraction or self._by_rules(inputs)
         move = recognise_move(inputs.message)
         built_in = PERSON if move and move.kind == "person" else None
-        stops = wants_to_stop(inputs.message) or (inputs.items and gives_up(inputs.message))
+        stops = cue("stances.stops").fullmatch(plain_words(inputs.message)) or (
+            inputs.items and gives_up(inputs.message)
+        )
         built_in = built_in or (STOP if stops else None)
         extracted = extraction.extracted
         options = (extracted.values.get(item.name) for item in inputs.items if item.options)
@@ -113,7 +114,7 @@ class Extractor:
         ):
             hold_back(inputs, extracted := plain.extracted)
         if not (extracted.values or extracted.unclear or extracted.intents):
-            extracted.retracted = retracted(inputs, [*map(profile, inputs.items)])
+            extracted.retracted = retracted(inputs)
         judged = [each.text for each in extracted.intents if each.text in references]
         own = (*inputs.intents, PERSON, STOP)
         extracted.intents = [each for each in dict.fromkeys(extracted.intents) if each in own]

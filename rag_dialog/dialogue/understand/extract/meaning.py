@@ -8,14 +8,14 @@ import numpy as np
 
 from rag_dialog.dialogue.references.wording import as_said
 from rag_dialog.dialogue.understand.extract.profiles import Profile
-from rag_dialog.dialogue.understand.extract.stances import gives_up
-from rag_dialog.dialogue.understand.extract.utterance import Utterance
+from rag_dialog.dialogue.understand.extract.utterance import Utterance, gives_up
 from rag_dialog.models.backend import Floats
 from rag_dialog.models.encoder import Encoder
 from rag_dialog.retrieval.scales import Scale
-from rag_dialog.text.language import HAN, fold
-from rag_dialog.text.negation import is_negative
-from rag_dialog.text.terms import terms, words
+from rag_dialog.text.language import fold
+from rag_dialog.text.lexicon import alternatives, cue
+from rag_dialog.text.negation import find_negations, is_negative, is_refused
+from rag_dialog.text.terms import tag_chinese, terms, words
 
 LEAST_FOR_AN_INTENT = 0.54
 LEAST_ASKED, LEAD_ASKED = 0.42, 0.1
@@ -24,24 +24,9 @@ LEAST_UNASKED, LEAD_UNASKED = 0.58, 0.15
 _OVERLAP_WEIGHT = 0.15
 _NOT_A_QUESTION = 0.25
 _CHINESE_EXCESS = 0.1  # short Chinese texts all lie closer together
-_ABOUT_ASKING = re.compile(
-    r"(?i)\b(?:ask\w* (?!for|to)|[ei]nquir|question|know)|咨询|询问|查询|了解"
-)
-_WITHDRAWAL = (
-    r"\b(?:cancel\w*|quit|end|abandon|give up|forget|never ?mind|no longer|any ?more|call off"
-    r"|(?:n'?t|not) (?:want|need|book\w*|interested))\b|n't (?:want|need)|取消|放弃|算了"
-)
-_WITHDRAWS = re.compile(rf"{_WITHDRAWAL}|不[想再]")
 _PLAINLY = 0.8
 _MOST_PHRASES = 12
 _CACHED_SETS = 256
-_SPEAKER = re.compile(
-    r"^(?:(?:the )?(?:user|caller|customer|patient)s? )?"
-    r"(?:(?:says?|states?|indicates?)(?: that)? )?"
-    r"(?:用户|客户|顾客)?(?:明确)?(?:表示|表达|提出)?",
-    re.IGNORECASE,
-)
-_ALTERNATIVES = re.compile(r",? or (?=\w+ \w)|[;；]|，?或者")
 
 
 class Meanings:
@@ -65,7 +50,7 @@ class Meanings:
     def intents(self, said: Utterance, texts: Sequence[str]) -> Floats:
         """As `scores`, on one scale for both languages. "I need a taxi" asks nothing about one."""
         scores = self.scores(said.text.strip(), texts)
-        asks = any(map(said.asks, said.clauses))
+        asks = said.has_question()
         for place, text in enumerate(texts):
             if is_about_asking(text):
                 scores[place] -= 0 if asks else _NOT_A_QUESTION
@@ -90,15 +75,16 @@ class Meanings:
         least, lead = (LEAST_ASKED, LEAD_ASKED) if lenient else (LEAST_UNASKED, LEAD_UNASKED)
         found: dict[str, float] = {}
         phrases = (
-            [clause] if is_prose(names) else _phrases(_modifiers(clause, names), common, lenient)
+            [clause] if item.options.prose else _phrases(_modifiers(clause, names), common, lenient)
         )
         for phrase in phrases:
-            if _is_another(phrase, names):
+            # 消化内科 ends as all the options do, and so names one that is not among them.
+            if not phrase.isascii() and len(phrase) > 1 and phrase[-1] == item.options.ending:
                 return None
             scores = self.scores(phrase, [*names, item.label])
             if described:
                 scores[:-1] = np.maximum(scores[:-1], self.scores(phrase, described))
-            if is_prose(names):  # "the wish" is no rival to "wants a room"
+            if item.options.prose:  # "the wish" is no rival to "wants a room"
                 scores[-1] = 0
             second, best = np.argsort(scores)[-2:]
             if best < len(names) and scores[best] >= max(least, scores[second] + lead):
@@ -118,12 +104,6 @@ class Meanings:
         return np.stack([encoder.embed_recent(text) for text in texts])
 
 
-def _is_another(phrase: str, options: Sequence[str]) -> bool:
-    """消化内科 ends as all the options do, and so names a department that is not among them."""
-    ending = {option[-1] for option in options}
-    return not phrase.isascii() and len(phrase) > 1 and len(options) > 1 and ending == {phrase[-1]}
-
-
 def _modifiers(clause: str, options: Sequence[str]) -> str:
     """Without an option's head noun, or "the heart clinic" would be nearest to "Eye clinic"."""
     heads = {each.lower().split()[-1] for each in options if " " in each}
@@ -132,32 +112,36 @@ def _modifiers(clause: str, options: Sequence[str]) -> str:
 
 
 def is_a_withdrawal(intent: str) -> bool:
-    return bool(_WITHDRAWS.search(intent.lower()))
+    text = fold(intent)
+    return bool(cue("intents.withdraws").search(text) or _negated(text, "intents.unwanted"))
+
+
+def is_about_asking(text: str) -> bool:
+    return bool(cue("intents.about_asking").search(fold(text)))
 
 
 def _withdraws(said: str, intent: str) -> bool:
     """To an encoder, "book it" and "don't cancel" are much like "cancel the booking"."""
-    if re.search(r"(?:n'?t|not)(?: want to)? cancel|(?:不要?|别|不想|不用)取消", said):
+    if any(is_refused(said, found.start()) for found in cue("intents.cancel").finditer(said)):
         return False
-    verb = re.search(r"不(?:想|要|用)?再?(\w)", said)
-    own = verb and (verb[1] in intent or verb[1] in "来去了办买需")
-    return bool(gives_up(said) or own or re.search(_WITHDRAWAL, said))
+    own = any(found[1] in fold(intent) for found in _negated(said, "intents.negated_verb"))
+    named = cue("intents.withdraws").search(said) or _negated(said, "intents.given_up")
+    return bool(own or named or gives_up(said))
 
 
-def is_about_asking(text: str) -> bool:
-    return bool(_ABOUT_ASKING.search(text))
-
-
-def is_prose(options: Sequence[str] | Mapping[str, str]) -> bool:
-    """Whether they describe wishes, as "wants a room" does, and are not names of things."""
-    lengths = [len(each.split()) + len(re.findall(f"[{HAN}]", each)) / 2 for each in options]
-    return sum(lengths) >= 3 * len(lengths)
+def _negated(text: str, name: str) -> list[re.Match[str]]:
+    """Where a cue follows a negation."""
+    return [found for each in find_negations(text) if (found := cue(name).match(text, each.end))]
 
 
 @lru_cache(8192)
 def _wordings(text: str) -> tuple[str, ...]:
-    plain = _SPEAKER.sub("", text.strip()) or text
-    parts = [part.strip() for part in _ALTERNATIVES.split(plain) if part.strip()]
+    text = text.strip()
+    speaker = [
+        found.end() for e in alternatives("intents.speaker") if (found := e.match(fold(text)))
+    ]
+    plain = text[max(speaker, default=0) :] or text
+    parts = [part.strip() for part in cue("intents.or").split(plain) if part.strip()]
     return tuple(dict.fromkeys([plain, *map(as_said, [plain, *parts])]))
 
 
@@ -171,10 +155,12 @@ def _phrases(clause: str, common: Set[str], lenient: bool) -> list[str]:
     if clause.isascii():
         tokens, space = re.findall(r"[a-z][a-z']{1,30}", clause), " "
     else:
-        import rjieba  # its dictionary takes time and memory that English does not need
-
-        tagged = [(word, tag) for word, tag in rjieba.tag(clause) if word.isalpha()]
-        tokens = [word for word, tag in tagged if lenient or tag == "n" or word.startswith("看")]
+        tagged = [(word, tag) for word, tag in tag_chinese(clause) if word.isalpha()]
+        tokens = [
+            word
+            for word, tag in tagged
+            if lenient or tag == "n" or cue("options.seeks").match(word)
+        ]
         space = ""
     tokens = [token for token in tokens if terms(token)]
     phrases = [space.join(tokens[i : i + n]) for i in range(len(tokens)) for n in (1, 2)]

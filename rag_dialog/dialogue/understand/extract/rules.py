@@ -1,44 +1,43 @@
 """The extractor that needs no LLM. Every value that it gives stands in the message or an offer."""
 
 import json
-import re
 from functools import cached_property
+from typing import Literal
 
 from pydantic import JsonValue
 
 from rag_dialog.dialogue.understand.choices import understand_choice
 from rag_dialog.dialogue.understand.courtesy import recognise_courtesy
-from rag_dialog.dialogue.understand.extract import direct
-from rag_dialog.dialogue.understand.extract.asking import (
-    asked_items,
-    is_open,
-    last_question,
-    offered_values,
-)
-from rag_dialog.dialogue.understand.extract.choosing import Chooser
+from rag_dialog.dialogue.understand.extract import free_text
+from rag_dialog.dialogue.understand.extract.assignment import Chooser
+from rag_dialog.dialogue.understand.extract.candidates import Finder
 from rag_dialog.dialogue.understand.extract.meaning import (
     LEAST_FOR_AN_INTENT,
     Meanings,
     is_a_withdrawal,
     is_about_asking,
-    is_prose,
 )
-from rag_dialog.dialogue.understand.extract.namelike import is_namelike
-from rag_dialog.dialogue.understand.extract.options import options_of
-from rag_dialog.dialogue.understand.extract.polarity import yes_or_no
-from rag_dialog.dialogue.understand.extract.profiles import Profile, profile
-from rag_dialog.dialogue.understand.extract.stances import is_only_a_stance
-from rag_dialog.dialogue.understand.extract.unclear import hold_back
-from rag_dialog.dialogue.understand.extract.utterance import Utterance
+from rag_dialog.dialogue.understand.extract.names import find_bare_name, is_namelike
+from rag_dialog.dialogue.understand.extract.profiles import Profile
+from rag_dialog.dialogue.understand.extract.utterance import (
+    Utterance,
+    is_only_a_stance,
+    stems,
+    without_yes,
+)
+from rag_dialog.dialogue.understand.extract.validation import hold_back
 from rag_dialog.dialogue.understand.extract.values import Extracted, ExtractorInput, Value
 from rag_dialog.text.clauses import is_question
 from rag_dialog.text.language import fold, plain_words
+from rag_dialog.text.lexicon import cue, word_set
 from rag_dialog.text.negation import is_negative
+from rag_dialog.text.numbers import (
+    find_numbers,
+)
 from rag_dialog.text.spans import Span, blank
-from rag_dialog.text.terms import words
+from rag_dialog.text.terms import terms, words
 from rag_dialog.text.vagueness import UNCLEAR
 
-_EITHER = re.compile(r"\s*,?\s*(?:or|或者?|还是)(?: an?| on| at| the)?\s*")
 _ALREADY_EXPLAINED = 0.15  # a clause that gave a value is less likely to mean an intent too
 _MOST_CLAUSES, _LONGEST_CLAUSE = 8, 300  # that the encoder reads
 
@@ -48,17 +47,16 @@ class RuleExtractor:
 
     def __init__(self, inputs: ExtractorInput, meanings: Meanings) -> None:
         self._inputs, self._user, self._meanings = inputs, inputs.user, meanings
-        self._items = [profile(item) for item in inputs.items]
-        self._asked = asked_items(inputs, self._items)
+        self._items, self._asked = inputs.profiles, inputs.asked
         self._waiting = self._asked[0] if len(self._asked) == 1 else None
-        self._chooser = Chooser(inputs, self._items, self._asked)
+        self._chooser = Chooser(inputs)
         self._taken: list[Span] = []
         self._whole: set[int] = set()
         """The starts of the clauses that mean an intent or an option, even if they ask."""
         self.extracted = Extracted()
 
     def read(self) -> Extracted:
-        if self._inputs.stance == "wait":
+        if self._inputs.user.stance == "wait":
             return self.extracted
         if not self.read_plain_answer():
             self._free_corrections()
@@ -68,17 +66,15 @@ class RuleExtractor:
             self._direct_answer()
             self._implied_no()
             self._leftovers()
-        if self._inputs.stance == "yes":
-            self.extracted.values = (
-                offered_values(self._inputs, self._items) | self.extracted.values
-            )
+        if self._inputs.user.stance == "yes":
+            self.extracted.values = _offered(self._inputs) | self.extracted.values
         hold_back(self._inputs, self.extracted)
         return self.extracted
 
     def read_plain_answer(self) -> bool:
         """Reads what is spelled out, and says whether the message is only the answer asked for."""
         item = self._waiting
-        if item and item.kind == "person" and (name := direct.bare_name(self._user)):
+        if item and item.kind == "person" and (name := find_bare_name(self._user)):
             self._take(item, name)  # 周一鸣 is no Monday
         self._spelled_out()
         self._choice()
@@ -97,32 +93,34 @@ class RuleExtractor:
             if not rivals:
                 self._taken += [span] * (user.ruled_out(span) and not user.inquires(span))
             elif item := chooser.whose(span, rivals, list(values)):
-                value, earlier = fits[item], values.get(item.item.name)
+                value, earlier = fits[item], values.get(item.name)
                 if earlier and earlier.span and earlier.text != value:
                     if item.item.incremental and UNCLEAR not in (earlier.text, value):
                         value = f"{earlier.text}, {value}"
-                    elif _EITHER.fullmatch(user.text, earlier.span.end, span.start):
+                    elif cue("options.either").fullmatch(user.text, earlier.span.end, span.start):
                         span, value = Span(earlier.span.start, span.end), UNCLEAR
                 self._take(item, span._replace(value=value))
 
     def _choice(self) -> None:
         """Yes, no, "the second one", part of an option's name, or a list of records."""
         item, inputs = self._waiting, self._inputs
-        if item is None or not self._open(item) or inputs.stance == "wait":
+        if item is None or not self._open(item) or inputs.user.stance == "wait":
             return
-        options, whole = options_of(item.item), Span(0, len(inputs.message))
+        options, whole = item.options, Span(0, len(inputs.message))
         if item.item.json and (records := _records(inputs.message)):
-            self.extracted.values[item.item.name] = Value(records, inputs.message, whole)
+            self.extracted.values[item.name] = Value(records, inputs.message, whole)
             self._taken.append(whole)
         elif options.poles:
-            pole = yes_or_no(inputs, blank(inputs.message, self._taken))
+            pole = _yes_or_no(inputs, blank(inputs.message, self._taken))
             # To "Is anything wrong?", a no does not mean "not correct".
-            plain = options.bare or not is_negative(last_question(inputs))
+            plain = options.bare or not is_negative(inputs.question)
             if pole and plain and not (pole == "yes" and self._corrected()):
                 self._take(item, self._user.clauses[0]._replace(value=options.poles[pole]))
         elif options.all and not item.item.explicit and not self._user.asks(self._user.clauses[0]):
-            listed = [span.value for span in options.find(inputs.bot.text, asked=False)]
-            listed = list(dict.fromkeys(listed))
+            if options.numbers and find_numbers(self._user.text):
+                return  # among such labels, a number is no place in the list
+            found = options.find(inputs.bot.text, asked=bool(options.numbers))
+            listed = list(dict.fromkeys(span.value for span in found))
             labels = listed if listed[1:] else options.all
             place = understand_choice(inputs.message, labels)
             said = set(words(inputs.message))
@@ -135,7 +133,7 @@ class RuleExtractor:
             span = (
                 item.free
                 and self._open(item)
-                and direct.correction(self._inputs, item, self._taken)
+                and free_text.correction(self._inputs, item, self._taken)
             )
             if span and not any(span.start == taken.start for taken in self._taken):
                 found.setdefault(span, []).append(item)
@@ -182,7 +180,7 @@ class RuleExtractor:
         text = blank(user.text, [*self._taken, *spelled])[clause.start : clause.end]
         for item in self._items:
             if self._may_be_meant(item, clause):
-                said = (clause.value if is_prose(item.item.options) else text).strip()
+                said = (clause.value if item.options.prose else text).strip()
                 named = user.corrects(clause) and item.cues & set(
                     words(user.sentence(clause).value)
                 )
@@ -207,11 +205,16 @@ class RuleExtractor:
         declared, user = item.item, self._user
         if not declared.options or declared.explicit or not self._open(item):
             return False
-        options = options_of(declared)
+        options = item.options
         # To an encoder one amount or one city is much like another, and so are yes and no.
-        if options.poles or item.kind != "text" or any(map(str.isdecimal, options.all[0])):
+        if (
+            options.poles
+            or item.kind != "text"
+            or options.numbers
+            or any(map(str.isdecimal, options.all[0]))
+        ):
             return False
-        if is_prose(declared.options) or options.hours:
+        if item.options.prose or options.hours:
             return not options.hours
         if is_negative(clause.value) or user.inquires(clause):
             return False
@@ -226,7 +229,7 @@ class RuleExtractor:
         item, extracted = self._waiting, self.extracted
         answers = item and item.free and item.kind == "text"
         if not (answers or extracted.intents):
-            named = direct.retracted(self._inputs, self._items)
+            named = free_text.retracted(self._inputs)
             extracted.retracted = [name for name in named if name not in extracted.values]
         return bool(extracted.retracted)
 
@@ -234,15 +237,17 @@ class RuleExtractor:
         item, inputs = self._waiting, self._inputs
         if item is None or not self._open(item):
             return
-        closed = not is_open(last_question(inputs)) and item.kind == "text" and item.free
+        closed = not inputs.open_question and item.kind == "text" and item.free
         bare = is_only_a_stance(inputs.message)
-        refuses = inputs.stance == "no" and bare and not closed and not item.item.options
-        if inputs.stance == "decline" or refuses:
+        refuses = inputs.user.stance == "no" and bare and not closed and not item.item.options
+        if inputs.user.stance == "decline" or refuses:
             self.extracted.declined = not self.extracted.intents
             self._taken.append(self._user.clauses[0])
-        elif closed and bare and inputs.stance:
-            self._take(item, Span(0, len(inputs.message), plain_words(inputs.message)))
-        elif item.free and (span := direct.answer(self._user, item, self._taken)):
+        elif closed and bare and inputs.user.stance:
+            self._take(
+                item, Span(0, len(inputs.message), inputs.message.lower().strip(" .,!。，！"))
+            )
+        elif item.free and (span := free_text.answer(self._user, item, self._taken)):
             # Where it is only inferred what was asked, a sentence may be about anything.
             sure = inputs.waiting or item.kind == "text" or len(words(span.value)) <= 3
             if sure:
@@ -251,9 +256,9 @@ class RuleExtractor:
     def _implied_no(self) -> None:
         """To correct a detail is to say that not all of them were right."""
         item = self._waiting
-        no = item and item.item.implicit and options_of(item.item).poles.get("no")
+        no = item and item.item.implicit and item.options.poles.get("no")
         if item and no and self._open(item) and self._corrected():
-            self.extracted.values[item.item.name] = Value(no, self._inputs.message)
+            self.extracted.values[item.name] = Value(no, self._inputs.message)
 
     def _leftovers(self) -> None:
         user = self._user
@@ -268,25 +273,69 @@ class RuleExtractor:
             self.extracted.remark = text
 
     def _take(self, item: Profile, span: Span) -> None:
-        value, held = span.value, self._inputs.values.get(item.item.name)
+        value, held = span.value, self._inputs.values.get(item.name)
         personal = item.kind == "person" and not item.item.options and value != UNCLEAR
         if personal and not is_namelike(value, span, self._inputs, self._meanings):
             return
         adds = item.item.incremental and value != UNCLEAR and not self._user.corrects(span)
         if adds and isinstance(held, str):
-            value = direct.add_to(held, value)
+            value = free_text.add_to(held, value)
         evidence = self._user.raw[span.start : span.end].strip()
-        self.extracted.values[item.item.name] = Value(value, evidence, span)
+        self.extracted.values[item.name] = Value(value, evidence, span)
         self._taken.append(span)
 
     def _open(self, item: Profile) -> bool:
-        return item.item.name not in self.extracted.values
+        return item.name not in self.extracted.values
 
     def _corrected(self) -> bool:
         held = self._inputs.values
         return any(
             held.get(name, new.text) != new.text for name, new in self.extracted.values.items()
         )
+
+
+def _yes_or_no(inputs: ExtractorInput, rest: str) -> Literal["yes", "no"] | None:
+    """It may book something, so a doubt is no answer. `rest` is the message less its values."""
+    said, question = plain_words(inputs.message), inputs.question
+    if inputs.user.stance == "no":
+        return None if cue("stances.all_is_well").search(said) else "no"
+    if inputs.after_answer and cue("stances.acknowledges").match(said) and recognise_courtesy(said):
+        return None  # "OK, thanks" is for the answer
+    if inputs.user.stance == "yes" and is_only_a_stance(said):
+        return "yes"
+    first, *others = (Utterance(each.value) for each in Utterance(rest).sentences)
+    # "Yes. Where is it?" is a yes and a question, while "right, where is it?" is only a question.
+    if first.has_question():
+        return None
+    more = without_yes(" ".join(each.text for each in (first, *others) if not each.has_question()))
+    own, asked = set(terms(more)), set(terms(question))
+    if is_negative(more) or cue("stances.condition").search(more):
+        return None
+    if not own <= asked | stems(word_set("stances.agreeing")):
+        return None
+    echoes = words(more) and own & asked and not is_negative(question)  # "book it", 挂吧
+    return "yes" if inputs.user.stance == "yes" or (echoes and not inputs.user.stance) else None
+
+
+def _offered(inputs: ExtractorInput) -> dict[str, Value]:
+    """What a yes would accept: for an item, the one value that the bot put forward."""
+    bot, asks = inputs.bot, "?" in inputs.question
+    if not inputs.said or (inputs.open_question and asks):
+        return {}
+    offers: dict[Profile, dict[str, str]] = {}
+    for span, fits in Finder(inputs, bot, ()).mentions(inputs.profiles).items():
+        clause = bot.clause(span).value
+        if len(fits) == 1 and not is_negative(clause) and not cue("asking.fact").search(clause):
+            [(item, value)] = fits.items()
+            proposed = asks or (item.kind == "name" and not item.item.options)
+            # The bot's own phone number, or "I am Ada", is no offer.
+            if proposed and (item.kind not in ("phone", "person") or item.item is inputs.waiting):
+                offers.setdefault(item, {})[value] = bot.raw[span.start : span.end]
+    return {
+        item.name: Value(*next(iter(values.items())))
+        for item, values in offers.items()
+        if len(values) == 1
+    }
 
 
 def _records(message: str) -> list[JsonValue] | None:

@@ -9,9 +9,20 @@ from typing import Literal, NamedTuple
 from pydantic import JsonValue
 
 from rag_dialog.dialogue.items.declarations import InfoItem, Intent
-from rag_dialog.dialogue.understand.extract.stances import Stance, read_stance
+from rag_dialog.dialogue.understand.extract.profiles import Profile, profile
 from rag_dialog.dialogue.understand.extract.utterance import Utterance
+from rag_dialog.text.lexicon import cue
 from rag_dialog.text.spans import Span
+from rag_dialog.text.terms import words
+
+_ASKS_FOR = {
+    "date": "asking.date",
+    "time": "asking.time",
+    "phone": "asking.phone",
+    "place": "asking.place",
+    "person": "asking.person",
+    "number": "asking.number",
+}
 
 
 @dataclass(frozen=True)
@@ -42,8 +53,37 @@ class ExtractorInput:
         return Utterance(self.said)
 
     @cached_property
-    def stance(self) -> Stance | None:
-        return read_stance(self.user)
+    def profiles(self) -> list[Profile]:
+        return [profile(item) for item in self.items]
+
+    @cached_property
+    def question(self) -> str:
+        """What the bot asked last, folded."""
+        questions = [each.value for each in self.bot.sentences if "?" in each.value]
+        return "".join(questions[-2:]) or self.bot.sentences[-1].value
+
+    @cached_property
+    def open_question(self) -> bool:
+        """Whether it takes more than a yes or a no."""
+        return bool(cue("asking.open").search(self.question))
+
+    @cached_property
+    def asked(self) -> list[Profile]:
+        """The item that is waited for, or else those that the bot's words ask for."""
+        if self.waiting or not self.said:
+            return [profile(self.waiting)] if self.waiting else []
+        question, said = self.question, set(words(self.question))
+        if not self.open_question:
+            pairs = [each for each in self.profiles if each.options.poles and each.cues & said]
+            return pairs if "?" in question and len(pairs) == 1 else []
+        asked = [
+            each
+            for each in self.profiles
+            if (each.kind in _ASKS_FOR and cue(_ASKS_FOR[each.kind]).search(question))
+            or each.options.find(question, bool(each.options.numbers))[1:]
+            or (each.cues and each.cues <= said)
+        ]
+        return [each for each in asked if each.name not in self.values] or asked
 
 
 class Value(NamedTuple):

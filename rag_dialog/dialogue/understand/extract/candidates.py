@@ -5,54 +5,44 @@ from collections.abc import Sequence
 from datetime import date
 from functools import cache, partial
 
-from rag_dialog.dialogue.understand.extract.assigning import is_an_end
 from rag_dialog.dialogue.understand.extract.names import (
     find_echoes,
     find_names,
     find_own_name,
+    find_people,
     find_places,
 )
-from rag_dialog.dialogue.understand.extract.options import options_of
-from rag_dialog.dialogue.understand.extract.people import find_people
-from rag_dialog.dialogue.understand.extract.profiles import NAMES, Profile, profile
-from rag_dialog.dialogue.understand.extract.stances import clause_stance, without_stances
-from rag_dialog.dialogue.understand.extract.utterance import Utterance
+from rag_dialog.dialogue.understand.extract.profiles import NAMES, Profile
+from rag_dialog.dialogue.understand.extract.utterance import Utterance, clause_stance, without_yes
 from rag_dialog.dialogue.understand.extract.values import ExtractorInput
-from rag_dialog.text.dates import find_dates, read_date, write_date
+from rag_dialog.text.dates import find_dates, find_shifts, read_date, write_date
 from rag_dialog.text.language import fold
+from rag_dialog.text.lexicon import alternatives, cue, table
 from rag_dialog.text.negation import is_negative
-from rag_dialog.text.numbers import find_codes, find_numbers, find_phones, write_number
-from rag_dialog.text.shifts import find_shifts
+from rag_dialog.text.numbers import (
+    find_codes,
+    find_numbers,
+    find_phones,
+    write_number,
+)
 from rag_dialog.text.spans import Span, longest
 from rag_dialog.text.terms import words
-from rag_dialog.text.times import find_period, find_readings, find_times, in_period
-from rag_dialog.text.vagueness import (
-    UNCLEAR,
-    dates_in_either_order,
-    vague_moments,
-    vague_numbers,
+from rag_dialog.text.times import (
+    find_period,
+    find_readings,
+    find_times,
+    in_period,
 )
+from rag_dialog.text.vagueness import UNCLEAR, dates_in_either_order, vague_moments, vague_numbers
 
 Mentions = dict[Span, dict[Profile, str]]
 """For each stretch of the text, the value that it gives each item that it fits."""
 
 _MOST_MENTIONS = 40
 _LONGEST_LEAD = 40  # characters
+_OLDEST = 130
 _BRIEF = 4  # words
 _NEAR_HOURS = 3  # within which a corrected time stays in its half of the day
-_AGE = re.compile(r"\bage\b|年龄")
-_OF_AN_AGE = re.compile(r"[ -]?(?:years?|yrs?|y/?o)\b|周?岁|[ -]?(?:months?|weeks?|days?)[ -]old")
-_YEARS = {r"[ -]?months?|个多?月": 12, r"[ -]?weeks?|周(?!岁)": 52, r"[ -]?days?|天": 365}
-_HEADS = re.compile(r"people|guests?|passengers?|party|persons?|人数")
-_NO_UNIT = re.compile(r"\W*$| (?:at|on|please|to(?:day|night|morrow))\b")
-_REPLACES = re.compile(
-    r"(?:\b(?:make (?:it|that)|change (?:it|that) to|i meant?|should be|not [\d.,]+(?: but)?)"
-    r"|[改换][成为到]|应该是|不是[\d.]+\W*是)\W*$"
-)
-_IN_PLACE_OF = re.compile(r"\W*(?:instead|not \d|不是\d)")
-_NO_MEASURE = re.compile(r"[元块吧]*(?:\W*$|\W* (?:please|instead|not)\b|[,.;。!])")
-_HESITATES = re.compile(r"\b(?:oh|oops|sorry|actually|wait|but)\b|不过|但是?|等等|\W")
-_OF_PEOPLE = re.compile(r" (?:people|persons?|adults?|of us)\b|个?人|位")
 
 
 class Finder:
@@ -80,22 +70,20 @@ class Finder:
         return {span: found[span] for span in longest(found)[-_MOST_MENTIONS:]}
 
     def spans(self, item: Profile) -> list[Span]:
-        asked = item in self._asked
-        if item.item.options:
-            options = options_of(item.item)
-            spans = options.find(self._text.text, asked)
-            if options.hours and not any(
-                profile(e).kind == "time" and not e.options for e in self._inputs.items
-            ):
-                for start, end, readings in find_readings(self._text.text):
-                    parts = {options.hours.get(int(at[:2]), "") for at in readings.split()} - {""}
-                    if len(parts) == 1 or (parts and self._users and not spans):
-                        part = UNCLEAR if len(parts) > 1 else parts.pop()
-                        spans = longest([*spans, Span(start, end, part)])
-            if not item.item.open_ended:
-                return spans
-            return longest([*spans, *self.of_kind(item)])
-        return self.of_kind(item)
+        if not item.options.all:
+            return self.of_kind(item)
+        options, asked = item.options, item in self._asked
+        spans = options.find(self._text.text, asked)
+        if options.numbers and not asked:  # "a table for four"
+            counts = (e for e in self._of_kind("number") if self._count(item, e, asked))
+            spans += [Span(a, b, label) for a, b, n in counts if (label := options.spelled(n))]
+        timed = (e.kind == "time" and not e.options.all for e in self._inputs.profiles)
+        if options.hours and not any(timed):  # "10am" is the morning
+            for start, end, readings in find_readings(self._text.text):
+                parts = {options.hours.get(int(at[:2]), "") for at in readings.split()} - {""}
+                if len(parts) == 1 or (parts and self._users and not spans):
+                    spans.append(Span(start, end, UNCLEAR if len(parts) > 1 else parts.pop()))
+        return longest([*spans, *(self.of_kind(item) if item.item.open_ended else ())])
 
     def of_kind(self, item: Profile) -> list[Span]:
         asked = item in self._asked
@@ -114,7 +102,9 @@ class Finder:
                 return [span for span in self._of_kind("code") if asked or self._cued(item, span)]
             case "person":
                 more = (
-                    [] if self._text is self._inputs.bot else find_people(self._text, item, asked)
+                    find_people(self._text, item, asked)
+                    if self._text is not self._inputs.bot
+                    else []
                 )
                 return longest([*self._of_kind("person"), *self._untaken(more)])
             case kind:
@@ -124,8 +114,8 @@ class Finder:
         """A return or a check-out is the next such day after the date that it goes with."""
         text, last, start = self._text.text, self._day(item), None
         dates = self._dates(item.past, last)
-        if is_an_end(item):
-            others = (profile(each) for each in self._inputs.items if each is not item.item)
+        if item.ends:
+            others = (each for each in self._inputs.profiles if each is not item)
             start = next(filter(None, map(self._day, others)), None)
             dates = self._dates(False, start, True) if start else dates
             if first := self._dates(False)[:1]:
@@ -160,7 +150,7 @@ class Finder:
         return [span for span in marked if span.value == UNCLEAR]
 
     def _several(self, item: Profile) -> bool:
-        alike = [each for each in self._inputs.items if profile(each).kind == item.kind]
+        alike = [each for each in self._inputs.profiles if each.kind == item.kind]
         return item.item.incremental or len(alike) > 1
 
     def _dates(self, past: bool, near: date | None = None, ends: bool = False) -> list[Span]:
@@ -168,7 +158,7 @@ class Finder:
         return self._found_dates(past, near, ends)
 
     def _day(self, item: Profile) -> date | None:
-        held = self._inputs.values.get(item.item.name)
+        held = self._inputs.values.get(item.name)
         dated = item.kind == "date" and isinstance(held, str)
         return read_date(str(held), item.date_format) if dated else None
 
@@ -196,7 +186,7 @@ class Finder:
         inputs = self._inputs
         if self._text is inputs.bot or not inputs.said:
             return []
-        common = {cue for item in inputs.items for cue in profile(item).cues}
+        common = {word for item in inputs.profiles for word in item.cues}
         return find_echoes(self._text, inputs.bot, common | set(words(inputs.previous)))
 
     def _moments(self, item: Profile, asked: bool) -> list[Span]:
@@ -204,7 +194,7 @@ class Finder:
         times = self._clear_times(item, asked)
         dates = _marked(self._dates(item.past), self._vague_dates(item))
         if item.kind == "time":
-            dated = any(profile(each).kind == "date" for each in self._inputs.items)
+            dated = any(each.kind == "date" for each in self._inputs.profiles)
             if item.formatted or dated:
                 return times
         if times and not dates and self._left_open(item):  # "tomorrow at 7", and then "pm"
@@ -232,7 +222,7 @@ class Finder:
 
     def _left_open(self, item: Profile) -> list[str]:
         """The two readings of a time that the last message gave, if that had to be asked about."""
-        if not self._users or self._inputs.values.get(item.item.name):
+        if not self._users or self._inputs.values.get(item.name):
             return []
         found = find_readings(previous := fold(self._inputs.previous), asked=True)
         single = len(found) == 1 and " " in found[0].value
@@ -245,9 +235,9 @@ class Finder:
         inputs, readings = self._inputs, span.value.split()
         if len(readings) == 1:
             return readings[0]
-        parts = (inputs.values.get(e.name) for e in inputs.items if options_of(e).hours)
-        own = f"{item.label} {item.item.constraint}"
-        own = re.sub(r"(?i)\b[ap]\.?m\b", "", own)  # which only describes a format
+        parts = (inputs.values.get(e.name) for e in inputs.profiles if e.options.hours)
+        # In a constraint, "am/pm" only describes a format.
+        own = cue("times.am_pm").sub("", fold(f"{item.label} {item.item.constraint}"))
         brief = len(words(inputs.previous)) <= _BRIEF and not is_negative(fold(inputs.previous))
         earlier = [inputs.previous] * brief  # "tomorrow evening", and then "7"
         for context in (self._text.clause(span).value, own, *filter(None, parts), *earlier):
@@ -256,11 +246,11 @@ class Finder:
         offered = {e.value for e in find_readings(inputs.bot.text)}.intersection(readings)
         if len(offered) == 1:
             return offered.pop()
-        if held := re.search(r"(\d\d):\d\d$", str(inputs.values.get(item.item.name))):
+        if held := re.search(r"(\d\d):\d\d$", str(inputs.values.get(item.name))):
             near = [each for each in readings if abs(int(each[:2]) - int(held[1])) <= _NEAR_HOURS]
             return near[0] if near else UNCLEAR
         days = [span.value for span in self._dates(False)] or [
-            str(day) for each in inputs.items if (day := self._day(profile(each)))
+            str(day) for each in inputs.profiles if (day := self._day(each))
         ]
         today = not item.past and days == [str(inputs.today)]
         over = today and min(readings) < f"{inputs.time_of_day:%H:%M}"
@@ -270,32 +260,37 @@ class Finder:
         if span.value == UNCLEAR:  # it is for the items that any number in its place would be for
             return span if self._count(item, span._replace(value="1"), asked) else None
         after, label = self._text.after(span), item.labels[0]
-        if _AGE.search(label):
-            parts = next((n for unit, n in _YEARS.items() if re.match(unit, after)), 1)
-            years = write_number(round(float(span.value) / parts, 2))
-            old = _OF_AN_AGE.match(after) and not re.match(r" ?\w+ ago", after)
-            asked = asked and int(float(years)) < 130
-            return span._replace(value=years) if asked or old or self._cued(item, span) else None
-        party = self._text.before(span).endswith("for ") and _NO_UNIT.match(after)
-        counted: object = _HEADS.search(label) and (party or _OF_PEOPLE.match(after))
-        counted = counted or self._is_another_number(item, span)
-        unit = words(after.lstrip("个"))[:1]
+        asked = asked or self._cued(item, span)
+        if cue("counts.age_label").search(label):
+            units = (found[1] for e in alternatives("counts.age_unit") if (found := e.match(after)))
+            years = round(float(span.value) / table("counts.in_a_year").get(next(units, ""), 1), 2)
+            meant = (asked and years < _OLDEST) or cue("counts.age").match(after)
+            return span._replace(value=write_number(years)) if meant else None
+        if cue("counts.people_label").search(label):
+            if not span.value.isdecimal():
+                return None
+            party = cue("counts.party_before").search(self._text.before(span))
+            if cue("counts.people").match(after) or (
+                party and cue("counts.party_after").match(after)
+            ):
+                return span
+        unit = words(cue("counts.classifier").sub("", after[:1]) + after[1:])[:1]
         measured = unit and (unit[0] in item.cues or (not label.isascii() and unit[0] in label))
-        if _HEADS.search(label) and not span.value.isdecimal():
-            return None
-        return span if asked or counted or measured or self._cued(item, span) else None
+        return span if asked or measured or self._is_another_number(item, span) else None
 
     def _is_another_number(self, item: Profile, span: Span) -> bool:
         """As in "yes, but make it 500", which names no item."""
-        text, held = self._text, item.item.name in self._inputs.values
-        if not _NO_MEASURE.match(text.text, span.end):
+        text, held = self._text, item.name in self._inputs.values
+        if not cue("counts.no_measure").match(text.text, span.end):
             return False
         before = text.text[max(span.start - _LONGEST_LEAD, 0) : span.start]
-        confirming = all(options_of(each.item).poles for each in self._asked)
-        if _REPLACES.search(before) or _IN_PLACE_OF.match(text.text, span.end):
+        confirming = all(each.options.poles for each in self._asked)
+        if cue("corrections.before_number").search(before) or cue("corrections.after_number").match(
+            text.text, span.end
+        ):
             return held or confirming
         question = self._inputs.bot.text
-        rest = without_stances(_HESITATES.sub(" ", text.before(span)))
+        rest = without_yes(cue("corrections.hesitation").sub(" ", text.before(span)))
         echoes = all(word in question or clause_stance(word) for word in words(rest))
         return held and confirming and span.start > 0 and echoes
 

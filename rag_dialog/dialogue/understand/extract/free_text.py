@@ -7,49 +7,25 @@ from functools import lru_cache
 from rag_dialog.dialogue.understand.courtesy import recognise_courtesy
 from rag_dialog.dialogue.understand.extract.names import is_chinese_name
 from rag_dialog.dialogue.understand.extract.profiles import NAMES, Profile
-from rag_dialog.dialogue.understand.extract.stances import clause_stance, gives_up, is_only_a_stance
-from rag_dialog.dialogue.understand.extract.utterance import Utterance
+from rag_dialog.dialogue.understand.extract.utterance import (
+    Utterance,
+    clause_stance,
+    gives_up,
+    is_only_a_stance,
+)
 from rag_dialog.dialogue.understand.extract.values import ExtractorInput
 from rag_dialog.dialogue.understand.moves import recognise_move
 from rag_dialog.text.language import HAN, fold, plain_words
+from rag_dialog.text.lexicon import alternatives, cue, table
+from rag_dialog.text.negation import find_negations
 from rag_dialog.text.spans import Span
 from rag_dialog.text.terms import words
 
-_FILLER = r"(?:(?:oh|um+|well|so|and|ok|okay|sure|yes|actually|sorry|just|maybe)\b|[嗯哦那]|\W)*"
-_IT_IS = r"(?:it|that)(?:'?s| is| would be)\b|i meant?\b|(?:应该|就)?是(?!否)"
-_FRAMES = {
-    "person": r"(?:(?:my|his|her|the) (?:\w+ )?name(?:'?s| is)|i'?m|i am|this is|call me"
-    r"|(?:it'?s |it is )?for|(?:(?:put|book) it |it'?s )?under)\b"
-    r"|[我他她]?的?(?:名字|姓名)?[叫是]",
-    "place": r"(?:[\w' ]* )?(?:in|to|from|near)\b|(?:我们?)?(?:想|要|打算)?[在去到从]",
-    "name": r"(?:i(?:'?d| would)? (?:like|want|prefer)(?: to see)?|with)\b"
-    r"|我?(?:想|要|就)[找选去挂看]?",
-    "text": r"(?:i'?m|i am|we'?re|we are|i live) (?:at|in|on)\b|我们?(?:现在)?住?在",
+_LEADS = {
+    "person": "answers.before_person",
+    "place": "answers.before_place",
+    "name": "answers.before_name",
 }
-_LEAD = {kind: re.compile(f"{_FILLER}(?:{each}|{_IT_IS})?\\s*") for kind, each in _FRAMES.items()}
-_TRAIL = re.compile(r"(?:[\s,.!?;。]|\b(?:please|thanks|thank you|instead)\b|[吧啊呀]|谢谢){1,20}$")
-_NO_NAME = re.compile(
-    r"\b(?:i|you|we|it|me|my|her|him|his|is|am|are|want|need|have|like|book|not|the|this|that|what"
-    r"|\w+self|same|let|with|wrong|oops|mistake|(?:some|any)\w+)\b|'s\b|\d|[我你吗呢]|[想要不没挂][挂要是有号看想]|预约|随便|哪"
-)
-_MENDS = re.compile(r"\W*(?:(?:oh|no)\W+)?(?:sorry\b|i meant?\b|不对|说错了|打错了)\W*")
-_WRONG = re.compile(
-    r"\b(?:no|sorry|actually|wait|the|my|his|her|its|is|was|i|id|we|want|need|like|to|can|could|you"
-    r"|please|change|correct|fix|got|wrong|incorrect|misspelt|misspelled|not|right|number)\b"
-    r"|不对|号码|一下|[我的想要修更改写说填弄错了 ]"
-)
-_SHORT_LABELS = {
-    "person": ("name", "姓名", "名字"),
-    "phone": ("phone", "电话", "手机"),
-    "date": ("date", "day", "日期"),
-    "time": ("time", "时间"),
-}
-_SWAPS = (
-    re.compile(r"\bnot (?P<old>[^,]+?)(?:, ?(?:but |it'?s )?| but )(?P<new>[^,.]+)"),
-    re.compile(r"(?:it'?s |it is |i meant? |^|, ?)(?P<new>[^,]+?),? not (?P<old>[^,.]+)"),
-    re.compile(r"不是(?P<old>[^,]+?),? ?而?是(?P<new>[^,。]+)"),
-    re.compile(r"(?<!不)是(?P<new>[^,]+?),? ?不是(?P<old>[^,。]+)"),
-)
 _TWICE = re.compile(rf"(\S+ .+|[{HAN}]{{2,}}) ?\1")
 _MOST_WORDS_IN_A_NAME, _MOST_CHARACTERS_IN_A_NAME = 6, 20
 _LONGEST_RETRACTION = 60
@@ -69,17 +45,9 @@ def answer(user: Utterance, item: Profile, taken: Sequence[Span]) -> Span | None
     return _value(user, item, run[0].start, run[-1].end) if run else None
 
 
-def bare_name(user: Utterance) -> Span | None:
-    """A clause that is a Chinese name and nothing else."""
-    for start, _, text in user.clauses:
-        if is_chinese_name(name := text.rstrip(" ,。!")):
-            return Span(start, start + len(name), name)
-    return None
-
-
 def correction(inputs: ExtractorInput, item: Profile, taken: Sequence[Span]) -> Span | None:
     """As in "my address is 4 Elm Row", "not Smith, Smyth" and "sorry, 7 High Street"."""
-    user, held = inputs.user, inputs.values.get(item.item.name)
+    user, held = inputs.user, inputs.values.get(item.name)
     if any(label[-2:] in user.text for label in (*item.labels, *_short_labels(item))):
         found = _labels(item).search(user.text)
         start = Span(found.end(), found.end()) if found else None
@@ -88,26 +56,28 @@ def correction(inputs: ExtractorInput, item: Profile, taken: Sequence[Span]) -> 
             return _value(user, item, start.start, end)
     if not isinstance(held, str):
         return None
-    if re.search(r"\bnot\b|不是", user.text) and (swapped := _swapped(user, item, held)):
+    if swapped := _swapped(user, item, held):
         return swapped
-    mends = _MENDS.match(user.text)
+    mends = cue("corrections.mends").match(user.text)
     if mends and not taken and held in inputs.previous:
         new = _value(user, item, mends.end(), len(user.text))
         alike = new and (item.kind in NAMES or set(words(new.value)) & set(words(held)))
-        return new if alike and not any(map(user.asks, user.clauses)) else None
+        return new if alike and not user.has_question() else None
     return None
 
 
-def retracted(inputs: ExtractorInput, items: Sequence[Profile]) -> list[str]:
+def retracted(inputs: ExtractorInput) -> list[str]:
     """The item that a message only names, as "the name is wrong" does, so that it is asked anew."""
     text = inputs.user.text
-    if len(text) > _LONGEST_RETRACTION or ("?" in text and not re.search("change|改", text)):
+    if len(text) > _LONGEST_RETRACTION or (
+        "?" in text and not cue("corrections.change").search(text)
+    ):
         return []
-    named = _WRONG.sub("", plain_words(text))
+    named = cue("corrections.retraction").sub("", plain_words(text)).replace(" ", "")
     found = [
-        item.item.name
-        for item in (items if named else ())
-        if item.item.name in inputs.values
+        item.name
+        for item in (inputs.profiles if named else ())
+        if item.name in inputs.values
         if named in (label.replace(" ", "") for label in (*item.labels, *_short_labels(item)))
     ]
     return found if len(found) == 1 else []
@@ -120,7 +90,7 @@ def add_to(held: str, more: str) -> str:
 
 
 def _swapped(user: Utterance, item: Profile, held: str) -> Span | None:
-    for pattern in _SWAPS:
+    for pattern in alternatives("corrections.swap") if find_negations(user.text) else ():
         found = pattern.search(user.text)
         if found and (place := fold(held).find(old := found["old"].strip())) >= 0:
             new = _value(user, item, *found.span("new"))
@@ -146,13 +116,13 @@ def _repeated(kept: str, new: str) -> int:
 
 def _answers(user: Utterance, clause: Span, item: Profile, taken: Sequence[Span]) -> bool:
     text = clause.value
-    if user.asks(clause) or "?" in text or re.fullmatch(_FILLER, text):
+    if user.asks(clause) or "?" in text or cue("answers.fillers").fullmatch(text):
         return False
     if recognise_courtesy(text) or recognise_move(text) or is_only_a_stance(text):
         return False
     if clause_stance(text) in ("decline", "wait") or gives_up(text):
         return False
-    if re.search(r"\b(?:is wrong|(?:to|you|i) change)\W*$|错了\W*$|[想要]修?改", text):
+    if cue("corrections.no_new_value").search(text):
         return False
     if not (inside := [span for span in taken if span.overlaps(clause)]):
         return True
@@ -163,18 +133,22 @@ def _answers(user: Utterance, clause: Span, item: Profile, taken: Sequence[Span]
 
 
 def _value(user: Utterance, item: Profile, start: int, end: int) -> Span | None:
-    lead = _LEAD.get(item.kind, _LEAD["text"]).match(user.text, start, end)
+    lead = cue(_LEADS.get(item.kind, "answers.before_text")).match(user.text, start, end)
     start = lead.end() if lead else start
-    text = _TRAIL.sub("", user.text[start:end])
+    text = cue("answers.after").sub("", user.text[start:end])
     if item.kind == "place":
-        text = text.removesuffix("出发")
+        text = cue("places.after").sub("", text)
     value = user.raw[start : start + len(text)].strip()
     if item.kind == "person" and (twice := _TWICE.fullmatch(value)):
         value = twice[1]
     if item.kind in NAMES and not _is_a_name(value, item):
         return None
     said = set(words(value))
-    if not re.search(r"\w", value) or (said and said <= item.cues) or text in ("wrong", "错的"):
+    if (
+        not re.search(r"\w", value)
+        or (said and said <= item.cues)
+        or cue("corrections.wrong").fullmatch(text)
+    ):
         return None
     return Span(start, start + len(text), value)
 
@@ -185,21 +159,21 @@ def _is_a_name(value: str, item: Profile) -> bool:
         return False
     if item.kind == "person" and characters:
         return is_chinese_name(value, any_surname=True)
-    return not _NO_NAME.search(fold(value)) or (item.kind != "person" and value.istitle())
+    return not cue("names.sentence").search(fold(value)) or (
+        item.kind != "person" and value.istitle()
+    )
 
 
 def _short_labels(item: Profile) -> tuple[str, ...]:
     """ "My name" will do for the patient's name, and 地址 for 收货地址."""
-    last = item.labels[0].split()[-1] if item.label.isascii() else item.label[-2:]
-    return _SHORT_LABELS.get(item.kind, (last,) if item.kind == "text" else ())
+    last = item.labels[0].split()[-1] if item.label.isascii() else item.labels[0][-2:]
+    own = tuple(label for label, kind in table("answers.labels").items() if kind == item.kind)
+    return (last,) if item.kind == "text" else own
 
 
 @lru_cache(8192)
 def _labels(item: Profile) -> re.Pattern[str]:
     whole = "|".join(map(re.escape, item.labels))
     short = "|".join(map(re.escape, _short_labels(item))) or "(?!)"
-    return re.compile(
-        rf"(?:(?<![a-z])(?:{whole})|(?:\b(?:my|the|his|her) |(?<![a-z ]))(?:{short}))"
-        r"(?: (?:is|should be|to)(?: actually)? |'s |: ?"
-        r"|(?:应该)?[是叫为]|[改换][成为到])(?!not|不|什么)"
-    )
+    before, after = cue("answers.before_label").pattern, cue("answers.after_label").pattern
+    return re.compile(rf"(?:(?<![a-z])(?:{whole})|(?:{before}|(?<![a-z ]))(?:{short}))(?:{after})")

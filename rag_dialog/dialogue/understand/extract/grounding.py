@@ -9,38 +9,41 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 
+from pydantic import JsonValue
+
 from rag_dialog.dialogue.understand.courtesy import recognise_courtesy
-from rag_dialog.dialogue.understand.extract.asking import asked_items, is_accepted
-from rag_dialog.dialogue.understand.extract.claims import Claim
-from rag_dialog.dialogue.understand.extract.direct import add_to
-from rag_dialog.dialogue.understand.extract.meaning import Meanings, is_prose
-from rag_dialog.dialogue.understand.extract.mentions import Finder
-from rag_dialog.dialogue.understand.extract.namelike import is_namelike
-from rag_dialog.dialogue.understand.extract.options import options_of
+from rag_dialog.dialogue.understand.extract.candidates import Finder
+from rag_dialog.dialogue.understand.extract.free_text import add_to
+from rag_dialog.dialogue.understand.extract.llm import Claim
+from rag_dialog.dialogue.understand.extract.meaning import Meanings
+from rag_dialog.dialogue.understand.extract.names import is_namelike
 from rag_dialog.dialogue.understand.extract.profiles import NAMES, Profile, profile
-from rag_dialog.dialogue.understand.extract.stances import is_only_a_stance
-from rag_dialog.dialogue.understand.extract.support import (
-    is_spelled,
-    is_supported,
-    locate,
-    supported_records,
-    times_agree,
-)
-from rag_dialog.dialogue.understand.extract.utterance import Utterance
+from rag_dialog.dialogue.understand.extract.utterance import Utterance, is_only_a_stance
 from rag_dialog.dialogue.understand.extract.values import ExtractorInput, Value
-from rag_dialog.text.language import fold
-from rag_dialog.text.lexicon import cue
-from rag_dialog.text.numbers import read_number, write_number
+from rag_dialog.text.dates import find_dates
+from rag_dialog.text.language import HAN, fold
+from rag_dialog.text.lexicon import cue, word_set
+from rag_dialog.text.negation import is_refused
+from rag_dialog.text.numbers import (
+    as_digits,
+    find_numbers,
+    find_phones,
+    read_number,
+    write_number,
+)
 from rag_dialog.text.spans import Span
 from rag_dialog.text.terms import terms, words
+from rag_dialog.text.times import (
+    find_period,
+    find_times,
+)
 
-NUMBER = f"(?:{cue('numbers.any').pattern})"
-
-_NOTHING = ("", "null", "none", "n/a", "unknown", "未知", "未提及")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _FIGURE = re.compile(r"-?\d+(?:\.\d+)?")
-_AMOUNT = re.compile(rf"{NUMBER}|half|半")
 _RELATED, _REWORDED = 0.3, 0.4
+_LEAST_SHARE = 0.6
+_LONGEST_QUOTE = 2000
+_TOKEN = re.compile(rf"[{HAN}]|\d+|[^\W\d{HAN}]+")
 
 
 class Evidence:
@@ -48,8 +51,7 @@ class Evidence:
         """`speaker` is what a record may call the user."""
         self._inputs, self._user, self._meanings = inputs, inputs.user, meanings
         self._speaker = speaker
-        self._items = [profile(item) for item in inputs.items]
-        self._asked = asked_items(inputs, self._items)
+        self._items, self._asked = inputs.profiles, inputs.asked
         self._mentions = Finder(inputs, self._user, self._asked).mentions(self._items)
 
     def values(self, claims: Sequence[Claim]) -> dict[str, Value]:
@@ -67,7 +69,7 @@ class Evidence:
         if claim.item.json:
             return self._records(claim, quote)
         value = "" if isinstance(claim.value, list | dict) else str(claim.value).strip()
-        options = options_of(claim.item)
+        options = item.options
         if option := options.spelled(value):
             return self._option(item, option, quote)
         if claim.item.options and not claim.item.open_ended:
@@ -78,12 +80,12 @@ class Evidence:
             return found[-1]._replace(text=_merged(found)) if found else None
         if quote and self._is_allowed(item, value, quote):
             return self._value(item, value, quote)
-        if value.lower() in _NOTHING:
+        if _is_nothing(value):
             return None
         if item.kind in ("date", "datetime") or _ISO_DATE.fullmatch(value):
             return self._resolved(item, value, quote)
         if item.kind == "time":
-            if quote and times_agree(value, self._user, quote):
+            if quote and _times_agree(value, self._user, quote):
                 return self._value(item, value, quote)
             return self._resolved(item, value, quote)
         if item.kind in ("phone", "code"):
@@ -93,22 +95,22 @@ class Evidence:
         return self._free(item, value, quote)
 
     def _option(self, item: Profile, option: str, quote: Span | None) -> Value | None:
-        options, inputs = options_of(item.item), self._inputs
-        if is_only_a_stance(inputs.message) and inputs.stance in options.poles:
-            polled = inputs.waiting is None and re.search(r"\?|confirm|确认", inputs.bot.text)
-            agrees = not options.bare or options.poles[inputs.stance] == option
+        options, inputs = item.options, self._inputs
+        if is_only_a_stance(inputs.message) and inputs.user.stance in options.poles:
+            polled = inputs.waiting is None and cue("asking.polls").search(inputs.bot.text)
+            agrees = not options.bare or options.poles[inputs.user.stance] == option
             if agrees and (item in self._asked or polled):
                 return self._value(item, option, self._user.clauses[0])
             return None
         named = [] if options.bare else options.find(self._user.text, item in self._asked)
         if own := [span for span in named if span.value == option]:
-            meant = [span for span in own if not self._user.is_denied(span)]
+            meant = [span for span in own if not is_refused(self._user.text, span.start)]
             return self._value(item, option, meant[-1]) if meant else None
-        if is_accepted(inputs, option, quote):
+        if _is_accepted(inputs, option, quote):
             return Value(option, option)
         if quote is None or any(span[:2] == quote[:2] for span in named):
             return None
-        worded = options.poles or is_prose(options.all) or item.kind in NAMES  # "NYC" is stated
+        worded = options.poles or options.prose or item.kind in NAMES  # "NYC" is stated
         if item.item.explicit and not worded:
             return None
         if self._answers(item, quote):
@@ -116,10 +118,10 @@ class Evidence:
         if not (own_words := self._unclaimed(item, quote)):
             return None
         if options.bare:
-            related = item.item.name in inputs.values or not item.cues.isdisjoint(own_words)
+            related = item.name in inputs.values or not item.cues.isdisjoint(own_words)
         else:
             scores = self._meanings.scores(self._said(quote), options.all)
-            nearest = scores.max() - (1 if is_prose(options.all) or item.kind in NAMES else 0.05)
+            nearest = scores.max() - (1 if options.prose or item.kind in NAMES else 0.05)
             related = scores[options.all.index(option)] >= max(_RELATED, nearest)
         deduced = item.item.implicit or self._is_swapped(item, option)
         return self._value(item, option, quote) if related or deduced else None
@@ -133,7 +135,7 @@ class Evidence:
             timed = item.kind in ("time", "datetime")
             return finder.of_kind(item) if timed else finder.dates(item)
 
-        spans = [span for span in find(user) if not user.is_denied(span)]
+        spans = [span for span in find(user) if not is_refused(user.text, span.start)]
         quoted = [span for span in spans if quote and quote.overlaps(span)]
         equal = [span for span in quoted or spans if span.value == value]
         alone = len(spans) == 1 and len(self._mentions.get(Span(*spans[0][:2]), ())) == 1
@@ -141,7 +143,7 @@ class Evidence:
             return self._value(item, chosen[-1].value, chosen[-1])
         meant = {span.value for span in find(Utterance(value))}
         for start, end, offered in find(inputs.bot):
-            if offered in meant and is_accepted(inputs, inputs.said[start:end], quote):
+            if offered in meant and _is_accepted(inputs, inputs.said[start:end], quote):
                 return Value(offered, inputs.said[start:end])
         if quote and self._answers(item, quote) and not (item.formatted or meant):
             return self._free(item, value, quote)  # "whenever you like"
@@ -149,26 +151,31 @@ class Evidence:
 
     def _number(self, item: Profile, value: str, quote: Span | None) -> Value | None:
         """It may be a sum or be converted, and "my wife and I" are 2."""
-        if not _FIGURE.fullmatch(value) and len(amounts := re.findall(NUMBER, fold(value))) == 1:
+        if (
+            not _FIGURE.fullmatch(value)
+            and len(amounts := cue("numbers.any").findall(fold(value))) == 1
+        ):
             value = write_number(read_number(amounts[0]))
         if not _FIGURE.fullmatch(value):
             return None
         if span := locate(value, self._user.text):
             return self._value(item, value, span) if self._unclaimed(item, span, True) else None
-        if is_accepted(self._inputs, value, quote):
+        if _is_accepted(self._inputs, value, quote):
             return Value(value, value)
         if quote is None or is_only_a_stance(said := self._said(quote)):
             return None
         if re.fullmatch(r"\d+", said):
             return self._value(item, said, quote)
-        counted = _AMOUNT.search(said) and self._unclaimed(item, quote)
+        counted = (
+            cue("numbers.any").search(said) or cue("counts.half").search(said)
+        ) and self._unclaimed(item, quote)
         deduced = item.item.implicit or (self._answers(item, quote) and not item.item.explicit)
         return self._value(item, value, quote) if counted or deduced else None
 
     def _spelled(self, item: Profile, value: str, quote: Span | None) -> Value | None:
-        if is_spelled(value, self._user.text):
+        if _is_spelled(value, self._user.text):
             return self._value(item, value, quote or self._user.clauses[0])
-        return Value(value, value) if is_accepted(self._inputs, value, quote) else None
+        return Value(value, value) if _is_accepted(self._inputs, value, quote) else None
 
     def _free(self, item: Profile, value: str, quote: Span | None) -> Value | None:
         inputs, named = self._inputs, item.kind in NAMES
@@ -176,12 +183,14 @@ class Evidence:
             return None
         if span := locate(value, self._user.text):
             fits = self._unclaimed(item, span, named) or self._answers(item, span)
-            unfit = self._user.is_denied(span) or (named and not self._could_name(item, span))
+            unfit = is_refused(self._user.text, span.start) or (
+                named and not self._could_name(item, span)
+            )
             if fits and not (unfit and named):
                 return self._value(item, value, span)
         elif quote and self._follows(item, value, quote):
             return self._value(item, value, quote)
-        offered = is_accepted(inputs, value, quote) and not (
+        offered = _is_accepted(inputs, value, quote) and not (
             named and self._is_another(item, value)
         )
         return Value(value, value) if offered else None
@@ -197,16 +206,16 @@ class Evidence:
     def _follows(self, item: Profile, value: str, quote: Span) -> bool:
         """Whether a value that is not in the message is a rewording of the quote."""
         inputs = self._inputs
-        held = str(inputs.values.get(item.item.name) or "")
+        held = str(inputs.values.get(item.name) or "")
         if not self._unclaimed(item, quote):
             return False
-        if is_spelled(value, self._user.text):
+        if _is_spelled(value, self._user.text):
             return True
         if item.kind in NAMES:  # "Smith, first name John", and 姓王，叫建国
             parts = value.split() if value.isascii() else value
             if all(locate(part, f"{self._user.text} {fold(held)}") for part in parts):
                 return any(locate(part, self._user.text) for part in parts)
-        elif is_supported(value, inputs.message, held):
+        elif _is_supported(value, inputs.message, held):
             return True
         if re.search(r"\d", value):
             return False
@@ -221,17 +230,17 @@ class Evidence:
             with suppress(ValueError, RecursionError):
                 value = json.loads(value)
         held = json.dumps(inputs.values.get(claim.item.name) or "", ensure_ascii=False)
-        offered = inputs.said if inputs.stance == "yes" else ""
+        offered = inputs.said if inputs.user.stance == "yes" else ""
         known = "\n".join([held, offered, self._speaker, claim.item.constraint])
-        records = supported_records(value, inputs, known, quoted=quote is not None)
+        records = _supported_records(value, inputs, known, quoted=quote is not None)
         return None if records is None else Value(records, claim.quote, quote)
 
     def _is_allowed(self, item: Profile, value: str, quote: Span) -> bool:
         """Whether it is a word that the constraint provides for, such as "unknown" or 无."""
         provided = locate(value, fold(item.item.constraint)) and not re.search(r"\d", value)
         waiting = item.item is self._inputs.waiting
-        if is_only_a_stance(value) or value.lower() in _NOTHING:
-            polled = waiting or (item in self._asked or bool(self._inputs.stance and provided))
+        if is_only_a_stance(value) or _is_nothing(value):
+            polled = waiting or (item in self._asked or bool(self._inputs.user.stance and provided))
             return polled and bool(provided or item.kind == "text")
         if not provided or item.kind in NAMES or set(words(value)) <= item.cues:
             return False
@@ -241,24 +250,23 @@ class Evidence:
         """As after "the other way round"."""
         held = self._inputs.values
         alike = (each for each in self._items if each.kind == item.kind and each is not item)
-        return item.item.name in held and any(held.get(e.item.name) == value for e in alike)
+        return item.name in held and any(held.get(e.name) == value for e in alike)
 
     def _could_name(self, item: Profile, span: Span) -> bool:
         """Where the user writes capitals, a name has one. And what follows "in" is a place."""
         raw, before = self._user.raw, self._user.before(span)
         if item.item is self._inputs.waiting or not raw.isascii():
             return True
-        if item.kind != "place" and re.search(r"\b(?:in|near) $", before):
+        if item.kind != "place" and cue("places.within").search(before):
             return False
-        cased = not raw[1:].replace("I", "").islower()
+        cased = not re.sub(r"\b[A-Z]\b", "", raw[1:]).islower()
         capital = not raw[span.start : span.end].islower()
-        led = re.search(r"\b(?:in|to|from|is|am|i'?m|with|dr\.?) $", before)
-        return (capital and cased) or bool(led and not cased)
+        return capital if cased else bool(cue("names.before_any").search(before))
 
     def _answers(self, item: Profile, quote: Span) -> bool:
         """A bare yes, or a greeting, answers only a question of yes or no."""
         said = self._said(quote)
-        polar = options_of(item.item).poles or self._inputs.stance in ("no", "decline")
+        polar = item.options.poles or self._inputs.user.stance in ("no", "decline")
         empty = is_only_a_stance(said) or recognise_courtesy(said)
         settles = polar and not recognise_courtesy(self._inputs.message)
         return item.item is self._inputs.waiting and bool(not empty or settles)
@@ -281,7 +289,7 @@ class Evidence:
         return self._user.text[span.start : span.end]
 
     def _value(self, item: Profile, text: str, span: Span) -> Value:
-        held = self._inputs.values.get(item.item.name)
+        held = self._inputs.values.get(item.name)
         if item.item.incremental and isinstance(held, str):
             merged = set(terms(held)) & set(terms(text)) or self._user.corrects(span)
             text = text if merged else add_to(held, text)
@@ -291,3 +299,106 @@ class Evidence:
 def _merged(values: Sequence[Value]) -> str:
     parts = (part for value in values for part in re.split(", |，", str(value.text)))
     return ", ".join(dict.fromkeys(parts)) if values[1:] else str(values[0].text)
+
+
+def locate(quote: str, text: str) -> Span | None:
+    """Where it stands in folded text, whatever its case, spacing and punctuation."""
+    if not (tokens := _TOKEN.findall(fold(quote[:_LONGEST_QUOTE]))):
+        return None
+    start = r"(?<![a-z\d])" if tokens[0].isascii() else ""
+    end = r"(?![a-z\d])" if tokens[-1].isascii() else ""
+    found = re.search(start + r"\W{0,3}".join(map(re.escape, tokens)) + end, text)
+    return Span(*found.span()) if found else None
+
+
+def _is_supported(value: str, message: str, known: str) -> bool:
+    """Whether most of its words, and all its figures, are in the message or were `known`."""
+    text = fold(message)
+    spoken = [span.value for span in (*find_numbers(text), *find_phones(text))]
+    figures = {*re.findall(r"\d+", f"{text} {fold(known)}"), *spoken}
+    if not set(re.findall(r"\d+", fold(value))) <= figures:
+        return False
+    own, new = set(terms(value)), {*terms(message), *spoken}
+    return bool(own & new) and len(own & (new | set(terms(known)))) >= _LEAST_SHARE * len(own)
+
+
+def _is_spelled(value: str, text: str) -> bool:
+    """Whether its letters and digits stand in a row in folded text, however they are spaced."""
+    squashed = re.sub(r"[\W_]", "", fold(value))
+    return len(squashed) > 2 and squashed in re.sub(r"[\W_]", "", as_digits(text))
+
+
+def _times_agree(value: str, user: Utterance, quote: Span) -> bool:
+    """For a span of time, and for an hour whose part of the day only the context gives."""
+    clocks = [int(hour) for hour in re.findall(r"(\d\d?):\d\d", value)]
+    said = user.text[quote.start : quote.end]
+    if clocks[1:]:
+        return {hour % 12 for hour in clocks} <= {
+            read_number(n) % 12 for n in cue("numbers.any").findall(said)
+        }
+    found, sentence = (
+        [span.value for span in find_times(said, asked=True)],
+        user.sentence(quote).value,
+    )
+    if (
+        not (clocks and found)
+        or find_period(sentence)
+        or re.search(r"\b(?:0\d|1[3-9]|2\d):", sentence)
+    ):
+        return False
+    return value in (f"{int(found[-1][:2]) % 12 + half:02}{found[-1][2:]}" for half in (0, 12))
+
+
+def _supported_records(
+    value: JsonValue, inputs: ExtractorInput, known: str, quoted: bool
+) -> list[JsonValue] | None:
+    """A list of objects, with "" for each field that neither the message nor `known` has."""
+    records = [value] if isinstance(value, dict) else value
+    if not isinstance(records, list):
+        return None
+    text, known = inputs.user.text, fold(known)
+    dates = {span.value for past in (False, True) for span in find_dates(text, inputs.today, past)}
+    kept: list[JsonValue] = []
+    new = False
+    for record in (each for each in records if isinstance(each, dict)):
+        fields: dict[str, JsonValue] = {}
+        for key, field in record.items():
+            said = "" if field is None or isinstance(field, list | dict) else str(field)
+            given = bool(locate(said, text) or said in dates or _is_supported(said, text, ""))
+            given = given or _is_spelled(said, text)
+            fields[key] = field if given or locate(said, known) else ""
+            new = new or given
+        if any(field != "" for field in fields.values()):
+            kept.append(fields)
+    return kept if (new or quoted) and (kept or not records) else None
+
+
+def _is_accepted(inputs: ExtractorInput, value: str, quote: Span | None) -> bool:
+    """Whether a value that an LLM took from the bot's last words is one that the user chose."""
+    bot = inputs.bot
+    span = locate(value, bot.text)
+    if span and (bot.ruled_out(span) or _is_a_fact(bot.clause(span).value)):
+        return False
+    if inputs.user.stance in ("no", "decline", "wait") or not (
+        span or locate(value, fold(inputs.shown))
+    ):
+        return False
+    if inputs.user.stance == "yes" and span:
+        closed = not inputs.open_question or cue("asking.closed").search(inputs.question)
+        if closed and not cue("asking.choice").search(bot.sentence(span).value):
+            return True
+    said = inputs.user.text[quote.start : quote.end] if quote else ""
+    shared = set(terms(said)) & set(terms(fold(value))) or (said and said[0] in value[:1])
+    return not is_only_a_stance(said) and bool(
+        shared
+        or cue("asking.points").search(said)
+        or (inputs.waiting and said and locate(said, bot.text))
+    )
+
+
+def _is_a_fact(clause: str) -> bool:
+    return bool(cue("asking.fact").search(clause)) and "?" not in clause
+
+
+def _is_nothing(value: str) -> bool:
+    return not value or fold(value) in word_set("answers.nothing")

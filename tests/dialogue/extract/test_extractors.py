@@ -5,8 +5,8 @@ import pytest
 
 from rag_dialog import InfoItem, UsageError
 from rag_dialog.dialogue.items.declarations import Intent
-from rag_dialog.dialogue.understand.extract.claims import Claim
-from rag_dialog.dialogue.understand.extract.evidence import Evidence
+from rag_dialog.dialogue.understand.extract.grounding import Evidence
+from rag_dialog.dialogue.understand.extract.llm import Claim
 from rag_dialog.dialogue.understand.extract.meaning import Meanings
 from rag_dialog.dialogue.understand.extract.rules import RuleExtractor
 from rag_dialog.dialogue.understand.extract.values import ExtractorInput
