@@ -154,7 +154,7 @@ def _nth_weekday(parts: Parts, clock: _Clock) -> date:
 
 def _named(parts: Parts, clock: _Clock) -> date:
     if holiday := table("dates.holidays").get(parts["name"]):
-        return clock.nearest((year, *holiday) for year in clock.years())
+        return clock.nearest((year, holiday[0], holiday[1]) for year in clock.years())
     return clock.today + timedelta(table("dates.days_away")[parts["name"]])
 
 

@@ -74,7 +74,9 @@ class Finder:
             return self.of_kind(item)
         options, asked = item.options, item in self._asked
         spans = options.find(self._text.text, asked)
-        if options.numbers and not asked:  # "a table for four"
+        if options.numbers and asked:  # "3-4" is unclear, unless an option is spelled so
+            spans += self.vague(item)
+        elif options.numbers:  # "a table for four"
             counts = (e for e in self._of_kind("number") if self._count(item, e, asked))
             spans += [Span(a, b, label) for a, b, n in counts if (label := options.spelled(n))]
         timed = (e.kind == "time" and not e.options.all for e in self._inputs.profiles)

@@ -40,7 +40,7 @@ def find_people(user: Utterance, item: Profile, asked: bool) -> list[Span]:
         before = user.text[user.sentence(span).start : span.start]
         naming = cue("names.naming").search(before)
         if span in latin:  # one word alone may be a month or a ward
-            likely = " " in span.value or asked or naming
+            likely: object = " " in span.value or asked or naming
         else:  # 高兴 is also a word, and so is a name only where it is called one
             likely = is_chinese_name(span.value, True) or cue("names.called").search(before)
             likely = likely and not cue("names.honorific").search(
