@@ -27,7 +27,6 @@ _AFTER = {
     "roles.check_out": "roles.after_check_out",
     "roles.end": "roles.after_end",
 }
-_ANOTHER_CLAUSE = 12  # counts as this many characters of distance
 
 
 class Chooser:
@@ -124,7 +123,7 @@ def _pointed_to(utterance: Utterance, span: Span, rivals: Sequence[Profile]) -> 
     for within in (sentence, Span(0, sentence.start, utterance.text[: sentence.start])):
         said = set(words(within.value))
         scores = [
-            sum(_closeness(utterance, span, term, within) for term in (each.cues - shared) & said)
+            sum(_closeness(span, term, within) for term in (each.cues - shared) & said)
             for each in rivals
         ]
         if max(scores) > 0 and scores.count(max(scores)) == 1:
@@ -139,15 +138,8 @@ def _last_named(text: str, rivals: Sequence[Profile]) -> Profile | None:
     return rivals[ends.index(max(ends))] if max(ends) >= 0 and ends.count(max(ends)) == 1 else None
 
 
-def _closeness(utterance: Utterance, span: Span, term: str, within: Span) -> float:
-    """A Chinese noun follows what describes it, however many clauses that takes."""
-    clause, best = utterance.clause(span), 0.0
-    stem = term.removesuffix("i") if term.isascii() else term  # "city" is stemmed to "citi"
-    for found in re.finditer(re.escape(stem), within.value):
-        start, end = within.start + found.start(), within.start + found.end()
-        distance = max(span.start - end, start - span.end, 0)
-        heads = start >= span.end and cue("roles.attributive").match(utterance.text, start - 1)
-        if not clause.start <= start < clause.end and not heads:
-            distance += _ANOTHER_CLAUSE
-        best = max(best, 1 / (4 + (distance / 4 if heads else distance)))
-    return best
+def _closeness(span: Span, term: str, within: Span) -> float:
+    stem = term.removesuffix("i")  # "city" is stemmed to "citi"
+    start, end = span.start - within.start, span.end - within.start
+    found = re.finditer(re.escape(stem), within.value)
+    return max((1 / (4 + max(start - e.end(), e.start() - end, 0)) for e in found), default=0)

@@ -8,11 +8,11 @@ from rag_dialog.dialogue.compose.prompts import Brief
 from rag_dialog.dialogue.items.declarations import InfoItem, Intent
 from rag_dialog.dialogue.understand.courtesy import recognise_courtesy
 from rag_dialog.dialogue.understand.extract.free_text import retracted
-from rag_dialog.dialogue.understand.extract.grounding import Evidence, locate
+from rag_dialog.dialogue.understand.extract.grounding import Evidence
 from rag_dialog.dialogue.understand.extract.llm import Claims, ask_model
 from rag_dialog.dialogue.understand.extract.meaning import Meanings
 from rag_dialog.dialogue.understand.extract.rules import RuleExtractor
-from rag_dialog.dialogue.understand.extract.utterance import gives_up, is_only_a_stance
+from rag_dialog.dialogue.understand.extract.utterance import gives_up, is_only_a_stance, locate
 from rag_dialog.dialogue.understand.extract.validation import hold_back
 from rag_dialog.dialogue.understand.extract.values import Extracted, ExtractorInput, Value
 from rag_dialog.dialogue.understand.moves import FOR_A_PERSON, declines_a_person, recognise_move

@@ -18,10 +18,10 @@ from rag_dialog.dialogue.understand.extract.llm import Claim
 from rag_dialog.dialogue.understand.extract.meaning import Meanings
 from rag_dialog.dialogue.understand.extract.names import is_namelike
 from rag_dialog.dialogue.understand.extract.profiles import NAMES, Profile, profile
-from rag_dialog.dialogue.understand.extract.utterance import Utterance, is_only_a_stance
+from rag_dialog.dialogue.understand.extract.utterance import Utterance, is_only_a_stance, locate
 from rag_dialog.dialogue.understand.extract.values import ExtractorInput, Value
 from rag_dialog.text.dates import find_dates
-from rag_dialog.text.language import HAN, fold
+from rag_dialog.text.language import fold
 from rag_dialog.text.lexicon import cue, word_set
 from rag_dialog.text.negation import is_refused
 from rag_dialog.text.numbers import (
@@ -33,17 +33,12 @@ from rag_dialog.text.numbers import (
 )
 from rag_dialog.text.spans import Span
 from rag_dialog.text.terms import terms, words
-from rag_dialog.text.times import (
-    find_period,
-    find_times,
-)
+from rag_dialog.text.times import find_readings
 
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _FIGURE = re.compile(r"-?\d+(?:\.\d+)?")
 _RELATED, _REWORDED = 0.3, 0.4
 _LEAST_SHARE = 0.6
-_LONGEST_QUOTE = 2000
-_TOKEN = re.compile(rf"[{HAN}]|\d+|[^\W\d{HAN}]+")
 
 
 class Evidence:
@@ -123,8 +118,7 @@ class Evidence:
             scores = self._meanings.scores(self._said(quote), options.all)
             nearest = scores.max() - (1 if options.prose or item.kind in NAMES else 0.05)
             related = scores[options.all.index(option)] >= max(_RELATED, nearest)
-        deduced = item.item.implicit or self._is_swapped(item, option)
-        return self._value(item, option, quote) if related or deduced else None
+        return self._value(item, option, quote) if related or item.item.implicit else None
 
     def _resolved(self, item: Profile, value: str, quote: Span | None) -> Value | None:
         """The LLM only says which words are meant. Their value is worked out here."""
@@ -138,8 +132,7 @@ class Evidence:
         spans = [span for span in find(user) if not is_refused(user.text, span.start)]
         quoted = [span for span in spans if quote and quote.overlaps(span)]
         equal = [span for span in quoted or spans if span.value == value]
-        alone = len(spans) == 1 and len(self._mentions.get(Span(*spans[0][:2]), ())) == 1
-        if chosen := equal or quoted or (spans if alone and not quote else []):
+        if chosen := equal or quoted:
             return self._value(item, chosen[-1].value, chosen[-1])
         meant = {span.value for span in find(Utterance(value))}
         for start, end, offered in find(inputs.bot):
@@ -217,9 +210,9 @@ class Evidence:
                 return any(locate(part, self._user.text) for part in parts)
         elif _is_supported(value, inputs.message, held):
             return True
-        if re.search(r"\d", value):
+        if item.kind == "person" or re.search(r"\d", value):
             return False
-        if item.item.implicit or self._is_swapped(item, value):
+        if item.item.implicit:
             return True
         asked = self._answers(item, quote) or item.kind == "place"
         return asked and self._meanings.scores(self._said(quote), [value])[0] >= _REWORDED
@@ -245,12 +238,6 @@ class Evidence:
         if not provided or item.kind in NAMES or set(words(value)) <= item.cues:
             return False
         return waiting or (bool(self._unclaimed(item, quote)) and not item.item.explicit)
-
-    def _is_swapped(self, item: Profile, value: str) -> bool:
-        """As after "the other way round"."""
-        held = self._inputs.values
-        alike = (each for each in self._items if each.kind == item.kind and each is not item)
-        return item.name in held and any(held.get(e.name) == value for e in alike)
 
     def _could_name(self, item: Profile, span: Span) -> bool:
         """Where the user writes capitals, a name has one. And what follows "in" is a place."""
@@ -301,16 +288,6 @@ def _merged(values: Sequence[Value]) -> str:
     return ", ".join(dict.fromkeys(parts)) if values[1:] else str(values[0].text)
 
 
-def locate(quote: str, text: str) -> Span | None:
-    """Where it stands in folded text, whatever its case, spacing and punctuation."""
-    if not (tokens := _TOKEN.findall(fold(quote[:_LONGEST_QUOTE]))):
-        return None
-    start = r"(?<![a-z\d])" if tokens[0].isascii() else ""
-    end = r"(?![a-z\d])" if tokens[-1].isascii() else ""
-    found = re.search(start + r"\W{0,3}".join(map(re.escape, tokens)) + end, text)
-    return Span(*found.span()) if found else None
-
-
 def _is_supported(value: str, message: str, known: str) -> bool:
     """Whether most of its words, and all its figures, are in the message or were `known`."""
     text = fold(message)
@@ -330,23 +307,13 @@ def _is_spelled(value: str, text: str) -> bool:
 
 def _times_agree(value: str, user: Utterance, quote: Span) -> bool:
     """For a span of time, and for an hour whose part of the day only the context gives."""
-    clocks = [int(hour) for hour in re.findall(r"(\d\d?):\d\d", value)]
-    said = user.text[quote.start : quote.end]
-    if clocks[1:]:
-        return {hour % 12 for hour in clocks} <= {
-            read_number(n) % 12 for n in cue("numbers.any").findall(said)
-        }
-    found, sentence = (
-        [span.value for span in find_times(said, asked=True)],
-        user.sentence(quote).value,
+    hours = [int(hour) % 12 for hour in re.findall(r"(\d\d?):\d\d", value)]
+    if hours[1:]:
+        said = cue("numbers.any").findall(user.text, quote.start, quote.end)
+        return set(hours) <= {read_number(number) % 12 for number in said}
+    return any(
+        value in e.value.split() for e in find_readings(user.text, True) if e.overlaps(quote)
     )
-    if (
-        not (clocks and found)
-        or find_period(sentence)
-        or re.search(r"\b(?:0\d|1[3-9]|2\d):", sentence)
-    ):
-        return False
-    return value in (f"{int(found[-1][:2]) % 12 + half:02}{found[-1][2:]}" for half in (0, 12))
 
 
 def _supported_records(
@@ -388,7 +355,7 @@ def _is_accepted(inputs: ExtractorInput, value: str, quote: Span | None) -> bool
         if closed and not cue("asking.choice").search(bot.sentence(span).value):
             return True
     said = inputs.user.text[quote.start : quote.end] if quote else ""
-    shared = set(terms(said)) & set(terms(fold(value))) or (said and said[0] in value[:1])
+    shared = set(terms(said)) & set(terms(fold(value)))
     return not is_only_a_stance(said) and bool(
         shared
         or cue("asking.points").search(said)

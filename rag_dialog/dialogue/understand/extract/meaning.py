@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Mapping, Sequence, Set
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 
+from rag_dialog.classify.classifier import Classifier
+from rag_dialog.classify.ridge import LOOSE
 from rag_dialog.dialogue.references.wording import as_said
 from rag_dialog.dialogue.understand.extract.profiles import Profile
 from rag_dialog.dialogue.understand.extract.utterance import Utterance, gives_up
@@ -33,12 +35,17 @@ class Meanings:
     def __init__(self, encoder: Encoder, scale: Scale) -> None:
         self._encoder, self._scale = encoder, scale
         self._vectors = lru_cache(_CACHED_SETS)(self._embed)
+        self.classifier = cache(self._classifier)
 
     def scores(self, said: str, texts: Sequence[str]) -> Floats:
         """How near it is to each of these intents or options: about 1 if it is the same."""
         wordings = [_wordings(text) for text in texts]
         flat = tuple(each for own in wordings for each in own)
-        cosines, negative, own = self.cosines(said, flat), is_negative(fold(said)), set(words(said))
+        cosines, negative, own = (
+            self._cosines(said, flat),
+            is_negative(fold(said)),
+            set(words(said)),
+        )
         for place, (other, its) in enumerate(map(_features, flat)):
             if shared := len(own & its):
                 # To an encoder, "I want to hire one" is much like "does not want to hire".
@@ -91,7 +98,13 @@ class Meanings:
                 found[names[best]] = max(found.get(names[best], 0), float(scores[best]))
         return max(found.items(), key=lambda pair: pair[1]) if found else None
 
-    def cosines(self, said: str, texts: tuple[str, ...]) -> Floats:
+    def _classifier(self, examples: tuple[tuple[str, str], ...], english: bool) -> Classifier:
+        """Its scores are in the labels' alphabetical order."""
+        encoders = [each for each in (self._encoder, english and self._encoder.english) if each]
+        labels = sorted({label for _, label in examples})
+        return Classifier(labels, examples, encoders, self._scale, LOOSE)
+
+    def _cosines(self, said: str, texts: tuple[str, ...]) -> Floats:
         cosines = self._scale(self._vectors(texts, False) @ self._encoder.embed_recent(said))
         english = np.array([text.isascii() for text in texts])
         if said.isascii() and english.any() and self._encoder.english:

@@ -6,8 +6,6 @@ from difflib import SequenceMatcher
 from functools import cache
 from importlib.resources import files
 
-import numpy as np
-
 from rag_dialog.dialogue.understand.extract.meaning import Meanings
 from rag_dialog.dialogue.understand.extract.profiles import Profile
 from rag_dialog.dialogue.understand.extract.utterance import Utterance, is_only_a_stance
@@ -18,9 +16,8 @@ from rag_dialog.text.spans import Span, longest
 from rag_dialog.text.terms import tag_chinese, terms, words
 
 _LEAST_ECHO = 3  # characters
-_NEAREST = 3  # examples
-# By how much a name must be nearer to the example names than to the other answers.
-_LEAST_LEAD, _LEAST_LEAD_IN_CAPITALS, _LEAST_LEAD_OF_A_LIKELY = -0.02, -0.06, -0.15
+# A name's lead over the other answers. It may be negative, as to refuse a name is the worse fault.
+_LEAST_LEAD, _LEAST_LEAD_OF_A_LIKELY = -0.25, -0.8
 
 
 def find_own_name(said: Utterance) -> list[Span]:
@@ -118,8 +115,8 @@ def is_chinese_name(text: str, any_surname: bool = False) -> bool:
 def is_namelike(value: str, span: Span, inputs: ExtractorInput, meanings: Meanings) -> bool:
     """What is said to be a name is taken for one, and a doubtful one that is said twice.
 
-    Names cannot be listed, and many are also words. So it must be about as near to some example
-    names as to some other answers.
+    Names cannot be listed, and many are also words. So a classifier learns them from some example
+    names and other answers.
     """
     text, never = fold(value), cue("names.never")
     introduced = bool(cue("names.introduced").search(inputs.user.before(span)))
@@ -130,14 +127,10 @@ def is_namelike(value: str, span: Span, inputs: ExtractorInput, meanings: Meanin
     if introduced:
         return True
     latin = _is_latin(text)
-    names, others = (
-        np.sort(meanings.cosines(text, _examples(label, latin)))[-_NEAREST:].mean()
-        for label in ("name", "other")
-    )
-    known = not latin and (len(text) == 2 or all(t.startswith("nr") for _, t in tag_chinese(text)))
-    if known or text in fold(inputs.previous):
-        return bool(names - others >= _LEAST_LEAD_OF_A_LIKELY)
-    return bool(names - others >= (_LEAST_LEAD_IN_CAPITALS if capitalised else _LEAST_LEAD))
+    name, other = meanings.classifier(_examples(latin), latin).scores(text)
+    known = not latin and all(tag.startswith("nr") for _, tag in tag_chinese(text))
+    likely = known or text in fold(inputs.previous)
+    return bool(name - other >= (_LEAST_LEAD_OF_A_LIKELY if likely else _LEAST_LEAD))
 
 
 def _capitalised(said: Utterance) -> list[Span]:
@@ -165,7 +158,7 @@ def _is_latin(text: str) -> bool:
 
 
 @cache
-def _examples(label: str, latin: bool) -> tuple[str, ...]:
+def _examples(latin: bool) -> tuple[tuple[str, str], ...]:
     lines = files(__package__).joinpath("names.tsv").read_text("utf-8").splitlines()
     rows = (line.split("\t") for line in lines)
-    return tuple(text for own, text in rows if own == label and _is_latin(text) == latin)
+    return tuple((text, label) for label, text in rows if _is_latin(text) == latin)

@@ -192,10 +192,8 @@ def _in_full(short: str, text: str) -> list[Span]:
     """A Chinese name shortens its first word to one character: 心内科 is 心血管内科."""
     if short[1:] not in text:
         return []
-    found = re.finditer(
-        f"({short[0]}[{HAN}]{{1,2}}?){_group('roles.attributive')}?{short[1:]}", text
-    )
-    return [Span(*each.span()) for each in found if len(tag_chinese(each[1])) == 1]
+    found = re.finditer(f"{short[0]}{_group('options.omitted')}{short[1:]}", text)
+    return [Span(*each.span()) for each in found if len(tag_chinese(short[0] + each[1])) == 1]
 
 
 def _key(text: str) -> str:

@@ -181,19 +181,15 @@ class RuleExtractor:
         for item in self._items:
             if self._may_be_meant(item, clause):
                 said = (clause.value if item.options.prose else text).strip()
-                named = user.corrects(clause) and item.cues & set(
-                    words(user.sentence(clause).value)
-                )
-                asked = item in self._asked or bool(named)
+                asked = item in self._asked
                 meant = words(text) and self._meanings.option(item, said, asked, self._common)
                 if not meant or meant[1] <= least:
                     continue
                 if not user.inquires(clause) or is_about_asking(meant[0]):
                     self._take(item, clause._replace(value=meant[0]))
                     self._whole.add(clause.start)
-                    self.extracted.remark = user.raw[clause.start : clause.end] * user.inquires(
-                        clause
-                    )
+                    raw = user.raw[clause.start : clause.end]
+                    self.extracted.remark = raw if user.inquires(clause) else ""
                     found = True
         return found
 
@@ -207,14 +203,9 @@ class RuleExtractor:
             return False
         options = item.options
         # To an encoder one amount or one city is much like another, and so are yes and no.
-        if (
-            options.poles
-            or item.kind != "text"
-            or options.numbers
-            or any(map(str.isdecimal, options.all[0]))
-        ):
+        if options.poles or item.kind != "text" or any(map(str.isdecimal, options.all[0])):
             return False
-        if item.options.prose or options.hours:
+        if options.prose or options.hours:
             return not options.hours
         if is_negative(clause.value) or user.inquires(clause):
             return False
@@ -301,8 +292,6 @@ def _yes_or_no(inputs: ExtractorInput, rest: str) -> Literal["yes", "no"] | None
         return None if cue("stances.all_is_well").search(said) else "no"
     if inputs.after_answer and cue("stances.acknowledges").match(said) and recognise_courtesy(said):
         return None  # "OK, thanks" is for the answer
-    if inputs.user.stance == "yes" and is_only_a_stance(said):
-        return "yes"
     first, *others = (Utterance(each.value) for each in Utterance(rest).sentences)
     # "Yes. Where is it?" is a yes and a question, while "right, where is it?" is only a question.
     if first.has_question():

@@ -1,11 +1,12 @@
 """A message cut into clauses, with what each does: agree, refuse, request, ask or rule out."""
 
+import re
 from functools import cache, cached_property
 from itertools import accumulate, pairwise
 from typing import Literal
 
 from rag_dialog.text.clauses import is_question, split_clauses, split_sentences
-from rag_dialog.text.language import fold, plain_words
+from rag_dialog.text.language import HAN, fold, plain_words
 from rag_dialog.text.lexicon import cue
 from rag_dialog.text.negation import is_dismissed, is_refused
 from rag_dialog.text.spans import Span
@@ -19,6 +20,8 @@ _STANCES: dict[Stance, str] = {
     "yes": "stances.yes",
     "no": "stances.no",
 }
+_LONGEST_QUOTE = 2000
+_TOKEN = re.compile(rf"[{HAN}]|\d+|[^\W\d{HAN}]+")
 
 
 class Utterance:
@@ -113,6 +116,16 @@ def without_yes(text: str) -> str:
 def gives_up(text: str) -> bool:
     """Whether it is nothing but "never mind" or the like."""
     return bool(cue("stances.gives_up").fullmatch(plain_words(text)))
+
+
+def locate(quote: str, text: str) -> Span | None:
+    """Where it stands in folded text, whatever its case, spacing and punctuation."""
+    if not (tokens := _TOKEN.findall(fold(quote[:_LONGEST_QUOTE]))):
+        return None
+    start = r"(?<![a-z\d])" if tokens[0].isascii() else ""
+    end = r"(?![a-z\d])" if tokens[-1].isascii() else ""
+    found = re.search(start + r"\W{0,3}".join(map(re.escape, tokens)) + end, text)
+    return Span(*found.span()) if found else None
 
 
 @cache
