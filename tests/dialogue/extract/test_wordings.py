@@ -7,6 +7,7 @@ import pytest
 from rag_dialog import Bot, InfoItem, MultiTurnNode
 from rag_dialog.dialogue.items.confirmations import objects
 from rag_dialog.dialogue.items.declarations import Intent
+from rag_dialog.dialogue.references.wording import as_said
 from rag_dialog.dialogue.understand.extract.grounding import Evidence
 from rag_dialog.dialogue.understand.extract.llm import Claim
 from rag_dialog.dialogue.understand.extract.meaning import Meanings
@@ -17,13 +18,14 @@ from rag_dialog.testing import ScriptedModel
 
 OPTIONS = {
     "科室": ["皮膚科", "骨科", "心內科"],
-    "department": ["Dermatology", "Cardiology", "Other"],
+    "department": ["Dermatology", "Cardiology"],
     "session": ["morning", "afternoon"],
     "確認": ["是", "否"],
     "confirmed": ["yes", "no"],
     "guests": ["2", "4", "6"],
     "clinic": ["Eye clinic", "Heart centre"],
     "内科": ["神经内科", "骨科", "眼科"],
+    "fruit": ["apple", "other"],
     "grade": ["A", "B"],
     "visit": {"East wing": "a toothache", "West wing": "a broken leg"},
     "detail": ["all details correct", "details not correct"],
@@ -147,7 +149,7 @@ def test_a_number_chooses_the_option_that_it_labels(clock, encoder, options, mes
         ("date=2025-03-10;return_date?", "in two days", "return_date=2025-03-12"),
         ("时间?", "中午11点", "时间=11:00"),
         ("时间?", "晚上12点", "时间=00:00"),
-        ("时间?", "上午不行，下午8:30", "时间=20:30"),
+        ("时间", "上午不行，下午8:30", "时间=20:30"),
         ("time?=19:00", "at 8", "time=20:00"),
         ("arrival?", "at 7", "arrival?"),
         ("slot?", "whenever", ""),
@@ -220,6 +222,22 @@ def test_dates_times_and_numbers(hear, names, message, found):
         ("delivery_address", "my address is 4 Elm Row", "delivery_address=4 Elm Row"),
         ("symptoms?=a rash", "a rash and a fever", "symptoms=a rash and a fever"),
         ("phone?", "no", "declined"),
+        ("date?", "let me check Monday", ""),
+        ("number_of_guests?", "2 and a child", ""),
+        ("姓名", "我叫尉迟恭", "姓名=尉迟恭"),
+        ("姓名?", "诸葛孔明", "姓名=诸葛孔明"),
+        ("姓名?;日期", "周一鸣", "姓名=周一鸣"),
+        ("city?", "we need something cheap", ""),
+        ("city?", "far away over seven green hills yonder", ""),
+        ("内科?", "呼吸内科", ""),
+        ("内科?", "脑科", ""),
+        ("department", "I have no skin problem", ""),
+        ("department?", "skin", "department=Dermatology"),
+        ("is_first_date?", "Friday", "is_first_date=Friday"),
+        ("time?", "06:00", "time=06:00"),
+        ("budget", "I spent 70 dollars", ""),
+        ("fruit", "I want apples", "fruit=apple"),
+        ("fruit", "I want the other day", ""),
     ],
 )
 def test_names_options_and_free_text(hear, names, message, found):
@@ -232,6 +250,9 @@ def test_names_options_and_free_text(hear, names, message, found):
         ("Which day?", "date;phone", "my boss said Monday", "date=2025-03-10"),
         ("What time?", "time", "3", "time=15:00"),
         ("What time?", "time", "I have to ask my wife and boss first", ""),
+        ("Your mobile?", "contact_number;order_id", "555 123 4567", "contact_number=5551234567"),
+        ("When?", "visit_time", "3", "visit_time=15:00"),
+        ("Is that a good time?", "time", "3", ""),
         ("How many?", "number_of_guests", "4", "number_of_guests=4"),
         ("Where to?", "city", "oslo", "city=oslo"),
         ("Your name?", "patient_name", "ana ray", "patient_name=ana ray"),
@@ -323,6 +344,9 @@ def test_an_objection_is_noticed(hear, message, objected):
         ("", "dentist_name", "Find one in Oslo", "Oslo", ""),
         ("", "dentist_name", "Find me a cheap one in Oslo", "cheap", ""),
         ("", "dentist_name", "book me with bay dental", "bay dental", "bay dental"),
+        ("", "surname?", "S M I T H", "Smith", "Smith"),
+        ("", "amount?", "a lot", "plenty", ""),
+        ("", "姓名?", "姓王，名字是建国", "王建国", "王建国"),
         ("", "city", "not Oslo", "Oslo", ""),
         ("", "姓名?", "我姓王，叫建国", "王建军", ""),
         ("Shall I book Cardiology?", "department", "yes", "Cardiology", "Cardiology"),
@@ -338,8 +362,7 @@ def test_a_models_claim_is_checked(meanings, said, names, message, claim, kept):
 
 
 def test_a_clause_that_gives_a_value_is_less_likely_an_intent(hear):
-    intents = [Intent("wants to change their phone number")]
-    extracted = hear("phone", "my phone number is 555 123 4567", intents=intents)
+    extracted = hear("department", "cardiology", intents=[Intent("reports a heart attack")])
     assert extracted.values and not extracted.intents
 
 
@@ -359,3 +382,15 @@ def test_a_model_cannot_end_a_conversation_by_itself(encoder, message, act, ends
     chat = Bot(None, flow=node, llm=model).conversation()
     chat.send(message)
     assert bool(chat.end_reason) == ends
+
+
+@pytest.mark.parametrize(
+    ("intent", "said"),
+    [
+        ("check_leave_balance", "leave balance"),
+        ("asks about their room", "my room"),
+        ("查詢自己的訂單", "我的訂單"),
+    ],
+)
+def test_an_intent_is_reworded_as_a_user_would_say_it(intent, said):
+    assert as_said(intent) == said

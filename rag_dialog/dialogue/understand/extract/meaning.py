@@ -15,7 +15,7 @@ from rag_dialog.models.backend import Floats
 from rag_dialog.models.encoder import Encoder
 from rag_dialog.retrieval.scales import Scale
 from rag_dialog.text.language import fold
-from rag_dialog.text.lexicon import alternatives, cue
+from rag_dialog.text.lexicon import alternatives, cue, word_set
 from rag_dialog.text.negation import find_negations, is_negative, is_refused
 from rag_dialog.text.terms import tag_chinese, terms, words
 
@@ -96,7 +96,10 @@ class Meanings:
             second, best = np.argsort(scores)[-2:]
             if best < len(names) and scores[best] >= max(least, scores[second] + lead):
                 found[names[best]] = max(found.get(names[best], 0), float(scores[best]))
-        return max(found.items(), key=lambda pair: pair[1]) if found else None
+        meant = [
+            e for e in found.items() if asked or fold(e[0]) not in word_set("options.catch_all")
+        ]
+        return max(meant, key=lambda pair: pair[1], default=None)
 
     def _classifier(self, examples: tuple[tuple[str, str], ...], english: bool) -> Classifier:
         """Its scores are in the labels' alphabetical order."""

@@ -17,7 +17,7 @@ from rag_dialog.text.terms import tag_chinese, terms, words
 
 _LEAST_ECHO = 3  # characters
 # A name's lead over the other answers. It may be negative, as to refuse a name is the worse fault.
-_LEAST_LEAD, _LEAST_LEAD_OF_A_LIKELY = -0.25, -0.8
+_LEAST_LEAD, _LEAST_LEAD_IF_REPEATED = -0.25, -0.8
 
 
 def find_own_name(said: Utterance) -> list[Span]:
@@ -124,13 +124,12 @@ def is_namelike(value: str, span: Span, inputs: ExtractorInput, meanings: Meanin
     # "Tran My Linh" has a pronoun in it, but "My Son" and "It Hurts" begin with one.
     if never.match(text) or (never.search(text) and not capitalised):
         return introduced and capitalised
-    if introduced:
+    if introduced or "·" in text:  # the dot joins the parts of a transliterated name
         return True
     latin = _is_latin(text)
     name, other = meanings.classifier(_examples(latin), latin).scores(text)
-    known = not latin and all(tag.startswith("nr") for _, tag in tag_chinese(text))
-    likely = known or text in fold(inputs.previous)
-    return bool(name - other >= (_LEAST_LEAD_OF_A_LIKELY if likely else _LEAST_LEAD))
+    repeated = text in fold(inputs.previous)
+    return bool(name - other >= (_LEAST_LEAD_IF_REPEATED if repeated else _LEAST_LEAD))
 
 
 def _capitalised(said: Utterance) -> list[Span]:

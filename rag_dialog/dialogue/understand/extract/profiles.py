@@ -192,7 +192,7 @@ def _in_full(short: str, text: str) -> list[Span]:
     """A Chinese name shortens its first word to one character: 心内科 is 心血管内科."""
     if short[1:] not in text:
         return []
-    found = re.finditer(f"{short[0]}{_group('options.omitted')}{short[1:]}", text)
+    found = re.finditer(short[0] + _group("options.omitted") + short[1:], text)
     return [Span(*each.span()) for each in found if len(tag_chinese(short[0] + each[1])) == 1]
 
 
@@ -208,11 +208,11 @@ def _stands_out(option: str) -> bool:
 
 
 def _quantities(unit: str) -> re.Pattern[str]:
-    bound, plural = _group("options.bounds"), _group("options.plural")
+    bound, plural, to = map(_group, ("options.bounds", "options.plural", "options.to"))
     number, gap = _group("numbers.any"), f" ?{_group('counts.classifier')}?"
     return re.compile(
         rf"(?:(?P<lead>{bound}) ?)?(?P<low>{number}){gap}"
-        rf"(?:(?P<low_unit>{unit})?{plural}? ?{_group('options.to')} ?(?P<high>{number}){gap})?"
+        rf"(?:(?P<low_unit>{unit})?{plural}? ?{to} ?(?P<high>{number}){gap})?"
         rf"(?P<unit>{unit}){plural}?(?![a-z]) ?(?P<bound>{bound})?"
     )
 
