@@ -1,17 +1,19 @@
 """Ordinary wordings, a line for each. It is Wednesday 5 March 2025."""
 
-from datetime import date
+from datetime import date, datetime
 
 import pytest
 
 from rag_dialog import Bot, InfoItem, MultiTurnNode
-from rag_dialog.dialogue.items.confirmations import objects
+from rag_dialog.dialogue.items.confirmations import Answering, objects
 from rag_dialog.dialogue.items.declarations import Intent
 from rag_dialog.dialogue.references.wording import as_said
+from rag_dialog.dialogue.state import Asked
 from rag_dialog.dialogue.understand.extract.grounding import Evidence
 from rag_dialog.dialogue.understand.extract.llm import Claim
 from rag_dialog.dialogue.understand.extract.meaning import Meanings
 from rag_dialog.dialogue.understand.extract.rules import RuleExtractor
+from rag_dialog.dialogue.understand.extract.validation import find_elapsed
 from rag_dialog.dialogue.understand.extract.values import ExtractorInput
 from rag_dialog.retrieval.scales import Scale
 from rag_dialog.testing import ScriptedModel
@@ -31,7 +33,11 @@ OPTIONS = {
     "detail": ["all details correct", "details not correct"],
     "budget": ["under 50 dollars", "50-100 dollars", "100 dollars or more"],
 }
-CONSTRAINTS = {"slot": "HH:MM", "arrival": "HH:MM am/pm", "allergy": "Write n/a if there is none"}
+CONSTRAINTS = {
+    "slot": "HH:MM",
+    "arrival": "HH:MM, such as 3 pm",
+    "allergy": "Write n/a if there is none",
+}
 
 
 def declare(name):
@@ -222,6 +228,10 @@ def test_dates_times_and_numbers(hear, names, message, found):
         ("delivery_address", "my address is 4 Elm Row", "delivery_address=4 Elm Row"),
         ("symptoms?=a rash", "a rash and a fever", "symptoms=a rash and a fever"),
         ("phone?", "no", "declined"),
+        ("姓名?;日期;电话", "周一鸣，电话13800138000", "姓名=周一鸣;电话=13800138000"),
+        ("phone?", "no please", "declined"),
+        ("number_of_guests?", "2 people and a child", ""),
+        ("budget?", "under 50 dollar", "budget=under 50 dollars"),
         ("date?", "let me check Monday", ""),
         ("number_of_guests?", "2 and a child", ""),
         ("姓名", "我叫尉迟恭", "姓名=尉迟恭"),
@@ -371,6 +381,7 @@ def test_a_clause_that_gives_a_value_is_less_likely_an_intent(hear):
     [
         ("bye", "none", True),
         ("never mind", "none", True),
+        ("ok please end the chat", "none", True),
         ("I want to end this conversation today", "stop", True),
         ("the soup was cold", "stop", False),
         ("thanks", "stop", False),
@@ -394,3 +405,32 @@ def test_a_model_cannot_end_a_conversation_by_itself(encoder, message, act, ends
 )
 def test_an_intent_is_reworded_as_a_user_would_say_it(intent, said):
     assert as_said(intent) == said
+
+
+def test_a_choice_among_three_days_is_quoted_whole(hear):
+    message = "Monday or Tuesday or Friday"
+    assert hear("date?", message).unclear["date"].said == message
+
+
+@pytest.mark.parametrize(
+    ("question", "over"),
+    [("What time?", True), ("When did it happen?", False), ("几点开始的？", False)],
+)
+def test_a_time_that_is_over_may_be_what_was_asked_for(question, over):
+    items, new = inputs("date;time", "").profiles, {"date": "2025-03-05", "time": "09:00"}
+    assert bool(find_elapsed(items, {}, new, datetime(2025, 3, 5, 10), question)) == over
+
+
+@pytest.mark.parametrize(
+    ("options", "value", "confirms"),
+    [
+        (["send", "cancel"], "send", True),
+        (["send", "cancel"], "cancel", False),
+        (["card", "cash", "cheque", "cancel"], "card", False),
+        (["insured", "not insured"], "not insured", False),
+        ([], "yes", True),
+    ],
+)
+def test_which_choices_are_confirmations(options, value, confirms):
+    answering = Answering(Asked(text="Ready to pay?"), {})
+    assert answering.confirms(InfoItem("reply", options=options), value) == confirms

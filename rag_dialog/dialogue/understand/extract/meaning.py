@@ -85,9 +85,6 @@ class Meanings:
             [clause] if item.options.prose else _phrases(_modifiers(clause, names), common, lenient)
         )
         for phrase in phrases:
-            # 消化内科 ends as all the options do, and so names one that is not among them.
-            if not phrase.isascii() and len(phrase) > 1 and phrase[-1] == item.options.ending:
-                return None
             scores = self.scores(phrase, [*names, item.label])
             if described:
                 scores[:-1] = np.maximum(scores[:-1], self.scores(phrase, described))

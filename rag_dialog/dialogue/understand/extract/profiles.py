@@ -105,13 +105,9 @@ class Options:
             rf"(?:(?<![a-z\d.])|(?<=[a-z]\.)|(?![a-z\d]))({_any_of(list(wordings))})"
             rf"(?:(?<![a-z\d])|{_group('options.plural')}?(?![a-z\d]))"
         )
-        self.ending = (
-            next(iter(ends)) if len(ends := {e[-1:] for e in folded}) == 1 < len(folded) else ""
-        )
-        """The character that they all end in, as departments do in 科."""
-        self._shortened = {
-            e: o for e, o in folded.items() if self.ending and cue("options.shortened").fullmatch(e)
-        }
+        alike = len({each[-1:] for each in folded}) == 1 < len(folded)  # departments end in 科
+        short = cue("options.shortened")
+        self._shortened = {e: o for e, o in folded.items() if alike and short.fullmatch(e)}
 
         measure = _quantities(r"[^\W\d]{1,8}?")
         self._amounts = {_quantity(m): o for e, o in folded.items() if (m := measure.fullmatch(e))}
