@@ -48,7 +48,3 @@ def _split(text: str, pieces: Sequence[str]) -> list[str]:
         at for at, piece in zip(starts, pieces, strict=False) if cue("clauses.word").search(piece)
     ]
     return [text[start:end] for start, end in pairwise([0, *worded[1:], len(text)])]
-
-
-def adds_something(clause: str) -> bool:
-    return bool(cue("clauses.adds").search(normalize(clause)))

@@ -32,15 +32,16 @@ def is_denied(text: str, start: int) -> bool:
     return _is_reached(text, start, "negation.links", [])
 
 
-def is_refused(text: str, start: int, opening_no: bool = False) -> bool:
-    """Whether it is denied or not wanted: "I don't want to come on Monday", 别转人工.
-
-    An `opening_no` counts, as in "no agents". Before a value it corrects: "no Monday".
-    """
+def is_refused(text: str, start: int) -> bool:
+    """Whether it is denied or not wanted: "I don't want to come on Monday", 别约周一."""
     found = cue("negation.rejects").finditer(text, max(start - _REACH, 0), start)
     rejections = [Span(*each.span()) for each in found]
-    bare = opening_no and cue("negation.bare").fullmatch(text[:start].strip())
-    return bool(bare) or _is_reached(text, start, "negation.wishes", rejections)
+    return _is_reached(text, start, "negation.wishes", rejections)
+
+
+def is_dismissed(text: str, end: int) -> bool:
+    """Whether what ends there is ruled out by the words after it: "Monday is no good", 周一不行."""
+    return bool(cue("negation.dismisses").match(text, end))
 
 
 def opposites(text: str, language: Language) -> list[str]:

@@ -5,17 +5,16 @@ from dataclasses import dataclass, field
 
 from pydantic import JsonValue
 
-from rag_dialog.dialogue.items.confirmations import Answering
+from rag_dialog.dialogue.items.confirmations import Answering, objects
 from rag_dialog.dialogue.items.context import Context
 from rag_dialog.dialogue.items.declarations import InfoItem, Intent
 from rag_dialog.dialogue.reply import Status
 from rag_dialog.dialogue.scope import Script
 from rag_dialog.dialogue.state import State
 from rag_dialog.dialogue.texts import saying
-from rag_dialog.dialogue.understand.extract.elapsed import find_elapsed, is_timed
 from rag_dialog.dialogue.understand.extract.extractor import PERSON, STOP, Extraction
-from rag_dialog.dialogue.understand.extract.objections import objects
 from rag_dialog.dialogue.understand.extract.profiles import profile
+from rag_dialog.dialogue.understand.extract.validation import find_elapsed, is_timed
 from rag_dialog.dialogue.understand.extract.values import Extracted, ExtractorInput
 from rag_dialog.dialogue.understand.message import Message
 

@@ -14,7 +14,6 @@ from rag_dialog.retrieval.findings import Hit
 
 _GUESS = 0.45  # under it, something seems wrong but no one route stands out
 _NAMING = 0.3  # of a title's words: "chest" alone does not name "Chest pain at rest"
-_LEAD = 0.2  # by which an answer must outscore an alarm
 _STILL_POSSIBLE = 0.1  # of the best section's score
 _RELATED = 0.15  # under it, a remark is about something else altogether
 
@@ -41,7 +40,7 @@ def answer_over_alarm(facts: Facts) -> Decision | None:
     best = facts.best(answer)
     if not best or answer.rivals or answer.score < SURE:
         return None
-    if thread and thread.topic == best.topic and answer.score >= alarm.clearness + _LEAD:
+    if thread and thread.topic == best.topic and answer.score >= alarm.clearness:
         route = known.emergency or routes.fallback
     elif alarm.clearness >= _GUESS:
         return None

@@ -14,7 +14,6 @@ from rag_dialog.knowledge.entries import Entry
 from rag_dialog.retrieval.history import History
 
 _BRIEF = 15  # words. In a longer story, a clause on another topic is nearly always background
-_BORNE_OUT = 0.35  # where the whole message points to the same topic
 
 
 class Search(Protocol):
@@ -84,7 +83,7 @@ class Parts:
             others = [p for p in others if marked or not all(explains(p.best, c) for c in left)]
             query = Query.joining(left)
             rest = self._search(query, self._history if query.asks else History())
-            others += [rest] if rest.topic == whole.topic and rest.scores(_BORNE_OUT) else []
+            others += [rest] if rest.topic == whole.topic and rest.scores(LIKELY) else []
         others.sort(key=lambda part: clauses.index(part.query.each_clause[0]))
         return others if others[1:] else []
 

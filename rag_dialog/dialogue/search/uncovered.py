@@ -23,24 +23,23 @@ _FREE_ON_A_NEW_TOPIC = 0.1
 _FREE_ON_A_KNOWN_TOPIC = 0.4
 _STEEPNESS = 8.0  # in log odds
 _SUREST = 0.999
-_FORGOTTEN = 0.3  # a turn that is halved to below this is left out of the history
 
 
 class Uncovered:
     def __init__(self, phrases: Sequence[str], view: View, encoder: Encoder, scale: Scale) -> None:
-        self._scorers = {
-            language: _scorer(own, language, view, encoder, scale)
+        self._classifiers = {
+            language: _classifier(own, language, view, encoder, scale)
             for language in LANGUAGES
             if (own := [each for each in phrases if detect_language(each) == language])
         }
 
     def discount(self, message: str, findings: Findings, before: History) -> Findings:
-        scorer = self._scorers.get(detect_language(message))
-        if scorer is None or not findings.score:
+        classifier = self._classifiers.get(detect_language(message))
+        if classifier is None or not findings.score:
             return findings
         known = any(each.focus[0].topic == findings.hits[0].entry.topic for each in before.memories)
         free = _FREE_ON_A_KNOWN_TOPIC if known else _FREE_ON_A_NEW_TOPIC
-        if (likeness := float(scorer.scores(message).max())) <= free:
+        if (likeness := float(classifier.scores(message).max())) <= free:
             return findings
         score = min(findings.score, _SUREST)
         kept = 1 / (score + (1 - score) * math.exp(_STEEPNESS * (likeness - free)))
@@ -48,11 +47,11 @@ class Uncovered:
         def lowered(hits: Sequence[Hit]) -> list[Hit]:
             return [hit.scoring(hit.candidate.score * kept) for hit in hits]
 
-        history = before if score * kept < min(score / 2, _FORGOTTEN) else findings.history
+        history = before if kept < 1 / 2 else findings.history  # it is forgotten
         return Findings(lowered(findings.hits), score * kept, history, lowered(findings.rivals))
 
 
-def _scorer(
+def _classifier(
     phrases: list[str], language: Language, view: View, encoder: Encoder, scale: Scale
 ) -> Classifier:
     """It tells the phrases from the documents' own questions and headings, and from small talk."""

@@ -39,7 +39,7 @@ _NOTHING_THERE = 0.08  # a short sentence that scores less is not taken apart
 
 # Scores of one route.
 _CLEAR_FOR_ANOTHER_PERSON = 0.55
-_CLEAR_FOR_THE_SAME_PERSON = 0.7
+_CLEAR_FOR_THE_SAME_PERSON = 0.8
 _SEEN_IN_THE_WHOLE = 0.15
 
 _WINDOW = 14  # words
