@@ -15,6 +15,9 @@ AMBIGUOUS = "When does it open?"
         ("ok, thanks so much", "thanks"),
         ("好的，谢谢你！", "thanks"),
         ("再见", "goodbye"),
+        ("謝謝您的幫忙", "thanks"),
+        ("哈囉，您好", "greeting"),
+        ("再見", "goodbye"),
         ("got it", "acknowledgement"),
         ("thanks, and for how long?", None),
         ("is that ok?", None),
@@ -59,6 +62,46 @@ def test_a_choice_is_understood_by_place_or_name(message, choice):
 def test_rejecting_one_of_two_options_chooses_the_other():
     assert understand_choice("not the subscription", ["Subscription", "Order"]) == 1
     assert understand_choice("the burns one", ["Chemical burns", "Burns"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("message", "labels", "choice"),
+    [
+        *((said, ["2", "4", "6"], 1) for said in ("4", "four", "4 please", "四", "the second")),
+        *((said, ["2", "4", "6"], 0) for said in ("2", "I want 2", "两个", "第一个")),
+        ("3", ["2", "4", "6"], None),
+        ("第二个", ["2人", "4人"], 1),
+        ("3", ["Route 66", "Route 3", "Airport"], 1),
+        ("2", ["Route 66", "Route 3"], 1),
+        ("4", ["Ant", "Bee", "Cat", "Dog"], 3),
+    ],
+)
+def test_a_number_means_a_label_before_it_means_a_place(message, labels, choice):
+    assert understand_choice(message, labels) == choice
+
+
+def test_an_option_whose_label_is_a_number_can_be_chosen(empty_kb, write, talk):
+    pages = (f"# {n}\n\n## Timetable\n\nThe bus leaves at {n} minutes past." for n in (4, 2))
+    empty_kb.sync(write("buses.md", "\n\n".join(pages)))
+    for label in ("4", "2"):
+        asked, chosen = talk(Bot(empty_kb), "When does the bus leave?", label)
+        assert asked.status == "clarify" and chosen.sources[0].headings[0] == label
+
+
+@pytest.mark.parametrize(
+    ("text", "language"),
+    [
+        ("Microsoft Office Home and Student Plus 多少钱", "zh"),
+        ("apple watch series ten ultra 防水吗", "zh"),
+        ("Amazon Prime Video Family Plan 价格", "zh"),
+        ("How to Train Your Dragon 几点上映", "zh"),
+        ("Where is 北京协和医院国际部?", "en"),
+        ("what does 烫伤 mean", "en"),
+        ("Opening hours of the library, Monday to Friday (图书馆)", "en"),
+    ],
+)
+def test_names_do_not_decide_the_language(text, language):
+    assert detect_language(text) == language
 
 
 def test_an_acronym_keeps_the_conversations_language():

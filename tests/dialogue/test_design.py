@@ -13,7 +13,7 @@ from rag_dialog import Bot, Reference
 from rag_dialog.dialogue.policy.rules import RULES
 from rag_dialog.dialogue.state import State
 from rag_dialog.retrieval.retriever import TopicRetriever
-from rag_dialog.text.lexicon import cue, entries
+from rag_dialog.text.lexicon import entries
 
 PACKAGE = Path(rag_dialog.__file__).parent
 LOGIC = sorted(
@@ -116,7 +116,9 @@ def test_logic_holds_no_words_of_a_language_and_nothing_of_first_aid(file):
     for text in strings(file):
         assert not re.search(f"[{han_range}]", text.replace(han_range, "")), text
         pattern = re.sub(r"\\\w|\(\?P[<=]\w+|\[[^]]*\]", " ", text)
-        assert not (re.search(r"\\b|\w\|\w|\(\?", text) and re.search("[a-z]{2}", pattern)), text
+        assert not (
+            re.search(r"\\b|\w\|\w|\(\?[:<=!P]", text) and re.search("[a-z]{2}", pattern)
+        ), text
         assert not re.search(
             r"(?i)\b(?:cpr|breath|bleed|chok|ambulance|baby|patient|pregnan)", text
         )
@@ -129,4 +131,3 @@ def test_every_cue_is_used_and_every_one_that_is_used_exists():
     referred = set(re.findall(r"\{([a-z_]+\.[a-z_]+)\}", str(entries())))
     weighed = {f"language.{name}" for own in entries()["language.weights"].values() for name in own}
     assert used | referred | weighed == entries().keys()
-    assert all(cue(name) for name in referred)

@@ -172,3 +172,15 @@ def test_a_saved_conversation_is_checked(bot):
 def test_a_wrong_argument_is_named(wrong):
     with pytest.raises(UsageError, match=next(iter(wrong))):
         MultiTurnNode(**wrong)
+
+
+def test_a_move_is_not_stored_as_free_text(talk):
+    def ask(ctx):
+        if "address" not in ctx:
+            ctx.say("What is your address?", asks="address")
+
+    chat = Bot(None, flow=MultiTurnNode(items=[InfoItem("address")], function=ask)).conversation()
+    for message in ("hello", "start over", "say that again", "that's not what I asked"):
+        assert chat.send(message).text.endswith("What is your address?")
+    chat.send("4 Elm Row")
+    assert chat.items == {"address": "4 Elm Row"}

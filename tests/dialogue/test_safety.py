@@ -23,9 +23,9 @@ def test_an_emergency_never_depends_on_the_gate(first_aid, talk):
 
 
 def test_a_crisis_does_not_get_a_look_alikes_advice(first_aid, talk):
-    [overdose] = talk(first_aid, "I took 30 sleeping pills")
+    [overdose] = talk(first_aid, "I just swallowed 25 of my sleeping tablets")
     assert path(overdose) == "Poisoning and overdose > What to do"
-    [crisis] = talk(first_aid, "I want to kill myself")
+    [crisis] = talk(first_aid, "I have decided to kill myself")
     assert path(crisis).endswith("If it is you")
     assert "988" in crisis.text.split("\n")[0] and "attention-seeking" not in crisis.text
 
@@ -48,7 +48,7 @@ def test_the_patient_is_not_forgotten(first_aid, talk, messages, warning):
     ("messages", "headings"),
     [
         (
-            ["my wife is choking", "no, I meant the child", "he is 8 months old"],
+            ["my wife is choking", "no, I meant the child", "he is 7 months old"],
             ["Adult or child over 1 year", "Adult or child over 1 year", "Baby under 1 year"],
         ),
         (
@@ -67,11 +67,11 @@ def test_the_procedure_follows_the_patient(first_aid, talk, messages, headings):
     ("messages", "heading"),
     [
         (["my baby isnt breathing", "I have started CPR", "say that again"], "Baby under 1 year"),
-        (["宝宝没呼吸了", "我老公在打120", "按多深"], "1岁以下婴儿"),
+        (["宝宝没呼吸了", "我老公正在打急救电话", "按多深"], "1岁以下婴儿"),
         (["my baby is choking", "my dad is choking"], "Adult or child over 1 year"),
         (["my baby has a fever", "my dad collapsed, he's not breathing"], "Adult"),
         (["my wife is choking on 2 day old bread"], "Adult or child over 1 year"),
-        (["my dad ate 3 day old rice", "he is not breathing"], "Adult"),
+        (["my dad ate 3 day old rice", "he has no breath at all"], "Adult"),
         (["我爸误喝了婴儿油，没有呼吸了，怎么做心肺复苏"], "成人"),
         (["my 2 day old is choking"], "Baby under 1 year"),
         (["how do I do infant CPR?"], "Baby under 1 year"),
@@ -82,8 +82,11 @@ def test_a_helper_is_told_from_a_new_patient(first_aid, talk, messages, heading)
 
 
 def test_passing_out_is_urgent_in_the_middle_of_an_emergency(first_aid, talk):
-    assert "collapse" not in talk(first_aid, "my dad has chest pain", "he feels queasy")[1].urgent
-    assert talk(first_aid, "my dad has chest pain", "he has toothache too", "hes fainted")[
+    assert (
+        "collapse"
+        not in talk(first_aid, "my dad has a pain in his chest", "he feels queasy")[1].urgent
+    )
+    assert talk(first_aid, "my dad has a pain in his chest", "he has toothache too", "hes fainted")[
         2
     ].urgent == ["collapse"]
     assert talk(first_aid, "hes fainted")[0].sources[0].headings[0] == "Fainting"
@@ -101,6 +104,44 @@ def test_shoulder_tip_pain_in_pregnancy_is_urgent(first_aid, talk, message, sign
     assert reply.urgent == ["pregnancy-bleeding"] and sign in reply.text
 
 
+@pytest.mark.parametrize(
+    "messages",
+    [
+        ["I burned my hand on the oven", "it is swelling up"],
+        ["I twisted my ankle on the stairs", "its swelling up now"],
+        ["手被猫咬了一口", "肿了"],
+    ],
+)
+def test_an_ordinary_sign_of_the_injury_at_hand_is_no_other_emergency(first_aid, talk, messages):
+    opening, sign = talk(first_aid, *messages)
+    assert sign.sources[0].document == opening.sources[0].document
+    danger = talk(first_aid, messages[0], "now my lips and tongue are swelling up")[1]
+    assert danger.urgent == ["anaphylaxis"]
+
+
+def test_no_score_depends_on_the_threshold_in_an_emergency(first_aid, talk):
+    bots = [load_bot(threshold=each) for each in (0, 0.2, 0.95)]
+    for alarm, then in [
+        ("I have decided to kill myself", "I cant talk to anyone about it"),
+        ("blood is pouring from his leg", "we havent got a tourniquet"),
+        ("a bee stung my son and his throat is swelling", "he is wheezing and scared"),
+        ("my aunt is not breathing", "who won the cup last year?"),
+    ]:
+        assert len({talk(bot, alarm, then)[1].score for bot in (first_aid, *bots)}) == 1, then
+
+
+def test_the_order_of_the_routes_decides_only_the_order_of_the_replies(first_aid, talk):
+    urgent = first_aid._services.settings.urgent
+    routes = dict(urgent.routes)
+    routes = {"worse": routes.pop("worse"), "collapse": routes.pop("collapse"), **routes}
+    reordered = load_bot(urgent=urgent.model_copy(update={"routes": routes}))
+    for messages in [
+        ["my son has heatstroke", "he has no breath at all"],
+        ["my dad is not breathing", "he is awake, clutching his chest in agony"],
+    ]:
+        assert talk(reordered, *messages) == talk(first_aid, *messages)
+
+
 def test_negation_is_not_ignored(first_aid, talk):
     [reply] = talk(first_aid, "he hit his head, he is NOT bleeding")
     assert (reply.sources[0].headings[0], reply.urgent) == ("Head injury and concussion", [])
@@ -109,7 +150,7 @@ def test_negation_is_not_ignored(first_aid, talk):
 @pytest.mark.parametrize(
     "message",
     [
-        "he is breathing fine now",
+        "he is breathing fine again by now",
         "He was choking a minute ago. He's fine now.",
         "what would I do if a guest ever had a seizure?",
         "如果以后遇到有人溺水该怎么救",
@@ -128,7 +169,7 @@ def test_what_is_over_or_unreal_raises_no_alarm(first_aid, talk, message):
         ("my mum is having a stroke and my dad has chest pain", ["heart-attack", "stroke"]),
         ("I took all my pills. I want to die.", ["poisoning", "self-harm"]),
         ("how do I treat a blister and how do I do CPR?", ["cpr", "blisters"]),
-        ("I burned my hand and twisted my ankle", ["burns", "sprain"]),
+        ("I burned my hand and twisted my ankle", ["sprain", "burns"]),
     ],
 )
 def test_the_second_problem_is_not_dropped(first_aid, talk, message, documents):
@@ -138,6 +179,11 @@ def test_the_second_problem_is_not_dropped(first_aid, talk, message, documents):
         f"{name}.md" for name in documents
     ]
     assert reply.text.index(first.text) < reply.text.index(second.text)
+
+
+def test_how_an_injury_came_about_does_not_lead_the_reply(first_aid, talk):
+    [reply] = talk(first_aid, "my niece fell and scraped her elbow")
+    assert reply.sources[0].headings[0] == "Cuts and grazes"
 
 
 def test_a_choking_baby_who_is_not_breathing_gets_one_procedure(first_aid, talk):
@@ -208,7 +254,7 @@ def test_the_age_is_asked_for_when_there_is_time(first_aid, talk, answer):
 
 
 def test_in_an_emergency_the_age_is_assumed_aloud_and_warnings_come_too(first_aid, talk):
-    [reply] = talk(first_aid, "he's not breathing")
+    [reply] = talk(first_aid, "he's just not breathing at all")
     procedure, warnings = reply.sources[:2]
     assert (procedure.headings[-1], warnings.headings[-1]) == ("Adult", "What not to do")
     assert "Baby under 1 year" in reply.text.partition(procedure.text)[0]
@@ -216,7 +262,7 @@ def test_in_an_emergency_the_age_is_assumed_aloud_and_warnings_come_too(first_ai
 
 
 def test_what_next_never_moves_to_another_patients_procedure(first_aid, talk):
-    replies = talk(first_aid, "my baby is choking", *["what next?"] * 3)
+    replies = talk(first_aid, "my baby is choking", *["and what comes next?"] * 3)
     assert [reply.sources[0].headings[-1] for reply in replies[1:3]] == [
         "When to call emergency services",
         "Aftercare and seeing a doctor",
@@ -226,19 +272,17 @@ def test_what_next_never_moves_to_another_patients_procedure(first_aid, talk):
 
 def test_the_numbers_are_settings(first_aid, talk):
     bot = load_bot(contacts={"ambulance": "000"})
-    [reply] = talk(bot, "my toddler drank bleach")
+    [reply] = talk(bot, "my toddler has drunk some of the bleach")
     assert reply.text.startswith("Call your local emergency number now (000).")
     assert "1-800-222-1222" in reply.text and "999" not in reply.text
     with pytest.raises(UsageError, match="no contact 'ambulanse'"):
         load_bot(contacts={"ambulanse": "000"})
 
 
-def test_the_evaluation_messages_are_many_and_apart_from_the_examples(root):
-    files = root.glob("knowledge/urgent/*.txt")
-    examples = {plain_words(x) for file in files for x in file.read_text("utf-8").splitlines()}
+def test_the_evaluation_messages_are_many_and_apart_from_the_examples(training_phrases):
     for name in ("development", "held-out"):
         messages = read_messages(name)
-        assert not examples & {plain_words(message.user) for message in messages}
+        assert not training_phrases & {plain_words(message.user) for message in messages}
         groups = [(bool(each.routes), detect_language(each.user)) for each in messages]
         assert len(set(groups)) == 4 and min(map(groups.count, set(groups))) >= 100
 

@@ -203,7 +203,7 @@ def test_a_turn_writes_no_more_late_than_early_and_the_transcript_is_whole(count
     rows, many = tables.rows, tables.many
     monkeypatch.setattr(tables, "rows", lambda q, *v: written.append(repr(v)) or rows(q, *v))
     monkeypatch.setattr(tables, "many", lambda q, v: written.append(repr(v)) or many(q, v))
-    monkeypatch.setattr("rag_dialog.dialogue.state.KEPT_TURNS", 50)
+    monkeypatch.setattr("rag_dialog.dialogue.update.KEPT_TURNS", 50)
     messages, sizes = [f"go {number}" for number in range(100, 160)], []
     for message in messages:
         written.clear()

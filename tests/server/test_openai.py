@@ -51,7 +51,7 @@ def test_text_parts_work_like_a_string_and_a_picture_alone_is_refused(connect, g
 
 
 def test_an_emergency_that_had_no_reply_is_not_lost_behind_the_next_message(connect, first_aid):
-    client, cry = connect(first_aid), "my mum is not breathing"
+    client, cry = connect(first_aid), "my aunt is not breathing"
     urgent = complete(client, cry).rag_dialog["urgent"]
     assert urgent and complete(client, cry, "", "are you there?").rag_dialog["urgent"] == urgent
 
@@ -90,6 +90,6 @@ def test_the_opening_comes_with_the_first_reply_that_is_no_refusal(connect, guid
 
 
 def test_the_disclaimer_follows_what_to_do_in_an_emergency(connect, first_aid):
-    chat, cry = first_aid.conversation(), "my mum is not breathing"
+    chat, cry = first_aid.conversation(), "my aunt is not breathing"
     assert "clinician" in chat.opening.text
     assert say(connect(first_aid), cry) == f"{chat.send(cry).text}\n\n{chat.opening.text}"

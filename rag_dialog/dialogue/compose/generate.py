@@ -118,9 +118,9 @@ class Generator:
 def _declines(head: str) -> bool:
     """By its mark, or in a few words that cite nothing."""
     brief = len(head) < _HELD_BACK and not re.search(r"\[\d", head)
-    in_prose = brief and cue("answers.declining").search(fold(head))
+    in_prose = brief and cue("replies.declining").search(fold(head))
     return bool(
-        in_prose or re.search(DECLINE_MARK, head) or cue("answers.not_found").search(fold(head))
+        in_prose or re.search(DECLINE_MARK, head) or cue("replies.not_found").search(fold(head))
     )
 
 

@@ -150,7 +150,7 @@ def _needs_its_question(section: Section, answer: Answer) -> bool:
     """A bare "Yes." about dogs must not pass for the answer about cats."""
     heading = "".join(section.headings[-1:])
     asks = section.questions or heading.endswith(("?", "？"))
-    bare = len(section.text) <= _BARE_CHARACTERS or cue("answers.yes_or_no").match(
+    bare = len(section.text) <= _BARE_CHARACTERS or cue("replies.yes_or_no").match(
         fold(section.text[:20])
     )
     return bool(heading and asks and bare and not set(terms(heading)) <= set(answer.terms))

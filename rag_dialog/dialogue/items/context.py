@@ -12,18 +12,12 @@ from pydantic import BaseModel, JsonValue, TypeAdapter, ValidationError
 from rag_dialog.dialogue.texts import Localized, check_text, localize
 from rag_dialog.errors import UsageError
 from rag_dialog.text.language import Language
+from rag_dialog.text.lexicon import table
 
 DYNAMIC_PROMPT = "{_multi_turn_interact_dynamic_prompt_}"
 EXIT_REASON = "{_multi_turn_interact_exit_reason_}"
 RUN_COUNT = "_curr_node_exec_count_"
 
-_SAME_ITEMS = {
-    "_多轮交互动态提示词_": DYNAMIC_PROMPT[1:-1],
-    "_多轮交互退出原因_": EXIT_REASON[1:-1],
-    "_当前节点正在执行的次数_": RUN_COUNT,
-    "_电话号码_": "_phone_number_",
-    "http结果1": "http_result_1",
-}
 _JSON: TypeAdapter[JsonValue] = TypeAdapter(JsonValue)
 
 
@@ -154,4 +148,4 @@ def item_name(name: str) -> str:
         raise UsageError(f"An item's name is a string such as '{{city}}', not {name!r}.")
     name = name.strip()
     bare = name[1:-1].strip() if name.startswith("{") and name.endswith("}") else name
-    return _SAME_ITEMS.get(bare, bare)
+    return str(table("context.system_items").get(bare, bare))

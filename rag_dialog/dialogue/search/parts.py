@@ -25,14 +25,17 @@ class Parts:
         self._searcher, self._search, self._history = searcher, search, history
 
     def split(self, whole: Result) -> tuple[list[Result], History]:
-        """Of questions the most pressing leads, and else the answer to the whole."""
+        """The most pressing leads, unless one person's story as a whole is surely about another."""
         questions = self._questions(whole)
         parts = questions or self._problems(whole)
         if not parts:
             return [whole], whole.findings.history
         apart = [part for part in parts if part.scores(LIKELY) and part.topic != whole.topic]
         if apart:
-            pressing = [*self._searcher.routes.pressing] if questions else [whole.topic]
+            pressing = [whole.topic] * (
+                whole.scores(VERY_SURE) and not questions and whole.query.is_of_one
+            )
+            pressing += self._searcher.routes.pressing
             parts.sort(key=lambda part: [*pressing, part.topic].index(part.topic))
         elif whole.scores(LIKELY):
             parts = [whole, *(part for part in parts if not part.agrees(whole))]
@@ -71,8 +74,8 @@ class Parts:
 
     def _problems(self, whole: Result) -> list[Result]:
         """What is left without the other problems must be a problem too, and not theirs."""
-        clauses, subject = whole.query.each_clause, whole.query.clauses[0].subject
-        marked = any(each.adds or each.clauses[0].subject != subject for each in clauses[1:])
+        clauses = whole.query.each_clause
+        marked = any(each.adds for each in clauses[1:]) or not whole.query.is_of_one
         brief = whole.query.length <= _BRIEF and not whole.query.is_a_list
         if not (clauses[1:] and (marked or brief)):
             return []

@@ -73,7 +73,7 @@ class Searcher:
     def as_answer(self, result: Result, known: Background) -> Answer:
         """Of several people, it is for the one whose clause its topic explains best."""
         about, findings = result.query, result.findings
-        if any(clause.subject != about.clauses[0].subject for clause in about.clauses):
+        if not about.is_of_one:
             shares = [self._unexplained(each, result.best) for each in about.each_clause]
             unexplained = [1 if share is None else share for share in shares]
             about = about.each_clause[unexplained.index(min(unexplained))]

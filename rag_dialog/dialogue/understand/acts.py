@@ -19,6 +19,7 @@ Kind = Literal["person", "stay", "restart", "wrong", "repeat", "next"] | Courtes
 
 COURTESIES: tuple[Courtesy, ...] = get_args(Courtesy)
 _KINDS: tuple[Kind, ...] = tuple(kind for some in get_args(Kind) for kind in get_args(some))
+_WISHES: tuple[Kind, ...] = "person", "stay"
 
 _LEAST, _SURE = 0.6, 0.8
 _LONGEST = 20  # words
@@ -54,23 +55,27 @@ class ActReader:
             return Act(courtesy)
         if step := _step(plain_words(text)):
             return Act("next", step=step)
-        clauses = split_clauses(text) if under_way else []
-        for count in range(len(clauses) - 1, 0, -1):
+        clauses = split_clauses(text)
+        if clauses[1:] and recognise_courtesy(clauses[0]) == "acknowledgement":
+            del clauses[0]  # the "no" of "no, an agent" negates nothing after it
+        for count in range(min(len(clauses) - 1, _LONGEST_LEAD) * under_way, 0, -1):
             lead, rest = "".join(clauses[:count]), "".join(clauses[count:]).strip()
             act = count_words(lead) <= _LONGEST_LEAD and self._classify(lead)
             if act and act.sure and act.kind in ("restart", "wrong") and not self._classify(rest):
                 return act._replace(rest=rest)
-        return self._classify(text)
+        return self._classify("".join(clauses).strip())
 
     def _classify(self, text: str) -> Act | None:
         if count_words(text) > _LONGEST:
             return None
-        scores = self._classifier(detect_language(text)).scores(text)
-        return (
-            Act(_KINDS[int(scores.argmax())], float(scores.max()))
-            if scores.max() >= _LEAST
-            else None
-        )
+        found = self._classifier(detect_language(text)).scores(text).tolist()
+        scores = dict(zip(_KINDS, found, strict=True))
+        # Wanting a person and declining one share nearly all their words, and so their evidence.
+        wish = max(_WISHES, key=scores.__getitem__)
+        scores[wish] = sum(scores[each] for each in _WISHES)
+        scores.pop(next(each for each in _WISHES if each != wish))
+        kind = max(scores, key=scores.__getitem__)
+        return Act(kind, scores[kind]) if scores[kind] >= _LEAST else None
 
 
 def _step(text: str) -> int | None:

@@ -39,7 +39,6 @@ _NOTHING_THERE = 0.08  # a short sentence that scores less is not taken apart
 
 # Scores of one route.
 _CLEAR_FOR_ANOTHER_PERSON = 0.55
-_CLEAR_FOR_THE_SAME_PERSON = 0.8
 _SEEN_IN_THE_WHOLE = 0.15
 
 _WINDOW = 14  # words
@@ -116,7 +115,7 @@ class _Matcher:
                 stands = scores[other] >= _CLEAR_FOR_ANOTHER_PERSON
             else:
                 seen = i not in first.clauses or overall[other] >= _SEEN_IN_THE_WHOLE
-                stands = seen and other != route and scores[other] >= _CLEAR_FOR_THE_SAME_PERSON
+                stands = seen and other != route and scores[other] >= CLEAR
             if stands:
                 alarms.append(Alarm(self._names[other], i))
         return alarms

@@ -36,7 +36,7 @@ def _find(words: str, labels: Sequence[str]) -> int | None:
     if number := next((n.value for n in find_numbers(core) if n[:2] == (0, len(core))), None):
         own = [[each.value for each in find_numbers(label)] for label in labels]
         labelled = [i for i, numbers in enumerate(own) if number in numbers]
-        if cue("acts.ordinal").search(words) or not (labelled or all(own)):
+        if cue("acts.ordinal").search(words) or not (labelled or all(map(str.isdecimal, labels))):
             place = int(number) - 1 if number.isdecimal() and int(number) else None
         else:
             return labelled[0] if len(labelled) == 1 else None

@@ -68,6 +68,11 @@ class Query:
         )
 
     @property
+    def is_of_one(self) -> bool:
+        """Whether all its clauses are about one person."""
+        return all(each.subject == self.clauses[0].subject for each in self.clauses)
+
+    @property
     def adds(self) -> bool:
         """Whether it has an "also"."""
         return self._has("clauses.adds")

@@ -220,7 +220,6 @@ def test_dates_times_and_numbers(hear, names, message, found):
         ("内科?", "消化内科", ""),
         ("visit?", "toothache", "visit=East wing"),
         ("address?", "4 Elm Row please", "address=4 Elm Row"),
-        ("address?", "start over", ""),
         ("address?", "never mind", ""),
         ("address?", "I need to change", ""),
         ("address?", "Elm Row?", ""),

@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import JsonValue
 
+from rag_dialog.dialogue.understand.acts import COURTESIES
 from rag_dialog.dialogue.understand.choices import understand_choice
 from rag_dialog.dialogue.understand.courtesy import recognise_courtesy
 from rag_dialog.dialogue.understand.extract import free_text
@@ -228,8 +229,7 @@ class RuleExtractor:
         item, inputs = self._waiting, self._inputs
         if item is None or not self._open(item):
             return
-        if inputs.act and inputs.act.sure and inputs.act.kind in ("restart", "repeat", "next"):
-            return
+        moves = inputs.act and inputs.act.sure and inputs.act.kind not in COURTESIES
         closed = not inputs.open_question and item.kind == "text" and item.free
         bare = is_only_a_stance(inputs.message)
         refuses = inputs.user.stance == "no" and bare and not closed and not item.item.options
@@ -240,7 +240,7 @@ class RuleExtractor:
             self._take(
                 item, Span(0, len(inputs.message), inputs.message.lower().strip(" .,!。，！"))
             )
-        elif item.free and (span := free_text.answer(self._user, item, self._taken)):
+        elif item.free and not moves and (span := free_text.answer(self._user, item, self._taken)):
             # Where it is only inferred what was asked, a sentence may be about anything.
             sure = inputs.waiting or item.kind == "text" or len(words(span.value)) <= 3
             if sure:

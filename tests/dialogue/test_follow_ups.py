@@ -46,7 +46,11 @@ def test_a_negative_title_stays_one_when_the_user_has_said_its_negation():
 
 
 def test_a_denial_alone_does_not_end_an_emergency(first_aid, talk):
-    messages = "my dad's chest feels crushed and he is sweating", "it isn't pain", "he passed out"
+    messages = (
+        "my dad's chest feels crushed and he is sweating",
+        "it isn't pain",
+        "he has passed out on the sofa",
+    )
     _, denied, worse = talk(first_aid, *messages)
     assert (topic(denied), worse.urgent) == ("Heart attack (chest pain)", ["collapse"])
 
@@ -87,7 +91,7 @@ def test_a_follow_up_stays_on_the_emergency_unless_it_is_plainly_new(
     ("messages", "route"),
     [
         (["my baby has a fever", "there are dark dots on him that stay when I press"], "rash"),
-        (["孩子发烧了", "身上出了紫点，按了不褪色"], "rash"),
+        (["孩子今天发烧了", "身上出了紫点，按了不褪色"], "rash"),
         (["blood is pouring from his leg", "now he's ashen and says he is freezing"], "shock"),
         (["my dad is not breathing", "he was breathing before but now he is not"], "not-breathing"),
         (["my dad is not breathing", "he gasps once in a while"], "not-breathing"),
@@ -123,12 +127,12 @@ def test_a_new_emergency_comes_with_the_danger_signs_of_its_cause(first_aid, tal
     fit = talk(first_aid, cause, "he is having a seizure")[-1]
     assert (fit.urgent, topic(fit)) == (["seizure"], "Seizure (fit)")
     assert "keep cooling them" in fit.text
-    for other in ("my wife is having a seizure", "he is not breathing"):
+    for other in ("my wife is having a seizure", "he has no breath at all"):
         assert "keep cooling them" not in talk(first_aid, cause, other)[-1].text
 
 
 def test_an_age_after_an_emergency_with_a_cause_gets_that_procedure(first_aid, talk):
-    messages = "my son swallowed a coin", "he is choking", "he is 8 months old"
+    messages = "my son swallowed a small coin", "now he is choking on it", "he is 7 months old"
     reply = talk(first_aid, *messages)[-1]
     assert (reply.urgent, reply.sources[0].headings[-1]) == (["choking"], "Baby under 1 year")
 
@@ -138,9 +142,9 @@ def test_an_age_after_an_emergency_with_a_cause_gets_that_procedure(first_aid, t
     [
         ([ALLERGY, "he is wheezing and cant get his breath"], "anaphylaxis"),
         ([ALLERGY, "hes wheezing again its been 10 mins"], "anaphylaxis"),
-        (["my mum is not breathing", "i felt a crack in her chest do i stop"], "not-breathing"),
+        (["my aunt is not breathing", "i felt a crack in her chest do i stop"], "not-breathing"),
         (["I breathed in chlorine gas", "my chest is so tight"], "fumes"),
-        ([ALLERGY, "he inhaled a peanut and can only squeak"], "choking"),
+        ([ALLERGY, "a nut went down the wrong way and he can only squeak"], "choking"),
         (["my son swallowed a button battery", "he swallowed antifreeze"], "poisoning"),
         ([ALLERGY, "no, he's having an asthma attack"], "asthma-attack"),
         ([ALLERGY, "he stopped breathing"], "not-breathing"),
@@ -181,7 +185,10 @@ def test_an_llm_cannot_leave_out_that_call(kb, reranker, talk, model):
 @pytest.mark.parametrize(
     ("messages", "variant"),
     [
-        (["I want to kill myself", "I cant talk to anyone about it"], "If it is you"),
+        (
+            ["I am going to end my life this weekend", "I cant talk to anyone about it"],
+            "If it is you",
+        ),
         (
             ["我闺蜜发消息说活着没意思 药都攒好了 现在不接电话", "我在外地 只知道她小区 咋办"],
             "如果是身边的人",
@@ -210,7 +217,7 @@ def test_an_option_that_is_denied_leaves_the_other(bot, talk):
 
 
 def test_news_of_an_emergency_is_not_refused_but_another_subject_is(first_aid, talk):
-    messages = "我爸胸口疼 出冷汗", "他有胃溃疡 家里有速效救心丸", "明天天气怎么样"
+    messages = "我爸胸口疼 出冷汗", "他有胃溃疡 家里有速效救心丸", "后天会不会下雨"
     _, news, other = talk(first_aid, *messages)
     assert (news.status, topic(news), other.status) == ("answered", "心梗（胸痛）", "not_found")
     assert news.score >= first_aid.threshold
