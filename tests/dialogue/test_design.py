@@ -1,4 +1,4 @@
-"""The five rules of a turn, from docs/how-it-works.md. pyproject.toml has the import contracts."""
+"""The five rules of a turn, from CONTRIBUTING.md. pyproject.toml has the import contracts."""
 
 import ast
 import re
