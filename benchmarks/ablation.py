@@ -14,7 +14,7 @@ from unittest.mock import patch
 
 from benchmarks.quality import header, row
 from benchmarks.replies import Recorded, Replay, count, dialogues
-from rag_dialog.dialogue.policy import questions, rules
+from rag_dialog.dialogue.policy import rules
 from rag_dialog.dialogue.search.searcher import Searcher
 from training.model_cache import cache_model_outputs
 
@@ -62,7 +62,7 @@ def main(data: Path, names: Sequence[str]) -> None:
     baseline = run_baseline(data, names)
     columns = "people: right", "misleading", "model-written: right", "misleading", "replies changed"
     header("without the rule", *columns)
-    for rule in rules.RULES[: rules.RULES.index(questions.not_found)]:
+    for rule in rules.RULES[: rules.RULES.index(rules.not_found)]:
         fired = [each for each in baseline if any(t.rule == rule.__name__ for t in each.turns)]
         others = [each for each in rules.RULES if each is not rule]
         compare(rule.__name__, fired, patch.object(rules, "RULES", others))

@@ -4,9 +4,9 @@ from rag_dialog.dialogue.items.context import item_name
 from rag_dialog.dialogue.items.declarations import Intent
 from rag_dialog.dialogue.items.slot_filling import Understood
 from rag_dialog.dialogue.items.templates import fill, prompt_of
+from rag_dialog.dialogue.outline import Topic
 from rag_dialog.dialogue.reply import EndReason
 from rag_dialog.dialogue.scope import Scene
-from rag_dialog.dialogue.topics import Topic
 from rag_dialog.dialogue.turn import Flow, Turn
 from rag_dialog.errors import ConflictError
 from rag_dialog.textfiles import read_text_file

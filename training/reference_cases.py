@@ -11,7 +11,7 @@ from typing import Any
 from rag_dialog import Bot, KnowledgeBase
 from rag_dialog.dialogue.services import Services
 from rag_dialog.dialogue.state import Answer, Background
-from rag_dialog.dialogue.understand.courtesy import recognise_courtesy
+from rag_dialog.dialogue.understand.acts import recognise_courtesy
 from rag_dialog.text.language import LANGUAGES, detect_language
 from training.corpus import KNOWLEDGE, open_index
 

@@ -4,11 +4,11 @@ from argparse import ArgumentParser
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from rag_dialog.dialogue.references.intents import Intents
 from rag_dialog.dialogue.references.matching import (
     FORMULAS_FILE,
     Chances,
     Formulas,
+    Intents,
     choose,
     follow,
     score,

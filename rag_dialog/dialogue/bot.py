@@ -16,6 +16,7 @@ from rag_dialog.dialogue.items.context import item_name
 from rag_dialog.dialogue.items.declarations import InfoItem
 from rag_dialog.dialogue.items.startup import StartupItems
 from rag_dialog.dialogue.node import MultiTurnNode
+from rag_dialog.dialogue.outline import Topic, list_topics
 from rag_dialog.dialogue.pipeline import plan, rebuild, understand
 from rag_dialog.dialogue.references.reference import Reference, check_references
 from rag_dialog.dialogue.reply import Reply
@@ -23,15 +24,9 @@ from rag_dialog.dialogue.services import Services
 from rag_dialog.dialogue.sessions.memory import MemorySessions
 from rag_dialog.dialogue.sessions.session import Session, Sessions, check_id
 from rag_dialog.dialogue.sessions.stored import StoredSessions
-from rag_dialog.dialogue.settings import (
-    KEEP_DAYS,
-    HistoryStrategy,
-    LanguagePolicy,
-    Settings,
-)
+from rag_dialog.dialogue.settings import KEEP_DAYS, HistoryStrategy, LanguagePolicy, Settings
 from rag_dialog.dialogue.state import State
 from rag_dialog.dialogue.texts import HANDOVER, NOT_FOUND, Localized
-from rag_dialog.dialogue.topics import Topic, list_topics
 from rag_dialog.dialogue.turn import Flow
 from rag_dialog.errors import ConflictError, MessageError, UsageError, explain
 from rag_dialog.knowledge.base import KnowledgeBase
@@ -162,10 +157,8 @@ class Bot:
 
     def topics(self) -> list[Topic]:
         """What it can answer about. Of a large base, those of 1,000 sections in each language."""
-        with self._bases.reading() as view:
-            return list_topics(
-                view, self._services.translations.localize, self._services.routes.pressing
-            )
+        with self._bases.reading():
+            return list_topics(self._services.outline, self._services.routes.pressing)
 
     def _start(self, items: object = None, where: Where | None = None) -> State:
         named = items or {}

@@ -6,19 +6,25 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import lru_cache
 
+from pydantic import BaseModel
+
 from rag_dialog.dialogue.facets import Facets, Subject
 from rag_dialog.dialogue.state import Option
 from rag_dialog.errors import UsageError
 from rag_dialog.knowledge.bases import Bases
 from rag_dialog.knowledge.entries import Entry
 from rag_dialog.knowledge.passages import MOST_SECTIONS_IN_A_TOPIC
-from rag_dialog.knowledge.sections import PATH_SEPARATOR, Section
+from rag_dialog.knowledge.sections import PATH_SEPARATOR, Section, Source
 from rag_dialog.knowledge.view import View
 from rag_dialog.retrieval.findings import Hit
-from rag_dialog.text.language import Language
+from rag_dialog.text.language import LANGUAGES, Language
 from rag_dialog.text.terms import terms
 
 _STEP = re.compile(r"^(\d+)[.)）、].*(?:\n[ \t]+\S.*)*", re.MULTILINE)
+
+
+SAMPLED_SECTIONS = 1000
+"""Of each language."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +46,7 @@ class Outline:
         facets: Facets,
         warnings: Mapping[str, str],
     ) -> None:
-        self._bases, self._localize = bases, localize
+        self._bases, self.localize = bases, localize
         self.facets, self._warnings = facets, warnings
         self._sections = lru_cache(1)(lambda view: view.outline())
         self._varied_terms = lru_cache(1)(self._find_varied_terms)
@@ -86,7 +92,7 @@ class Outline:
     def find(self, section_id: str, language: Language) -> Entry | None:
         """The section, or its translation into `language`."""
         entry = self.view.find(section_id)
-        return entry and self._localize(entry, language)
+        return entry and self.localize(entry, language)
 
     def topic(self, entry: Entry) -> list[Entry]:
         keys = self.view.topic_around(entry, MOST_SECTIONS_IN_A_TOPIC)
@@ -192,3 +198,32 @@ def name_options(rivals: Sequence[Hit]) -> tuple[Option, ...]:
 
 def _hint(name: str, known: Collection[str]) -> str:
     return "".join(f" Did you mean '{close}'?" for close in get_close_matches(name, known, n=1))
+
+
+class Topic(BaseModel, frozen=True):
+    name: str
+    """Empty for a record with no title."""
+    language: Language
+    sections: list[Source]
+    translations: list[str]
+    """The ids of the sections that say the same in the other language."""
+    urgent: bool
+    """Whether an urgent route answers from it."""
+
+
+def list_topics(outline: Outline, urgent: Collection[str]) -> list[Topic]:
+    topics, view = [], outline.view
+    for language in LANGUAGES:
+        sample = view.entries(view.sample(language, SAMPLED_SECTIONS))
+        for topic, first in {entry.topic: entry for entry in sample}.items():
+            own = [entry for entry in outline.topic(first) if entry.language == language]
+            alike = (outline.localize(entry, each) for entry in own for each in LANGUAGES)
+            found = Topic(
+                name=first.title,
+                language=language,
+                sections=[entry.section.as_source(0) for entry in own],
+                translations=sorted({e.section.id for e in alike if e.language != language}),
+                urgent=topic in urgent,
+            )
+            topics.append(found)
+    return sorted(topics, key=lambda topic: topic.sections[0].id)

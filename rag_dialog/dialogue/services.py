@@ -7,7 +7,7 @@ from rag_dialog.dialogue.compose.generate import Generator
 from rag_dialog.dialogue.outline import Outline
 from rag_dialog.dialogue.references.consulting import References
 from rag_dialog.dialogue.references.reference import Reference
-from rag_dialog.dialogue.route_sections import RouteSections
+from rag_dialog.dialogue.routes import RouteSections
 from rag_dialog.dialogue.search.searcher import Searcher
 from rag_dialog.dialogue.search.uncovered import Uncovered
 from rag_dialog.dialogue.settings import Settings

@@ -60,12 +60,8 @@ class Turn:
         respond: Callable[[Message, TurnOptions], Composed],
     ) -> None:
         self.ctx = Context(state.items, message.text, message.known.language, now, key)
-        self._services, self._state, self._message, self._respond = (
-            services,
-            state,
-            message,
-            respond,
-        )
+        self._services, self._respond = services, respond
+        self._state, self._message = state, message
         self._paragraphs, self._node = Paragraphs(), "The flow"
         self._scene = Scene(background=services.settings.background)
         self._slots = SlotFiller(state, self.ctx, self._paragraphs.add)

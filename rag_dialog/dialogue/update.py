@@ -2,15 +2,7 @@
 
 from rag_dialog.dialogue.policy.decision import Decision
 from rag_dialog.dialogue.reply import Reply
-from rag_dialog.dialogue.state import (
-    KEPT_TURNS,
-    Asked,
-    Exchange,
-    FlowState,
-    State,
-    Thread,
-    Trail,
-)
+from rag_dialog.dialogue.state import KEPT_TURNS, Asked, Exchange, FlowState, State, Thread, Trail
 
 
 def update(

@@ -1,8 +1,8 @@
 import pytest
 
 from rag_dialog import Bot
+from rag_dialog.dialogue.understand.acts import recognise_courtesy
 from rag_dialog.dialogue.understand.choices import understand_choice
-from rag_dialog.dialogue.understand.courtesy import recognise_courtesy
 from rag_dialog.text.language import detect_language
 
 AMBIGUOUS = "When does it open?"

@@ -14,9 +14,7 @@ from rag_dialog.dialogue.understand.extract.values import Extracted, ExtractorIn
 from rag_dialog.text.language import fold
 from rag_dialog.text.lexicon import cue
 from rag_dialog.text.negation import is_negative, is_refused
-from rag_dialog.text.numbers import (
-    find_numbers,
-)
+from rag_dialog.text.numbers import find_numbers
 from rag_dialog.text.spans import Span, blank
 from rag_dialog.text.terms import words
 

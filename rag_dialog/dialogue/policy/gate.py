@@ -7,7 +7,7 @@ from rag_dialog.dialogue.facets import Subject
 from rag_dialog.dialogue.outline import Outline
 from rag_dialog.dialogue.policy.decision import Decision, Kind, Quote
 from rag_dialog.dialogue.reply import Reason
-from rag_dialog.dialogue.route_sections import RouteSections
+from rag_dialog.dialogue.routes import RouteSections
 from rag_dialog.dialogue.settings import Settings
 from rag_dialog.dialogue.state import Answer, Background, Option, Question
 from rag_dialog.dialogue.texts import Localized

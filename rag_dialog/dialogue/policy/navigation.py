@@ -1,6 +1,5 @@
 """The rules for a message that steers the conversation, and asks nothing new."""
 
-from rag_dialog.dialogue.facets import Subject
 from rag_dialog.dialogue.outline import name_options, numbered_steps
 from rag_dialog.dialogue.policy.decision import Decision
 from rag_dialog.dialogue.policy.facts import Facts
@@ -13,7 +12,19 @@ _MOST_OPTIONS = 3
 
 def other_person(facts: Facts) -> Decision | None:
     """ "No, I meant the child" gets the last procedure again, for them."""
-    return for_subject(facts, facts.message.subject) if facts.message.only_subject else None
+    if not facts.message.only_subject:
+        return None
+    subject = facts.message.subject
+    known, thread = facts.known.but(subject=subject), facts.known.thread
+    if thread is None:
+        return facts.say("say.nothing_yet", known=known)
+    theirs = [each for each in thread.answers[1:] if each.subject.person == subject.person]
+    if theirs and subject.person not in (None, thread.answers[0].subject.person):
+        return facts.gate.decide(theirs, known, thread.history)
+    answer = thread.answers[0].but(subject=subject, route=thread.route, presumed=False)
+    if not answer.rivals and (entry := facts.best(answer)):
+        answer = answer.pointing_at(facts.outline.procedure(entry, thread.given) or entry)
+    return facts.gate.decide([answer], known, thread.history)
 
 
 def choice(facts: Facts) -> Decision | None:
@@ -87,19 +98,6 @@ def next_step(facts: Facts) -> Decision | None:
 def courtesy(facts: Facts) -> Decision | None:
     act = _act(facts, *COURTESIES, "stay")
     return act and facts.say("say.courtesy", act.kind.replace("stay", "acknowledgement"))
-
-
-def for_subject(facts: Facts, subject: Subject) -> Decision:
-    known, thread = facts.known.but(subject=subject), facts.known.thread
-    if thread is None:
-        return facts.say("say.nothing_yet", known=known)
-    theirs = [each for each in thread.answers[1:] if each.subject.person == subject.person]
-    if theirs and subject.person not in (None, thread.answers[0].subject.person):
-        return facts.gate.decide(theirs, known, thread.history)
-    answer = thread.answers[0].but(subject=subject, route=thread.route, presumed=False)
-    if not answer.rivals and (entry := facts.best(answer)):
-        answer = answer.pointing_at(facts.outline.procedure(entry, thread.given) or entry)
-    return facts.gate.decide([answer], known, thread.history)
 
 
 def _act(facts: Facts, *kinds: str) -> Act | None:

@@ -5,10 +5,15 @@ from collections.abc import Sequence
 from itertools import islice
 
 from rag_dialog.dialogue.items.context import Context
-from rag_dialog.dialogue.references.calls import Caller
-from rag_dialog.dialogue.references.intents import Intents
-from rag_dialog.dialogue.references.matching import Chances, choose, follow, score, shipped_formulas
-from rag_dialog.dialogue.references.reference import Reference
+from rag_dialog.dialogue.references.matching import (
+    Chances,
+    Intents,
+    choose,
+    follow,
+    score,
+    shipped_formulas,
+)
+from rag_dialog.dialogue.references.reference import Caller, Reference
 from rag_dialog.dialogue.state import Answer, Trail
 from rag_dialog.knowledge.sections import Source
 from rag_dialog.models.encoder import Encoder

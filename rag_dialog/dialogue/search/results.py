@@ -58,11 +58,8 @@ class SearchResults:
     @cached_property
     def correction(self) -> Found | None:
         """Another topic in place of those that the message objects to, if one is sure enough."""
-        objection, thread, known = (
-            self._message.objection,
-            self._known.thread,
-            self._known.taken_back(),
-        )
+        objection, thread = self._message.objection, self._known.thread
+        known = self._known.taken_back()
         if not (objection and thread and self._searcher.retriever.gives_chances):
             return None
         guesses = map(self._searcher.outline.view.find, objection.sections)

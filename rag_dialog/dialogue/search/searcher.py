@@ -6,7 +6,7 @@ from functools import reduce
 
 from rag_dialog.dialogue.facets import Subject
 from rag_dialog.dialogue.outline import Outline, name_options
-from rag_dialog.dialogue.route_sections import RouteSections
+from rag_dialog.dialogue.routes import RouteSections
 from rag_dialog.dialogue.search.uncovered import Uncovered
 from rag_dialog.dialogue.state import Answer, Background
 from rag_dialog.dialogue.understand.query import Query

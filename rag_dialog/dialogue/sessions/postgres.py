@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 import psycopg
 
 from rag_dialog.dialogue.sessions import tables
-from rag_dialog.dialogue.sessions.migrations import migrate
+from rag_dialog.dialogue.sessions.tables import migrate
 from rag_dialog.sql.database import check_format
 from rag_dialog.sql.pool import Connection
 from rag_dialog.sql.postgres import PostgresDatabase

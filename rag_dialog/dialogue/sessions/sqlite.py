@@ -9,8 +9,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from rag_dialog.dialogue.sessions import tables
-from rag_dialog.dialogue.sessions.migrations import migrate
 from rag_dialog.dialogue.sessions.session import digest_of
+from rag_dialog.dialogue.sessions.tables import migrate
 from rag_dialog.errors import UnavailableError, UsageError
 from rag_dialog.sql.database import check_format
 from rag_dialog.sql.sqlite import SqliteDatabase

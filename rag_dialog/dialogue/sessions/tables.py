@@ -1,5 +1,6 @@
-"""The tables that hold conversations, in SQL that both databases read."""
+"""The tables that hold conversations, and their migrations, in SQL that both databases read."""
 
+import json
 from contextlib import AbstractContextManager
 from typing import Protocol
 
@@ -9,7 +10,7 @@ from rag_dialog.sql.database import Database
 FORMAT_VERSION = 2
 TURN_WAIT_SECONDS = 120
 
-# Format 1, to which `migrations` adds. `state` and `taken` are JSON. `polled` is the last turn that
+# Format 1, to which `migrate` adds. `state` and `taken` are JSON. `polled` is the last turn that
 # a polling client has been given.
 SCHEMA = """
 CREATE TABLE conversations (
@@ -53,6 +54,26 @@ CREATE INDEX bookmarks_by_answer ON bookmarks (asked, answered, time)
 """
 
 
+_FORMAT_2 = """
+CREATE TABLE exchanges (
+    conversation text NOT NULL REFERENCES conversations ON DELETE CASCADE,
+    number integer NOT NULL,
+    exchange text NOT NULL,
+    PRIMARY KEY (conversation, number)
+);
+ALTER TABLE conversations ADD COLUMN chat text;
+CREATE INDEX conversations_by_chat ON conversations (chat) WHERE chat IS NOT NULL;
+ALTER TABLE bookmarks ADD COLUMN parent text;
+ALTER TABLE bookmarks ADD COLUMN scope text NOT NULL DEFAULT '';
+ALTER TABLE bookmarks ADD COLUMN message text NOT NULL DEFAULT '';
+ALTER TABLE bookmarks ADD COLUMN previous text NOT NULL DEFAULT '';
+ALTER TABLE bookmarks ADD COLUMN mark text NOT NULL DEFAULT '';
+CREATE INDEX bookmarks_by_parent ON bookmarks (parent) WHERE parent IS NOT NULL;
+CREATE INDEX bookmarks_by_mark ON bookmarks (mark) WHERE mark <> '';
+CREATE INDEX bookmarks_by_exchange ON bookmarks (answered, scope, message, mark)
+"""
+
+
 class Tables(Database, Protocol):
     location: str
 
@@ -67,3 +88,25 @@ def still_busy() -> UnavailableError:
     return UnavailableError(
         f"Another turn of this conversation has been running for {TURN_WAIT_SECONDS} s."
     )
+
+
+def migrate(database: Database, version: int) -> None:
+    """Within a transaction that writes. The caller records the new version."""
+    if version < 2:
+        for statement in _FORMAT_2.split(";"):
+            database.rows(statement)
+        _group_copies(database)
+
+
+def _group_copies(database: Database) -> None:
+    """The copies of one chat overlap: each begins with an exchange that an earlier one has."""
+    chats: dict[int, str] = {}
+    for (id,) in database.rows("SELECT conversation FROM bookmarks ORDER BY time"):
+        [(owner, state)] = database.rows("SELECT owner, state FROM conversations WHERE id = ?", id)
+        try:
+            turns = json.loads(state)["turns"]
+            first, last = (hash((owner, json.dumps(each))) for each in (turns[0], turns[-1]))
+        except (ValueError, LookupError):  # it holds no message, or is damaged
+            continue
+        chats[last] = chat = chats.setdefault(first, id)
+        database.rows("UPDATE conversations SET chat = ? WHERE id = ?", chat, id)

@@ -5,14 +5,23 @@ from importlib.resources import files
 from typing import Literal, NamedTuple, get_args
 
 from rag_dialog.classify.classifier import Classifier
-from rag_dialog.dialogue.understand.courtesy import Courtesy, recognise_courtesy
 from rag_dialog.models.encoder import Encoder
 from rag_dialog.retrieval.scales import Scale
 from rag_dialog.text.clauses import split_clauses
-from rag_dialog.text.language import LANGUAGES, Language, count_words, detect_language, plain_words
+from rag_dialog.text.language import (
+    LANGUAGES,
+    Language,
+    count_words,
+    detect_language,
+    normalize,
+    plain_words,
+)
 from rag_dialog.text.lexicon import cue, word_set
 from rag_dialog.text.numbers import read_number
 from rag_dialog.text.terms import words
+
+Courtesy = Literal["thanks", "goodbye", "greeting", "acknowledgement"]
+
 
 Kind = Literal["person", "stay", "restart", "wrong", "repeat", "next"] | Courtesy
 """To "stay" is to decline a person."""
@@ -24,6 +33,24 @@ _WISHES: tuple[Kind, ...] = "person", "stay"
 _LEAST, _SURE = 0.6, 0.8
 _LONGEST = 20  # words
 _LONGEST_LEAD = 8
+
+
+def recognise_courtesy(text: str) -> Courtesy | None:
+    """None if it says anything more, as in "thanks, and for how long?". Thanks outrank the rest."""
+    rest, found = plain_words(text), list[Courtesy]()
+    kinds: dict[Courtesy, str] = {
+        "thanks": "courtesy.thanks",
+        "goodbye": "courtesy.goodbye",
+        "greeting": "courtesy.greeting",
+        "acknowledgement": "courtesy.acknowledgement",
+    }
+    asks = "?" in normalize(text) or cue("courtesy.asking").match(rest)  # "is that OK"
+    for kind, name in kinds.items():
+        rest, count = cue(name).subn(" ", rest)
+        found += [kind] * count
+    if not found or cue("courtesy.filler").sub("", rest).strip():
+        return None
+    return None if asks and found[0] != "greeting" else found[0]
 
 
 class Act(NamedTuple):

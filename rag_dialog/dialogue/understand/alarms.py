@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
-from rag_dialog.classify.classifier import Classifier
+from rag_dialog.classify.classifier import Classifier, Labelled
+from rag_dialog.classify.examples import everyday_phrases
 from rag_dialog.classify.ridge import CLOSE, LOOSE
 from rag_dialog.dialogue.routes import Route, Urgent
 from rag_dialog.dialogue.understand.screening import Screen
 from rag_dialog.dialogue.understand.subject.reader import Clause
-from rag_dialog.dialogue.understand.urgent_examples import labelled_phrases
 from rag_dialog.models.backend import Floats
 from rag_dialog.models.encoder import Encoder
 from rag_dialog.retrieval.scales import Scale
@@ -22,7 +22,10 @@ from rag_dialog.text.language import (
     count_words,
     detect_language,
     find_words,
+    normalize,
 )
+from rag_dialog.text.lexicon import entries
+from rag_dialog.text.negation import opposites
 
 CLEAR = 0.7
 """The score of a route that is taken whatever else the message may mean."""
@@ -43,6 +46,10 @@ _SEEN_IN_THE_WHOLE = 0.15
 
 _WINDOW = 14  # words
 _LONGEST_READ_WHOLE = 80
+
+
+_ENOUGH = 10  # examples of a route in a language; with fewer, the other language's are used too
+_VARIED = 20  # examples of each route
 
 
 @dataclass(frozen=True)
@@ -164,7 +171,7 @@ class _Matcher:
 
 
 def _classifier(urgent: Urgent, language: Language, encoder: Encoder, scale: Scale) -> Classifier:
-    phrases, few = labelled_phrases(urgent, language)
+    phrases, few = _labelled_phrases(urgent, language)
     all_english = language == "en" and all(detect_language(text) == "en" for text, _ in phrases)
     encoders = [encoder, encoder.english] if all_english and encoder.english else [encoder]
     return Classifier(list(urgent.routes), phrases, encoders, scale, LOOSE if few else CLOSE)
@@ -193,3 +200,27 @@ def _windows(text: str, size: int) -> Iterator[str]:
 
 def _tail(clause: Clause) -> str:
     return clause.text.strip()[-400:]
+
+
+def _labelled_phrases(urgent: Urgent, language: Language) -> tuple[Labelled, bool]:
+    """The phrases, and whether the owner gave so few look-alikes that some had to be made."""
+
+    def own(phrases: tuple[str, ...]) -> list[str]:
+        return [phrase for phrase in phrases if detect_language(phrase) == language]
+
+    examples = {
+        name: some if len(some := own(route.examples)) >= _ENOUGH else list(route.examples)
+        for name, route in urgent.routes.items()
+    }
+    harmless = own(urgent.harmless)
+    if few := 2 * len(harmless) < sum(map(len, examples.values())):
+        harmless = [*urgent.harmless, *everyday_phrases(language)]
+        for phrases in examples.values():
+            for phrase in phrases[:_VARIED]:
+                spoken, text = detect_language(phrase), normalize(phrase).rstrip(".!?。 ")
+                phrases.extend(each.format(text) for each in entries()["urgent.real"][spoken])
+                harmless += [each.format(text) for each in entries()["urgent.unreal"][spoken]]
+                harmless += opposites(text, spoken)
+    labelled = [(phrase, name) for name, phrases in examples.items() for phrase in phrases]
+    taken = {normalize(phrase) for phrase, _ in labelled}
+    return [*labelled, *((each, None) for each in harmless if normalize(each) not in taken)], few

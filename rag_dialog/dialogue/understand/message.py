@@ -36,7 +36,6 @@ class Message:
     objection: Objection | None = None
     only_subject: bool = False
     """It says whom it is about, and nothing else."""
-    corrects_subject: bool = False
 
     @property
     def subject(self) -> Subject:
@@ -99,9 +98,7 @@ class MessageReader:
             return replace(rest, text=text)
         query, objection = Query(tuple(reading.clauses)), find_objection(text, known)
         only_subject = reading.only_subject and not known.consulted
-        return Message(
-            text, known, query, (), act, choice, objection, only_subject, reading.corrects
-        )
+        return Message(text, known, query, (), act, choice, objection, only_subject)
 
 
 def _language(text: str, language: Language, asked: Asked) -> Language:

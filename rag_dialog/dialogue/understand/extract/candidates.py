@@ -19,20 +19,10 @@ from rag_dialog.text.dates import find_dates, find_shifts, read_date, write_date
 from rag_dialog.text.language import fold
 from rag_dialog.text.lexicon import alternatives, cue, table
 from rag_dialog.text.negation import is_negative
-from rag_dialog.text.numbers import (
-    find_codes,
-    find_numbers,
-    find_phones,
-    write_number,
-)
+from rag_dialog.text.numbers import find_codes, find_numbers, find_phones, write_number
 from rag_dialog.text.spans import Span, longest
 from rag_dialog.text.terms import words
-from rag_dialog.text.times import (
-    find_period,
-    find_readings,
-    find_times,
-    in_period,
-)
+from rag_dialog.text.times import find_period, find_readings, find_times, in_period
 from rag_dialog.text.vagueness import UNCLEAR, dates_in_either_order, vague_moments, vague_numbers
 
 Mentions = dict[Span, dict[Profile, str]]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from rag_dialog.dialogue.compose.prompts import Brief
 from rag_dialog.dialogue.items.declarations import InfoItem, Intent
-from rag_dialog.dialogue.understand.courtesy import recognise_courtesy
+from rag_dialog.dialogue.understand.acts import recognise_courtesy
 from rag_dialog.dialogue.understand.extract.free_text import retracted
 from rag_dialog.dialogue.understand.extract.grounding import Evidence
 from rag_dialog.dialogue.understand.extract.llm import Claims, ask_model

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from rag_dialog.dialogue.understand.courtesy import recognise_courtesy
+from rag_dialog.dialogue.understand.acts import recognise_courtesy
 from rag_dialog.dialogue.understand.extract.names import is_chinese_name
 from rag_dialog.dialogue.understand.extract.profiles import NAMES, Profile
 from rag_dialog.dialogue.understand.extract.utterance import (

@@ -11,7 +11,7 @@ from contextlib import suppress
 
 from pydantic import JsonValue
 
-from rag_dialog.dialogue.understand.courtesy import recognise_courtesy
+from rag_dialog.dialogue.understand.acts import recognise_courtesy
 from rag_dialog.dialogue.understand.extract.candidates import Finder
 from rag_dialog.dialogue.understand.extract.free_text import add_to
 from rag_dialog.dialogue.understand.extract.llm import Claim
@@ -24,13 +24,7 @@ from rag_dialog.text.dates import find_dates
 from rag_dialog.text.language import fold
 from rag_dialog.text.lexicon import cue, word_set
 from rag_dialog.text.negation import is_refused
-from rag_dialog.text.numbers import (
-    as_digits,
-    find_numbers,
-    find_phones,
-    read_number,
-    write_number,
-)
+from rag_dialog.text.numbers import as_digits, find_numbers, find_phones, read_number, write_number
 from rag_dialog.text.spans import Span
 from rag_dialog.text.terms import terms, words
 from rag_dialog.text.times import find_readings

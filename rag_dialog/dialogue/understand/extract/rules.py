@@ -6,9 +6,8 @@ from typing import Literal
 
 from pydantic import JsonValue
 
-from rag_dialog.dialogue.understand.acts import COURTESIES
+from rag_dialog.dialogue.understand.acts import COURTESIES, recognise_courtesy
 from rag_dialog.dialogue.understand.choices import understand_choice
-from rag_dialog.dialogue.understand.courtesy import recognise_courtesy
 from rag_dialog.dialogue.understand.extract import free_text
 from rag_dialog.dialogue.understand.extract.assignment import Chooser
 from rag_dialog.dialogue.understand.extract.candidates import Finder
@@ -32,9 +31,7 @@ from rag_dialog.text.clauses import is_question
 from rag_dialog.text.language import fold, plain_words
 from rag_dialog.text.lexicon import cue, word_set
 from rag_dialog.text.negation import is_negative
-from rag_dialog.text.numbers import (
-    find_numbers,
-)
+from rag_dialog.text.numbers import find_numbers
 from rag_dialog.text.spans import Span, blank
 from rag_dialog.text.terms import terms, words
 from rag_dialog.text.vagueness import UNCLEAR

@@ -13,10 +13,7 @@ from rag_dialog.text.dates import read_date
 from rag_dialog.text.language import fold
 from rag_dialog.text.lexicon import cue
 from rag_dialog.text.spans import Span
-from rag_dialog.text.times import (
-    find_parts_of_the_day,
-    find_readings,
-)
+from rag_dialog.text.times import find_parts_of_the_day, find_readings
 from rag_dialog.text.vagueness import UNCLEAR
 
 

@@ -35,7 +35,6 @@ class Reading:
     clauses: list[Clause]
     only_subject: bool = False
     """The message says whom it is about, and nothing else."""
-    corrects: bool = False
     only_speaker: bool = False
     """And that is the user."""
 
@@ -80,8 +79,7 @@ class SubjectReader:
         elif self._personal and not (pronoun or named or known.person == SPEAKER):
             newcomers = [self._speaker if cue("subject.speaks").search(c) else None for c in plain]
         clauses = list(map(Clause, texts, subjects, newcomers, repeat(aside), matters))
-        corrects = corrects or subjects[-1].exact != subject.exact
-        return Reading(clauses, only_subject, corrects, only_subject and all(myself))
+        return Reading(clauses, only_subject, only_subject and all(myself))
 
     def _people(self, clauses: list[str], myself: list[bool], subject: Subject) -> list[People]:
         found, mishap = [], any(map(cue("people.shared_mishap").search, clauses))
