@@ -25,7 +25,7 @@ class Parts:
         self._searcher, self._search, self._history = searcher, search, history
 
     def split(self, whole: Result) -> tuple[list[Result], History]:
-        """The most pressing leads, unless one person's story as a whole is surely about another."""
+        """The most pressing leads, unless one person's story as a whole is about another."""
         questions = self._questions(whole)
         parts = questions or self._problems(whole)
         if not parts:
@@ -33,7 +33,7 @@ class Parts:
         apart = [part for part in parts if part.scores(LIKELY) and part.topic != whole.topic]
         if apart:
             pressing = [whole.topic] * (
-                whole.scores(VERY_SURE) and not questions and whole.query.is_of_one
+                whole.scores(LIKELY) and not questions and whole.query.is_of_one
             )
             pressing += self._searcher.routes.pressing
             parts.sort(key=lambda part: [*pressing, part.topic].index(part.topic))
