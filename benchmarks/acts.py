@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks.quality import header, row
 from rag_dialog.dialogue.understand.acts import COURTESIES, ActReader
 from rag_dialog.models.encoder import Encoder
-from rag_dialog.retrieval.scales import Scale
+from rag_dialog.models.scales import Scale
 from training.corpus import KNOWLEDGE
 from training.model_cache import cache_model_outputs
 

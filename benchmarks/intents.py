@@ -11,7 +11,7 @@ import numpy as np
 from rag_dialog.dialogue.understand.extract.meaning import LEAST_FOR_AN_INTENT, Meanings
 from rag_dialog.dialogue.understand.extract.utterance import Utterance
 from rag_dialog.models.encoder import Encoder
-from rag_dialog.retrieval.scales import Scale
+from rag_dialog.models.scales import Scale
 
 CASES = Path(__file__).parents[1] / "knowledge/evaluation/intents.jsonl"
 THRESHOLDS = np.arange(0.4, 0.85, 0.02)

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from training.corpora import FAQS, LIKE_PAGES, PASSAGES, SITES
 from training.corpus import KNOWLEDGE
+from training.debian import site
 
 
 @dataclass(frozen=True)
@@ -18,12 +20,13 @@ class LabelledSet:
 
 def labelled_sets(data: Path) -> list[LabelledSet]:
     own, aid, languages = KNOWLEDGE / "evaluation", data / "first-aid", ("en", "zh")
-    faqs = "hint3-curekart", "hint3-powerplay11", "hint3-sofmattress", "banking77"
-    corpora = "doqa", "cmrc2018", "or-sharc", "doc2bot", "mtrag"
+    corpora = *PASSAGES, "doc2bot", "mtrag"
     return [
         *(LabelledSet(f"health-{x}", True, data / f"health-{x}/dev.jsonl") for x in languages),
-        *(LabelledSet(x, True, data / x / "dev.jsonl", data / x / "faq.csv") for x in faqs),
+        *(LabelledSet(x, True, data / x / "dev.jsonl", data / x / "faq.csv") for x in FAQS),
         *(LabelledSet(x, True, data / x / "dev.jsonl", data / x / "corpus.jsonl") for x in corpora),
+        *(LabelledSet(x, False, own / f"{x}.jsonl", site(x)) for x in SITES),
+        *(LabelledSet(x, False, own / f"{x}.jsonl", own / x) for x in LIKE_PAGES),
         *(
             LabelledSet(f"guide-{x}", False, aid / f"{x}.dev.jsonl", aid / f"{x}.md")
             for x in languages

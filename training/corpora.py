@@ -5,7 +5,13 @@ from pathlib import Path
 from rag_dialog.evaluation.datasets import read_conversations
 from rag_dialog.knowledge.bases import Bases
 from training.corpus import KNOWLEDGE, Corpus, open_index
+from training.debian import site
 from training.derived import flattened, one_language_each, small_base, without_wordings
+
+FAQS = {"hint3-curekart": 1, "hint3-powerplay11": 1, "hint3-sofmattress": 1.5, "banking77": 1}
+PASSAGES = "doqa", "cmrc2018", "or-sharc"
+SITES = "python-click-doc", "mkdocs-doc", "debian-faq-zh-cn"
+LIKE_PAGES = "like-pages-en", "like-pages-zh"
 
 _SMALL_BASES = 24
 
@@ -23,6 +29,10 @@ def load_corpora(data: Path) -> list[Corpus]:
     )
     blends = [[household, driving], [mixed], [encyclopedia], [mixed, household], [driving]]
     return [
+        *(_load(x, data / x / "faq.csv", data / x / "dev.jsonl", w) for x, w in FAQS.items()),
+        *(_load(x, data / x / "corpus.jsonl", data / x / "dev.jsonl", 1.5) for x in PASSAGES),
+        *(_load(x, site(x), own / f"{x}.jsonl", 1.5) for x in SITES),
+        *(_load(x, own / x, own / f"{x}.jsonl", 1) for x in LIKE_PAGES),
         *(
             _load(f"first aid {x}", aid / f"{x}.md", aid / f"{x}.dev.jsonl", 2)
             for x in ("en", "zh")

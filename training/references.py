@@ -16,8 +16,8 @@ from rag_dialog.dialogue.references.matching import (
 )
 from rag_dialog.dialogue.state import Trail
 from rag_dialog.models.encoder import Encoder
+from rag_dialog.models.scales import Scale
 from rag_dialog.retrieval.retriever import TopicRetriever
-from rag_dialog.retrieval.scales import Scale
 from rag_dialog.retrieval.signals.pool import Signals
 from rag_dialog.retrieval.weights import Probe
 from training.probes import fit_probe

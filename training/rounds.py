@@ -17,7 +17,8 @@ def starting_weights(encoder: Encoder, reranker: Reranker) -> Weights:
         FittedModel(name=model.name, anchors=[round(score, 3) for score in score_anchors(model)])
         for model in (encoder, reranker)
     )
-    return Weights(encoder=first, reranker=second, quick=terms.START, reranked=terms.START)
+    stages = dict.fromkeys(("quick", "reranked", "read"), terms.START)
+    return Weights(encoder=first, reranker=second, **stages)
 
 
 def gather_examples(
@@ -44,8 +45,13 @@ def fit(examples: Sequence[Example], start: Weights, without: Sequence[str] = ()
     def kept(*formulas: list[str]) -> list[list[str]]:
         return [[t for t in each if not any(part in t for part in without)] for each in formulas]
 
-    quick = reranked = fit_stage(examples, *kept(terms.RANKING, terms.ANSWERABLE, terms.RIGHT))
+    quick = reranked = read = fit_stage(
+        examples, *kept(terms.RANKING, terms.ANSWERABLE, terms.RIGHT)
+    )
     if "reranker" in examples[0].signals:
         formulas = terms.RERANKED_RANKING, terms.RERANKED_ANSWERABLE, terms.RERANKED_RIGHT
         reranked = fit_stage(examples, *kept(*formulas))
-    return start.model_copy(update={"quick": quick, "reranked": reranked})
+        read = fit_stage(
+            examples, *kept(terms.READ_RANKING, terms.READ_ANSWERABLE, terms.READ_RIGHT)
+        )
+    return start.model_copy(update={"quick": quick, "reranked": reranked, "read": read})

@@ -16,6 +16,8 @@ def _terms(names: str, times: str = "") -> list[str]:
 _WORDINGS = [
     *_terms("wording_lead wording_topic_lead wording_close wording_given"),
     *_terms("wording_keywords wording_topic_keywords"),
+    *_terms("wording_class wording_class_topic wording_spelling"),
+    *_terms("wording_class wording_spelling", "flat"),
 ]
 
 RANKING = [
@@ -40,6 +42,8 @@ RANKING = [
     *_terms("english_passage", "chinese"),
     *_WORDINGS,
     *_terms("wording_lead wording_topic_lead", "chinese standalone"),
+    *_terms("name_said name_behind name_of_row"),
+    *_terms("name_said name_behind on_topic_root", "name_alike"),
     # A report of how things stand needs other sections than a question with the same words.
     *_terms(f"{_COMMON_OFFERS} aspect_offered_help last_section on_topic_root", "statement"),
 ]
@@ -66,6 +70,12 @@ ANSWERABLE = [
     "small_base",
     *_terms("english_passage odds foreign missing_share", "small_base"),
     *_terms("terms missing on_topic_root standalone odds last_turn_weight", "flat"),
+    "wording_class_best",
+    *_terms(
+        "name_said name_behind name_alike name_unknown name_altered name_of_row name_of_no_row"
+    ),
+    *_terms("name_unknown name_altered name_said", "name_alike"),
+    *_terms("name_unknown unknown", "name_of_no_row"),
 ]
 RIGHT = _terms("odds topic_odds flat") + _terms("odds topic_odds", "flat")
 
@@ -83,6 +93,18 @@ RERANKED_ANSWERABLE = [
     *_terms("reranker", "foreign small_base"),
 ]
 RERANKED_RIGHT = [*RIGHT, "reranker_belief", "reranker_belief * flat", "reranker * flat"]
+
+READ_RANKING = [
+    *RERANKED_RANKING,
+    *_terms("reader reader_belief"),
+    *_terms("reader", "standalone wording_given statement"),
+]
+READ_ANSWERABLE = [
+    *RERANKED_ANSWERABLE,
+    *_terms("reader reader_best reader_belief reader_focus"),
+    *_terms("reader reader_belief", "standalone flat wording_given statement chinese"),
+]
+READ_RIGHT = [*RERANKED_RIGHT, "reader_belief", "wording_class"]
 
 START = Stage(
     ranking={"similarity": 8, "english_topic": 8, "keywords": 6, "on_topic_root": 2},

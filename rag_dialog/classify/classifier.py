@@ -16,7 +16,7 @@ from rag_dialog.cache import cache_folder
 from rag_dialog.classify.ridge import CLOSE, Fit, Ridge, fit_ridge
 from rag_dialog.models.backend import Floats, unit
 from rag_dialog.models.encoder import Encoder
-from rag_dialog.retrieval.scales import Scale
+from rag_dialog.models.scales import Scale
 
 logger = logging.getLogger(__name__)
 

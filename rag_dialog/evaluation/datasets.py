@@ -12,14 +12,12 @@ from pydantic import BaseModel, Field, ValidationError, model_validator
 from rag_dialog.errors import UsageError, explain
 from rag_dialog.knowledge.bases import Bases
 from rag_dialog.knowledge.readers.faq import row_ids
-from rag_dialog.knowledge.sections import Section
+from rag_dialog.knowledge.sections import Section, is_a_table
 from rag_dialog.knowledge.view import View
 from rag_dialog.messages import check_message
 from rag_dialog.textfiles import read_text_file
 
 Files = str | Path | Sequence[str | Path]
-
-_TABLES = ".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".ndjson"
 
 
 class _Turn(BaseModel, coerce_numbers_to_str=True, extra="allow"):
@@ -86,9 +84,7 @@ def _name_sections(view: View) -> dict[str, list[Section]]:
     for section in view.outline():
         for name in {section.id, section.path} - {""}:
             named[name].append(section)
-        is_a_row = section.document.lower().endswith(_TABLES) and section.id.startswith(
-            section.document
-        )
+        is_a_row = is_a_table(section.document) and section.id.startswith(section.document)
         if is_a_row and (entry := view.find(section.id)):
             for name in row_ids(entry.section):
                 rows[name].append(section)

@@ -1,6 +1,7 @@
 """A section as the index holds it."""
 
 import json
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import blake2b
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rag_dialog.knowledge.keywords import TermCounts, TermNumbers
-from rag_dialog.knowledge.sections import PATH_SEPARATOR, Section
+from rag_dialog.knowledge.sections import PATH_SEPARATOR, Section, is_a_table
 from rag_dialog.models.backend import Floats, unit
 from rag_dialog.text.language import Language
 from rag_dialog.text.terms import terms
@@ -79,6 +80,11 @@ class Entry(PlacedSection):
     def wording_vectors(self) -> Floats:
         return self.text_vectors[len(self.passages) :][: len(self.section.wordings)]
 
+    @property
+    def english_wording_vectors(self) -> Floats | None:
+        table = self.english_vectors
+        return None if table is None else table[1 + len(self.passages) :]
+
     @cached_property
     def term_numbers(self) -> TermNumbers:
         return np.ascontiguousarray(self.terms["term"])
@@ -105,6 +111,16 @@ class Entry(PlacedSection):
     @cached_property
     def title_terms(self) -> frozenset[str]:
         return frozenset(terms(self.title))
+
+    @cached_property
+    def file_name(self) -> str:
+        """As words, without its folder and suffix."""
+        return re.sub(r"[_\s-]+", " ", PurePosixPath(self.section.document).stem)
+
+    @cached_property
+    def file_terms(self) -> frozenset[str]:
+        """None for a row of a table or a record, whose file's name is not its subject."""
+        return frozenset(() if is_a_table(self.section.document) else terms(self.file_name))
 
     @cached_property
     def wording_terms(self) -> list[frozenset[str]]:

@@ -54,3 +54,8 @@ class Source(BaseModel, frozen=True):
     score: float
     pages: list[int] = []
     metadata: dict[str, JsonValue] = {}
+
+
+def is_a_table(document: str) -> bool:
+    """Whether its sections are rows or records."""
+    return document.lower().endswith((".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".ndjson"))

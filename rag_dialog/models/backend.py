@@ -1,7 +1,7 @@
 """What the encoder and the reranker need from whatever runs a model."""
 
 from collections.abc import Sequence
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,9 @@ from pydantic import BaseModel
 
 Floats = NDArray[np.float32]
 Role = Literal["query", "document"]
+
+READ_LAYERS = 6, 8, 10, 12
+"""Those of the reranker whose outputs the reader takes."""
 
 
 def unit(vectors: Floats) -> Floats:
@@ -27,6 +30,16 @@ class ModelCard(BaseModel, frozen=True):
     prompts: dict[Role, str]
 
 
+class Encoded(NamedTuple):
+    """A query and a passage after the reranker."""
+
+    logit: float
+    states: Floats
+    """For each token, its vector from each of `READ_LAYERS`."""
+    ends: list[int]
+    """Where each of the passage's tokens ends in it. One closing token follows them."""
+
+
 class Backend(Protocol):
     name: str
     card: ModelCard
@@ -39,3 +52,6 @@ class Backend(Protocol):
 
     def score(self, pairs: Sequence[tuple[str, str]]) -> Floats:
         """One logit for each (query, passage)."""
+
+    def encode(self, query: str, passage: str) -> Encoded:
+        """Only of a reranker that has `READ_LAYERS`."""

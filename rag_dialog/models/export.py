@@ -8,6 +8,8 @@ FOLDER ends up holding the model, or a file that says why it is unsuitable. On s
 
 import json
 import sys
+from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, cast
 
@@ -18,6 +20,7 @@ from onnxruntime.transformers.optimizer import optimize_model
 from tokenizers import Tokenizer
 
 from rag_dialog.errors import RagDialogError
+from rag_dialog.models.backend import READ_LAYERS
 from rag_dialog.models.loading import FALLBACK_FILE, REPORT_PREFIX
 from rag_dialog.models.names import Kind
 from rag_dialog.models.onnx_backend import CARD_FILE, MODEL_FILE, TOKENIZER_FILE, OnnxBackend
@@ -29,12 +32,18 @@ from rag_dialog.models.torch_backend import TorchBackend
 class _Graph(torch.nn.Module):
     """The whole model, pooling and any later layers included, as a function of tensors."""
 
-    def __init__(self, model: Any, inputs: list[str], output: str) -> None:
+    def __init__(self, model: Any, inputs: list[str], output: str, read: Sequence[Any]) -> None:
+        """The outputs of the layers that are `read` are its second result."""
         super().__init__()
-        self.model, self.inputs, self.output = model, inputs, output
+        self.model, self.inputs, self.output, self.read = model, inputs, output, read
 
     def forward(self, *tensors: torch.Tensor) -> Any:
-        return self.model(dict(zip(self.inputs, tensors, strict=True)))[self.output]
+        states: list[torch.Tensor] = []
+        with ExitStack() as hooks:
+            for layer in self.read:
+                hooks.enter_context(layer.register_forward_hook(lambda *e: states.append(e[-1])))
+            output = self.model(dict(zip(self.inputs, tensors, strict=True)))[self.output]
+        return (output, torch.stack(states, dim=2)) if states else output
 
 
 def export(kind: Kind, name: str, folder: Path) -> None:
@@ -88,17 +97,27 @@ def _trace(model: Any, kind: Kind, path: Path) -> None:
     texts = ["A short one.", "A longer one, so that the first is padded."]
     features = model.preprocess(texts if kind == "encoder" else [(text, text) for text in texts])
     inputs = [name for name, value in features.items() if torch.is_tensor(value)]
+    read = _read_layers(model[0].auto_model) if kind == "reranker" else []
+    output = "sentence_embedding" if kind == "encoder" else "scores"
+    by_token = inputs + ["states"] * bool(read)
     torch.onnx.export(
-        _Graph(model, inputs, "sentence_embedding" if kind == "encoder" else "scores").eval(),
+        _Graph(model, inputs, output, read).eval(),
         tuple(features[name] for name in inputs),
         path,
         input_names=inputs,
-        output_names=["output"],
-        dynamic_axes={name: {0: "batch", 1: "tokens"} for name in inputs}
+        output_names=["output"] + ["states"] * bool(read),
+        dynamic_axes={name: {0: "batch", 1: "tokens"} for name in by_token}
         | {"output": {0: "batch"}},
         opset_version=17,
         dynamo=False,  # ONNX Runtime's attention fusion matches the traced graph
     )
+
+
+def _read_layers(model: Any) -> list[Any]:
+    """The default reranker may be given as a folder, so it is known by its build."""
+    if (model.config.model_type, model.config.num_hidden_layers) != ("xlm-roberta", 12):
+        return []
+    return [model.base_model.encoder.layer[number - 1] for number in READ_LAYERS]
 
 
 def _report(what: str, text: str) -> None:

@@ -15,7 +15,7 @@ from weakref import WeakValueDictionary
 
 from rag_dialog.cache import cache_folder
 from rag_dialog.errors import RagDialogError
-from rag_dialog.models.backend import Backend
+from rag_dialog.models.backend import READ_LAYERS, Backend
 from rag_dialog.models.names import Kind
 from rag_dialog.models.onnx_backend import OnnxBackend
 from rag_dialog.models.revisions import known_revision
@@ -51,6 +51,7 @@ def fingerprint(backend: Backend) -> str:
 
 def export_folder(name: str, kind: Kind) -> Path:
     identity = f"{EXPORT_VERSION} {kind} {known_revision(name) or name}"
+    identity += f" {READ_LAYERS}" if kind == "reranker" else ""
     return cache_folder("models", Path(name).name, identity)
 
 

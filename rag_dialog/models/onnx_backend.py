@@ -10,7 +10,7 @@ import numpy as np
 import onnxruntime
 from tokenizers import Encoding, Tokenizer
 
-from rag_dialog.models.backend import Floats, ModelCard, Role
+from rag_dialog.models.backend import Encoded, Floats, ModelCard, Role
 
 MODEL_FILE = "model.onnx"
 TOKENIZER_FILE = "tokenizer.json"
@@ -73,16 +73,20 @@ class OnnxBackend:
         return np.stack([self._run(self._tokenize(prompt + text, room)) for text in texts])
 
     def score(self, pairs: Sequence[tuple[str, str]]) -> Floats:
+        return np.array([self._run(*self._pair(*pair)).item() for pair in pairs], np.float32)
+
+    def encode(self, query: str, passage: str) -> Encoded:
+        first, second = self._pair(query, passage)
+        logit, states = self._session.run(None, self._feed(first, second))
+        return Encoded(logit.item(), states[0], [end for _, end in second.offsets])
+
+    def _pair(self, query: str, passage: str) -> tuple[Encoding, Encoding]:
         room = self.card.window - self._tokenizer.num_special_tokens_to_add(is_pair=True)
-        logits = []
-        for query, passage in pairs:
-            second = self._tokenize(passage)
-            first = self._tokenize(
-                self.card.prompts["query"] + query, max(room // 2, room - len(second))
-            )
-            second.truncate(room - len(first))
-            logits.append(self._run(first, second).item())
-        return np.array(logits, dtype=np.float32)
+        second = self._tokenize(passage)
+        limit = max(room // 2, room - len(second))
+        first = self._tokenize(self.card.prompts["query"] + query, limit)
+        second.truncate(room - len(first))
+        return first, second
 
     def _tokenize(self, text: str, limit: int | None = None) -> Encoding:
         tokens: Encoding = self._tokenizer.encode(text, add_special_tokens=False)
@@ -91,12 +95,14 @@ class OnnxBackend:
         return tokens
 
     def _run(self, first: Encoding, second: Encoding | None = None) -> Floats:
+        output: Floats = self._session.run(["output"], self._feed(first, second))[0][0]
+        return output
+
+    def _feed(self, first: Encoding, second: Encoding | None) -> dict[str, object]:
         tokens = self._tokenizer.post_process(first, second)
         columns = {
             "input_ids": tokens.ids,
             "attention_mask": tokens.attention_mask,
             "token_type_ids": tokens.type_ids,
         }
-        feed = {name: np.array([columns[name]], dtype=np.int64) for name in self._inputs}
-        output: Floats = self._session.run(None, feed)[0][0]
-        return output
+        return {name: np.array([columns[name]], dtype=np.int64) for name in self._inputs}

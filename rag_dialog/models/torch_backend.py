@@ -11,7 +11,7 @@ from huggingface_hub import resolve_revision
 from sentence_transformers import CrossEncoder, SentenceTransformer
 
 from rag_dialog.errors import RagDialogError
-from rag_dialog.models.backend import Floats, ModelCard, Role
+from rag_dialog.models.backend import READ_LAYERS, Encoded, Floats, ModelCard, Role
 from rag_dialog.models.names import Kind, is_folder
 from rag_dialog.models.revisions import known_revision
 
@@ -63,6 +63,18 @@ class TorchBackend:
                 show_progress_bar=False,
             )
         return np.asarray(logits, dtype=np.float32)
+
+    def encode(self, query: str, passage: str) -> Encoded:
+        fitted = {"truncation": True, "max_length": self.card.window, "return_tensors": "pt"}
+        with self._lock, torch.no_grad():
+            tokens = self.model.tokenizer([query], [passage], return_offsets_mapping=True, **fitted)
+            offsets = zip(tokens.pop("offset_mapping")[0], tokens.sequence_ids(), strict=True)
+            output = self.model[0].auto_model(
+                **tokens.to(self.model.device), output_hidden_states=True
+            )
+        states = torch.stack([output.hidden_states[layer][0] for layer in READ_LAYERS], dim=1)
+        ends = [int(end) for (_, end), side in offsets if side == 1]
+        return Encoded(output.logits.item(), states.float().cpu().numpy(), ends)
 
 
 def _load(name: str, kind: Kind, device: str, model_kwargs: dict[str, str]) -> tuple[Any, str]:

@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterable
 from rag_dialog.knowledge.entries import Entry
 from rag_dialog.knowledge.view import View
 from rag_dialog.models.backend import unit
+from rag_dialog.retrieval.names import in_named_files
 from rag_dialog.retrieval.query import Query
 from rag_dialog.text.language import LANGUAGES, Language
 
 _BY_MEANING = 16
 _BY_KEYWORDS = 12
 _BY_CONTEXT = 8
+_BY_FILE_NAME = 4
 _IN_OTHER_LANGUAGE = 5
 _TOPICS_OF_HITS = 2
 _TOPICS_OF_HISTORY = 4
@@ -34,6 +36,8 @@ def gather_candidates(
         searches.append(view.nearest(blend, _BY_CONTEXT, query.recalled[0].focus[0][0].language))
         searches.append(query.context_keywords.best(_BY_CONTEXT))
 
+    searches.append(_nearest_of(in_named_files(view, query.keywords.terms), query, view))
+
     hits = [[localize(entry, query.language) for entry in view.entries(keys)] for keys in searches]
     remembered = [turn.focus[0][0] for turn in query.recalled]
     latest = [entry for turn in query.recalled[:1] for entry, _ in turn.focus]
@@ -42,7 +46,27 @@ def gather_candidates(
     around = [key for entry in anchors for key in view.topic_around(entry, _SECTIONS_OF_A_TOPIC)]
     siblings = view.entries(dict.fromkeys(around))
     everything = [*(entry for found in hits for entry in found), *latest, *remembered, *siblings]
-    return list({entry.section.id: entry for entry in everything}.values())
+    return _without_copies(list({entry.section.id: entry for entry in everything}.values()), query)
+
+
+def _nearest_of(keys: list[int], query: Query, view: View) -> list[int]:
+    closeness = {e.key: (e.text_vectors @ query.vectors.message).max() for e in view.entries(keys)}
+    return sorted(closeness, key=lambda key: -closeness[key])[:_BY_FILE_NAME]
+
+
+def _without_copies(entries: list[Entry], query: Query) -> list[Entry]:
+    """Of equal sections it keeps the one in the file that is named, or at hand, or the plainest."""
+    at_hand = {turn.focus[0][0].topic for turn in query.recalled[:1]}
+
+    def preference(entry: Entry) -> tuple[int, bool, int, str]:
+        name, named = entry.section.document, entry.file_terms.intersection(query.keywords.terms)
+        return -len(named), entry.topic not in at_hand, len(name), name
+
+    kept: dict[object, Entry] = {}
+    for entry in sorted(entries, key=preference):
+        section = entry.section
+        kept.setdefault((section.headings, section.text, section.questions), entry)
+    return sorted(kept.values(), key=entries.index)
 
 
 def _one_a_topic(entries: list[Entry], limit: int) -> list[Entry]:

@@ -3,12 +3,30 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
+from zlib import crc32
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from rag_dialog.knowledge.entries import Entry
 from rag_dialog.retrieval.history import History
 from rag_dialog.text.language import Language
+
+
+class Part(BaseModel, frozen=True):
+    """The stretches of a section's text that answer a question."""
+
+    spans: tuple[tuple[int, int], ...]
+    checksum: int
+    """Of the text, which may change."""
+
+    @classmethod
+    def of(cls, text: str, spans: Sequence[tuple[int, int]]) -> "Part":
+        return cls(spans=tuple(spans), checksum=crc32(text.encode()))
+
+    def within(self, text: str) -> list[str]:
+        """Nothing, if it is no longer the same."""
+        same = crc32(text.encode()) == self.checksum
+        return [text[start:end] for start, end in self.spans if same]
 
 
 class Candidate(BaseModel, frozen=True):
@@ -28,6 +46,8 @@ class Candidate(BaseModel, frozen=True):
     """The reranker's logit, if it read this section."""
     updated: bool = False
     """Whether the record ahead of it changes a part of it, so that both are quoted."""
+    part: Part | None = Field(default=None, repr=False)
+    """What is quoted of it, if not all."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +66,9 @@ class Hit:
             similarity=similarity,
         )
         return cls(entry, candidate.model_copy(update=signals))
+
+    def quoting(self, part: Part | None) -> "Hit":
+        return Hit(self.entry, self.candidate.model_copy(update={"part": part}))
 
     def scoring(self, score: float) -> "Hit":
         return Hit(self.entry, self.candidate.model_copy(update={"score": min(score, 1.0)}))

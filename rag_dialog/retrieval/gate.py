@@ -1,18 +1,16 @@
 """From signals to the chances of each candidate, of there being an answer, and of being right."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from rag_dialog.models.backend import Floats
+from rag_dialog.models.scales import Scale
 from rag_dialog.retrieval.probes import softmax
-from rag_dialog.retrieval.scales import Scale
 from rag_dialog.retrieval.signals.pool import Pool, Signals
+from rag_dialog.retrieval.signals.reranking import Read
 from rag_dialog.retrieval.weights import Stage, apply
-
-# In cross-validation the reranker changed no reply beyond these bounds.
-_SURE = 0.9
-_HOPELESS = 0.05
 
 _MOST_RIVALS = 3
 _RIVAL_RATIO = 0.45  # of the leading topic's chance
@@ -30,11 +28,7 @@ class Judgement:
     chances: Floats
     """Of each candidate, supposing that one of them is what is asked for."""
     answerable: float
-
-    @property
-    def settled(self) -> bool:
-        """Whether it is so clear either way that the reranker would not change it."""
-        return self.answerable < _HOPELESS or self.answerable * float(self.chances.max()) > _SURE
+    read: Mapping[int, Read] = field(default_factory=dict)
 
     def score(self, offered: list[int]) -> float:
         """The chance that there is an answer and that one of these candidates is right."""

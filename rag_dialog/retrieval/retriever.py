@@ -2,31 +2,41 @@
 
 import hashlib
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from rag_dialog.knowledge.bases import Bases
+from rag_dialog.models.backend import Floats
 from rag_dialog.models.encoder import Encoder
 from rag_dialog.models.reranker import Reranker
+from rag_dialog.models.scales import Scale
 from rag_dialog.retrieval.candidates import gather_candidates
+from rag_dialog.retrieval.codes import with_its_codes
+from rag_dialog.retrieval.ellipsis import complete
 from rag_dialog.retrieval.findings import Findings, Hit
 from rag_dialog.retrieval.gate import Judgement, find_rivals, judge
 from rag_dialog.retrieval.history import Focus, History, Memory
 from rag_dialog.retrieval.probes import AspectReader
 from rag_dialog.retrieval.query import Query, embed, make_query
-from rag_dialog.retrieval.scales import Scale, find_scale
+from rag_dialog.retrieval.scales import find_scale
+from rag_dialog.retrieval.short_answers import shorten
 from rag_dialog.retrieval.signals.continuity import continuity_signals
+from rag_dialog.retrieval.signals.examples import example_signals
 from rag_dialog.retrieval.signals.kinds import kind_signals
 from rag_dialog.retrieval.signals.meaning import meaning_signals
+from rag_dialog.retrieval.signals.names import name_signals
 from rag_dialog.retrieval.signals.pool import Pool, Signals
-from rag_dialog.retrieval.signals.reranking import read_candidates, reranker_signals
+from rag_dialog.retrieval.signals.reranking import SectionReader, reranker_signals
 from rag_dialog.retrieval.signals.words import word_signals
+from rag_dialog.retrieval.spelling import respell
 from rag_dialog.retrieval.translations import Translations
 from rag_dialog.retrieval.updates import Update, find_update
 from rag_dialog.retrieval.weights import Probes, Weights
 from rag_dialog.text.language import Language
 
+_HOPELESS = 0.03  # a chance of an answer, under which nothing is read
 _ASIDE = 0.2  # a turn that is less likely to have an answer is forgotten
 _REMEMBERED_SECTIONS = 5
 _LEAST_REMEMBERED_CHANCE = 0.02
@@ -46,15 +56,14 @@ class TopicRetriever:
         probes: Probes,
         clarify: bool,
     ) -> None:
-        self._bases, self._encoder, self._reranker = bases, encoder, reranker
+        self._bases, self._encoder = bases, encoder
         self._weights, self._clarify = weights, clarify
         self._cosines = translations.scale
-        self._logits = Scale()
-        if reranker:
-            self._logits = find_scale(reranker, weights.reranker)
+        logits = find_scale(reranker, weights.reranker) if reranker else Scale()
+        self._reader = SectionReader(reranker, logits) if reranker else None
         self._aspects = AspectReader(probes, use_vectors=self._cosines.native)
         self._localize = translations.localize
-        self.fitted = self._cosines.native and self._logits.native
+        self.fitted = self._cosines.native and logits.native
         self.fingerprints = [model.fingerprint for model in (encoder, reranker) if model]
         self.identity = {
             "encoder": encoder.name,
@@ -73,36 +82,46 @@ class TopicRetriever:
         quick: bool = False,
     ) -> Findings:
         view = self._bases.view
+        message = complete(respell(message, view, self._is_a_word), history, view)
         query = make_query(message, language, history, view, self._encoder, self._localize)
-        entries = gather_candidates(query, view, self._localize, k)
+        entries = with_its_codes(message, gather_candidates(query, view, self._localize, k))
         if not entries:
             return Findings([], 0.0, history)
         judgement = (self.weigh_quickly if quick else self.weigh)(query, Pool(entries))
         best = np.argsort(-judgement.chances, kind="stable")[:k].tolist()
         rivals = find_rivals(judgement, self._cosines) if self._clarify else []
         remembered, read = _remember(history, message, judgement), None
-        if self._reranker and not quick:
-            read = partial(read_candidates, query, judgement.pool, self._reranker, self._logits)
+        if self._reader and not quick:
+            read = partial(_relevance, self._reader, query, judgement.pool)
         update = find_update(judgement, message, self._cosines, read)
         if update and set(rivals) <= {update.record, update.section}:
             hits = _updated_hits(judgement, update, best)[:k]
             return Findings(hits, hits[0].candidate.score, remembered)
         score = judgement.score(rivals or best[:1])
         hits = _hits(judgement, best, score)
+        if first := judgement.read.get(best[0]):
+            hits[0] = hits[0].quoting(shorten(hits[0].entry.section, message, first))
         return Findings(hits, score, remembered, _hits(judgement, rivals, score))
 
     def weigh(self, query: Query, pool: Pool) -> Judgement:
         quick = self.weigh_quickly(query, pool)
-        return quick if quick.settled else self.rerank(query, quick)
+        return quick if quick.answerable < _HOPELESS else self.rerank(query, quick)
 
     def weigh_quickly(self, query: Query, pool: Pool) -> Judgement:
         return judge(pool, self._measure(query, pool), self._weights.quick)
 
     def rerank(self, query: Query, quick: Judgement) -> Judgement:
-        if self._reranker is None:
+        if self._reader is None:
             return quick
-        read = reranker_signals(query, quick.pool, quick.chances, self._reranker, self._logits)
-        return judge(quick.pool, quick.signals | read, self._weights.reranked)
+        read = self._reader.shortlist(query, quick.pool, quick.chances)
+        signals = quick.signals | reranker_signals(quick.pool, read)
+        stage = self._weights.read if self._reader.reader else self._weights.reranked
+        return replace(judge(quick.pool, signals, stage), read=read)
+
+    def _is_a_word(self, word: str) -> bool:
+        """A tokenizer has a language's everyday words whole."""
+        english = self._bases.view.sample("en", 1) and self._encoder.english
+        return (english or self._encoder).count(word) == 1
 
     def _measure(self, query: Query, pool: Pool) -> Signals:
         english = None
@@ -113,9 +132,15 @@ class TopicRetriever:
         return (
             words
             | meaning_signals(query, pool, self._cosines, english)
+            | example_signals(query, pool, self._cosines, english)
+            | name_signals(query, pool, self._cosines)
             | continuity_signals(query, pool, self._cosines, words["title_named"])
             | kind_signals(query, pool, self._aspects, self._bases.view.statistics()[0])
         )
+
+
+def _relevance(reader: SectionReader, query: Query, pool: Pool, chosen: Sequence[int]) -> Floats:
+    return np.array([reader.read(query, pool.entries[i]).relevance for i in chosen], np.float32)
 
 
 def _hits(judgement: Judgement, chosen: list[int], score: float) -> list[Hit]:

@@ -1,13 +1,10 @@
-"""Maps another model's cosines or logits onto the range that the weights were fitted in."""
-
-from dataclasses import dataclass
+"""Measures how a model's scores lie against those of the one that the weights were fitted for."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from rag_dialog.models.backend import Floats
 from rag_dialog.models.encoder import Encoder
 from rag_dialog.models.reranker import Reranker
+from rag_dialog.models.scales import Scale
 from rag_dialog.retrieval.weights import FittedModel
 
 # Every question is scored against every passage. They are in English, which most models read.
@@ -18,17 +15,6 @@ _ANCHORS = {
     "can I bring a dog on the train": "Pets\nSmall animals travel free on all rail services.",
 }
 _TOLERANCE = 0.1  # of the anchors' spread: quantisation moves them less, another model more
-
-
-@dataclass(frozen=True)
-class Scale:
-    slope: float = 1.0
-    offset: float = 0.0
-    native: bool = True
-    """Whether this is the model that the weights were fitted for, under whatever name."""
-
-    def __call__(self, values: ArrayLike) -> Floats:
-        return np.asarray(np.multiply(values, self.slope) + self.offset, np.float32)
 
 
 def score_anchors(model: Encoder | Reranker) -> list[float]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from rag_dialog.knowledge.entries import Entry
 from rag_dialog.knowledge.view import View
-from rag_dialog.retrieval.scales import Scale
+from rag_dialog.models.scales import Scale
 from rag_dialog.text.language import Language
 
 _LEAST_FILES = 3  # that two folders have in common; one shared name may be chance

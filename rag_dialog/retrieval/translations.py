@@ -15,7 +15,7 @@ from rag_dialog.knowledge.bases import Bases
 from rag_dialog.knowledge.entries import Entry
 from rag_dialog.knowledge.passages import MOST_SECTIONS_IN_A_TOPIC
 from rag_dialog.knowledge.view import View
-from rag_dialog.retrieval.scales import Scale
+from rag_dialog.models.scales import Scale
 from rag_dialog.retrieval.translated_files import TranslatedFiles
 from rag_dialog.text.language import Language
 

@@ -9,8 +9,8 @@ from rag_dialog.knowledge.entries import Entry
 from rag_dialog.knowledge.indexing.records import RECORDS
 from rag_dialog.knowledge.keywords import TermNumbers, number_terms
 from rag_dialog.models.backend import Floats
+from rag_dialog.models.scales import Scale
 from rag_dialog.retrieval.gate import Judgement
-from rag_dialog.retrieval.scales import Scale
 from rag_dialog.text.language import fold
 from rag_dialog.text.lexicon import cue
 from rag_dialog.text.terms import terms

@@ -36,6 +36,8 @@ class Weights(BaseModel, frozen=True):
     reranker: FittedModel
     quick: Stage
     reranked: Stage
+    """For a reranker that has no reader."""
+    read: Stage
 
 
 class Probe(BaseModel, frozen=True):

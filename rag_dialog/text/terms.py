@@ -8,6 +8,7 @@ import Stemmer
 
 from rag_dialog.text.language import HAN, normalize
 from rag_dialog.text.lexicon import word_set
+from rag_dialog.text.spans import Span
 
 _TOKEN = re.compile(rf"([{HAN}]+)|([^\W_{HAN}]+)")
 
@@ -50,4 +51,14 @@ def _chinese_terms(run: str) -> list[str]:
     for word in rjieba.cut(run):
         if word not in word_set("terms.function_words"):
             found += [word, *word] if len(word) > 1 else [word]
+    return found
+
+
+def find_worded(text: str) -> list[Span]:
+    """Its words where they stand, each with its whole term, or with none if it is grammar."""
+    found = []
+    for run in _TOKEN.finditer(text):
+        start = run.start()
+        for word in [word for word, _ in tag_chinese(run[0])] if run[1] else [run[0]]:
+            found.append(Span(start, start := start + len(word), "".join(terms(word)[:1])))
     return found

@@ -7,7 +7,7 @@ import pytest
 from rag_dialog import Bot, MultiTurnNode
 from rag_dialog.dialogue.state import State
 from rag_dialog.dialogue.understand.acts import ActReader
-from rag_dialog.retrieval.scales import Scale
+from rag_dialog.models.scales import Scale
 from rag_dialog.text.clauses import group_questions, split_clauses
 
 FINES = "How much does an overdue book cost?"

@@ -6,7 +6,7 @@ import pytest
 from rag_dialog import Bot, UsageError, load_bot
 from rag_dialog.classify.classifier import Classifier
 from rag_dialog.classify.ridge import CLOSE, fit_ridge
-from rag_dialog.retrieval.scales import Scale
+from rag_dialog.models.scales import Scale
 
 GAS = [
     "I can smell gas",

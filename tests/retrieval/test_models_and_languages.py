@@ -6,7 +6,8 @@ from rag_dialog import Bot, KnowledgeBase
 from rag_dialog.evaluation import calibrate
 from rag_dialog.knowledge.bases import Bases
 from rag_dialog.models.encoder import Encoder
-from rag_dialog.retrieval.scales import Scale, find_scale
+from rag_dialog.models.scales import Scale
+from rag_dialog.retrieval.scales import find_scale
 from rag_dialog.retrieval.translations import Translations
 from rag_dialog.retrieval.weights import shipped_weights
 

@@ -124,14 +124,21 @@ def _word_quote(quote: Quote, settings: Settings, language: Language, titled: bo
     question = f"**{''.join(entry.section.headings[-1:])}**"
     if _needs_its_question(entry.section, quote.answer) and question not in paragraphs:
         paragraphs.append(question)
-    paragraphs.append(
-        numbered_steps(entry.section).get(quote.answer.step or -1, entry.section.text)
-    )
+    text = _joined(quote.part) or entry.section.text
+    paragraphs.append(numbered_steps(entry.section).get(quote.answer.step or -1, text))
     for older in quote.older:
         paragraphs += [saying("say.before_the_update")[language], older.section.text]
     paragraphs += _word_warnings(quote)
     places = "; ".join(cite(each.section, language) for each in quote.quoted)
     return [*paragraphs, f"{saying('say.citation')[language]}{places}"]
+
+
+def _joined(pieces: Sequence[str]) -> str:
+    """A table's rows stay one table."""
+    text = "".join(pieces[:1])
+    for piece in pieces[1:]:
+        text += ("\n" if text.endswith("|") and piece.startswith("|") else "\n\n") + piece
+    return text
 
 
 def _word_assumption(quote: Quote, language: Language) -> list[str]:

@@ -42,6 +42,12 @@ class Quote:
         return [*self.entries[:1], *self.older, *self.warnings]
 
     @property
+    def part(self) -> list[str]:
+        """The pieces of its section that are given, if not all of it. Nothing urgent is cut."""
+        part = self.entries and not self.answer.route and self.answer.candidates[0].part
+        return part.within(self.entries[0].section.text) if part else []
+
+    @property
     def older(self) -> list[Entry]:
         """The section that the quoted record changes a part of, if there is one."""
         pairs = zip(self.entries[1:2], self.answer.candidates[1:], strict=False)

@@ -73,7 +73,7 @@ def repeat(facts: Facts) -> Decision | None:
 
 
 def next_step(facts: Facts) -> Decision | None:
-    """Gives the step that is named, or that after the last one given, or else the next section."""
+    """Gives the step that is named or due, or all of a section that was cut, or the next."""
     if not (act := _act(facts, "next")):
         return None
     known, thread = facts.known, facts.known.thread
@@ -87,6 +87,8 @@ def next_step(facts: Facts) -> Decision | None:
     step = act.step or (answer.step and answer.step + 1)
     if step in numbered_steps(entry.section):
         return _turn_to(facts, known, thread, answer.pointing_at(entry, step=step))
+    if answer.candidates[0].part:
+        return _turn_to(facts, known, thread, answer.pointing_at(entry))
     given = (facts.outline.find(section, known.language) for section in thread.given)
     if after := facts.outline.following(
         entry, answer.subject, {each.key for each in given if each}

@@ -17,7 +17,7 @@ from rag_dialog.dialogue.references.reference import Caller, Reference
 from rag_dialog.dialogue.state import Answer, Trail
 from rag_dialog.knowledge.sections import Source
 from rag_dialog.models.encoder import Encoder
-from rag_dialog.retrieval.scales import Scale
+from rag_dialog.models.scales import Scale
 
 REFERENCES = "references"
 """The document that their sources count as."""

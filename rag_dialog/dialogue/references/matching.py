@@ -12,8 +12,8 @@ from rag_dialog.dialogue.references.wording import as_said, is_connected
 from rag_dialog.dialogue.state import Answer, Trail
 from rag_dialog.models.backend import Floats, unit
 from rag_dialog.models.encoder import Encoder
+from rag_dialog.models.scales import Scale
 from rag_dialog.retrieval.probes import AspectReader, ProbeReader
-from rag_dialog.retrieval.scales import Scale
 from rag_dialog.retrieval.signals.pool import Signals
 from rag_dialog.retrieval.weights import Formula, Probe, apply, shipped_probes
 from rag_dialog.text.clauses import split_sentences

@@ -7,9 +7,9 @@ from rag_dialog.classify.classifier import Classifier
 from rag_dialog.classify.examples import everyday_phrases
 from rag_dialog.knowledge.view import View
 from rag_dialog.models.encoder import Encoder
+from rag_dialog.models.scales import Scale
 from rag_dialog.retrieval.findings import Findings, Hit
 from rag_dialog.retrieval.history import History
-from rag_dialog.retrieval.scales import Scale
 from rag_dialog.text.language import LANGUAGES, Language, detect_language
 
 _GROUPS = 32

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, get_args
 
 from rag_dialog.classify.classifier import Classifier
 from rag_dialog.models.encoder import Encoder
-from rag_dialog.retrieval.scales import Scale
+from rag_dialog.models.scales import Scale
 from rag_dialog.text.clauses import split_clauses
 from rag_dialog.text.language import (
     LANGUAGES,

@@ -13,7 +13,7 @@ from rag_dialog.dialogue.understand.screening import Screen
 from rag_dialog.dialogue.understand.subject.reader import Clause
 from rag_dialog.models.backend import Floats
 from rag_dialog.models.encoder import Encoder
-from rag_dialog.retrieval.scales import Scale
+from rag_dialog.models.scales import Scale
 from rag_dialog.text.clauses import split_sentences
 from rag_dialog.text.language import (
     HAN,

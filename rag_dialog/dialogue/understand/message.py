@@ -15,7 +15,7 @@ from rag_dialog.dialogue.understand.subject.ages import as_age
 from rag_dialog.dialogue.understand.subject.reader import Reading, SubjectReader
 from rag_dialog.messages import check_length
 from rag_dialog.models.encoder import Encoder
-from rag_dialog.retrieval.scales import Scale
+from rag_dialog.models.scales import Scale
 from rag_dialog.text.language import Language, detect_language
 from rag_dialog.text.terms import terms
 

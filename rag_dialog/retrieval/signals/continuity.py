@@ -6,8 +6,8 @@ from collections import defaultdict
 import numpy as np
 
 from rag_dialog.models.backend import Floats, unit
+from rag_dialog.models.scales import Scale
 from rag_dialog.retrieval.query import Query, Recollection
-from rag_dialog.retrieval.scales import Scale
 from rag_dialog.retrieval.signals.pool import Pool, Signals
 
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from rag_dialog.knowledge.entries import HEADING_VECTORS, Entry, Keys
 from rag_dialog.models.backend import Floats, unit
+from rag_dialog.models.scales import Scale
 from rag_dialog.retrieval.query import Query, Vectors
-from rag_dialog.retrieval.scales import Scale
 from rag_dialog.retrieval.signals.pool import Pool, Signals
 
 _LOOSELY_ALIKE = 0.5  # a cosine that any two short remarks on one subject reach

@@ -7,18 +7,21 @@ from rag_dialog.retrieval.query import Query
 from rag_dialog.retrieval.signals.pool import Pool, Signals
 
 _TINY = 1e-9
+_IN_A_FILE_NAME = 0.5  # about the strength of a word that the text has once
 
 
 def word_signals(query: Query, pool: Pool) -> Signals:
     weights = query.keywords.weights.astype(np.float32)
     total = max(float(weights.sum()), _TINY)
     strengths = query.keywords.strengths(pool.entries)
+    in_name = np.array([[t in e.file_terms for t in query.keywords.terms] for e in pool.entries])
+    strengths = np.maximum(strengths, in_name * np.float32(_IN_A_FILE_NAME))
     # Not `@`, which on tables this narrow now and then warns of invalid values that are not there.
     bm25 = (strengths * weights).sum(axis=1)
     topic_bm25 = pool.topic_best(bm25)
     missing = ((strengths == 0) * weights).sum(axis=1)
     missing_from_topic = ((pool.same_topic @ strengths == 0) * weights).sum(axis=1)
-    unknown = float(weights[~query.keywords.known].sum())
+    unknown = float(weights[~(query.keywords.known | in_name.any(axis=0))].sum())
     said = frozenset(query.keywords.terms)
     titles = (entry.title_terms for entry in pool.entries)
     context = query.context_keywords.scores(pool.entries)

@@ -10,7 +10,7 @@ from rag_dialog.dialogue.understand.extract.llm import Claim
 from rag_dialog.dialogue.understand.extract.meaning import Meanings
 from rag_dialog.dialogue.understand.extract.rules import RuleExtractor
 from rag_dialog.dialogue.understand.extract.values import ExtractorInput
-from rag_dialog.retrieval.scales import Scale
+from rag_dialog.models.scales import Scale
 
 DEPARTMENTS = ["Dermatology", "Orthopedics", "Cardiology"]
 ITEMS = {

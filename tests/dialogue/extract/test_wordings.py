@@ -15,7 +15,7 @@ from rag_dialog.dialogue.understand.extract.meaning import Meanings
 from rag_dialog.dialogue.understand.extract.rules import RuleExtractor
 from rag_dialog.dialogue.understand.extract.validation import find_elapsed
 from rag_dialog.dialogue.understand.extract.values import ExtractorInput
-from rag_dialog.retrieval.scales import Scale
+from rag_dialog.models.scales import Scale
 from rag_dialog.testing import ScriptedModel
 
 OPTIONS = {

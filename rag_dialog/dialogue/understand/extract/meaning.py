@@ -13,7 +13,7 @@ from rag_dialog.dialogue.understand.extract.profiles import Profile
 from rag_dialog.dialogue.understand.extract.utterance import Utterance, gives_up
 from rag_dialog.models.backend import Floats
 from rag_dialog.models.encoder import Encoder
-from rag_dialog.retrieval.scales import Scale
+from rag_dialog.models.scales import Scale
 from rag_dialog.text.language import fold
 from rag_dialog.text.lexicon import alternatives, cue, word_set
 from rag_dialog.text.negation import find_negations, is_negative, is_refused

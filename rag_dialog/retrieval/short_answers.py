@@ -1,0 +1,131 @@
+"""Chooses how much of a section to quote: a fact is given alone, and a procedure whole."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Literal
+
+import numpy as np
+
+from rag_dialog.knowledge.sections import Section
+from rag_dialog.retrieval.excerpts import sentences_of
+from rag_dialog.retrieval.findings import Part
+from rag_dialog.retrieval.signals.reranking import Read
+from rag_dialog.text.clauses import is_question
+from rag_dialog.text.language import count_words, fold
+from rag_dialog.text.lexicon import cue
+from rag_dialog.text.spans import Span
+
+_SHORT = 45  # words. Such a section is given whole
+_SURE_ENOUGH = 0.8  # that the heart of the answer is among the sentences that are quoted
+_NEEDED = 0.5
+_MOST_OF_IT = 0.7
+
+Kind = Literal["prose", "step", "item", "row", "code"]
+
+_MARKS: dict[Kind, re.Pattern[str]] = {
+    "row": re.compile(r"\|"),
+    "step": re.compile(r"\d{1,3}[.)）、]"),
+    "item": re.compile(r"[-*+•]\s"),
+    "code": re.compile(r"```|~~~|[$#>]+ |    "),
+}
+_ENDS_AS_PROSE = re.compile(r"""[.!?:;。！？：；]["'”’）)」*]*\s*$""")
+
+
+def shorten(section: Section, message: str, read: Read) -> Part | None:
+    """None for the whole. An answer that its owner wrote for a question is never cut."""
+    text, reading, places = section.text, read.reading, np.array(read.excerpt.places)
+    if reading is None or section.questions or count_words(text) <= _SHORT:
+        return None
+    order = np.argsort(-reading.chances, kind="stable")
+    likeliest = order[: np.searchsorted(reading.chances[order].cumsum(), _SURE_ENOUGH) + 1]
+    chosen = {*places[likeliest].tolist(), *places[reading.needed >= _NEEDED].tolist()}
+    sentences = sentences_of(text)
+    kept = with_context(text, sentences, chosen, _wants_a_procedure(message))
+    if sum(len(sentences[i].value) for i in kept) > _MOST_OF_IT * len(text):
+        return None
+    runs = ([i for _, i in run] for _, run in groupby(enumerate(kept), lambda e: e[1] - e[0]))
+    return Part.of(text, [_extent(text, sentences[run[0]], sentences[run[-1]]) for run in runs])
+
+
+def with_context(
+    text: str, sentences: Sequence[Span], chosen: set[int], procedure: bool
+) -> list[int]:
+    """In order, with what they cannot be understood or safely followed without."""
+    kinds, plain = _kinds(text, sentences), [fold(each.value) for each in sentences]
+
+    def block(place: int) -> range:
+        """Its whole list, table or code. Code within a list is a part of that."""
+        own, first, last = {kinds[place]}, place, place + 1
+        own |= {"code", "item"} if "step" in own else set()
+        while first and kinds[first - 1] in own:
+            first -= 1
+        while last < len(kinds) and kinds[last] in own:
+            last += 1
+        return range(first, last)
+
+    def needs(place: int) -> Iterator[int]:
+        kind, after = kinds[place], place + 1
+        if kind == "row":
+            yield block(place).start
+        elif kind != "prose":
+            whole = block(place)
+            yield from whole if procedure or kind != "item" else _own_item(text, sentences, place)
+            if whole.start and (kind == "code" or plain[whole.start - 1].endswith(":")):
+                yield whole.start - 1
+        elif place and cue("sentences.leans").match(plain[place]):
+            yield from [place - 1] * (kinds[place - 1] == "prose")
+        follows = kinds[after] if kind == "prose" and after < len(kinds) else "prose"
+        announced = plain[place].endswith(":") or (follows == "step" and procedure)
+        if follows == "code" or (follows != "prose" and announced):
+            yield from block(after)
+
+    warns = [bool(cue("sentences.warns").match(each)) for each in plain]
+    kept = {each for place in chosen for each in (place, *needs(place))}
+    if procedure:  # its steps may also be told in prose, and its warnings stand anywhere
+        kept.update(range(min(kept), max(kept)) if "row" not in kinds else ())
+        kept.update(i for i, warning in enumerate(warns) if warning)
+    for place in range(1, len(sentences)):
+        before = block(place - 1) if kinds[place] == "prose" != kinds[place - 1] else [place - 1]
+        label = warns[place - 1] and count_words(plain[place - 1]) == 1
+        qualifies = warns[place] or cue("sentences.limits").search(plain[place])
+        if (label or qualifies) and kinds[place] != "row" and not kept.isdisjoint(before):
+            kept.add(place)
+    return sorted(kept)
+
+
+def _wants_a_procedure(message: str) -> bool:
+    """So does a report of a problem."""
+    return bool(cue("sentences.how").search(fold(message))) or not (
+        is_question(message) or cue("sentences.fact").search(fold(message))
+    )
+
+
+def _kinds(text: str, sentences: Sequence[Span]) -> list[Kind]:
+    """A sentence within a line is of the line's kind. HTML's code comes with no fence."""
+    kinds: list[Kind] = []
+    for place, (start, _, said) in enumerate(sentences):
+        gap = text[sentences[place - 1].end : start] if place else "\n\n"
+        marked = next((kind for kind, mark in _MARKS.items() if mark.match(said)), None)
+        listed = kinds and kinds[-1] in ("step", "item") and not gap.endswith("\n\n")
+        if "\n" not in gap or (listed and not marked):
+            kinds.append(kinds[-1])
+        else:
+            prose = _ENDS_AS_PROSE.search(said) or not re.search(r"[=(){}<>/_\[\]]|--|\w\.\w", said)
+            kinds.append(marked or ("prose" if prose else "code"))
+    return kinds
+
+
+def _own_item(text: str, sentences: Sequence[Span], place: int) -> range:
+    def starts(i: int) -> bool:
+        gap = text[sentences[i - 1].end : sentences[i].start]
+        return "\n\n" in gap or ("\n" in gap and bool(_MARKS["item"].match(sentences[i].value)))
+
+    first = next((i for i in range(place, 0, -1) if starts(i)), 0)
+    return range(first, next(filter(starts, range(place + 1, len(sentences))), len(sentences)))
+
+
+def _extent(text: str, first: Span, last: Span) -> tuple[int, int]:
+    """A table's head keeps its rule."""
+    rule = re.compile(r"\n\|[-:| ]+(?=\n)").match(text, last.end)
+    return first.start, rule.end() if rule else last.end

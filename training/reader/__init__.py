@@ -1,0 +1,1 @@
+"""Fits the reader: `python -m training.reader DATA`."""
