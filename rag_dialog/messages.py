@@ -1,13 +1,14 @@
 """What counts as a usable message or query."""
 
 from rag_dialog.errors import MessageError
+from rag_dialog.text.pasted import telling_lines
 
 LONGEST_MESSAGE = 2000
 """In characters."""
 
 
 def check_message(message: str, noun: str = "message") -> str:
-    text = clean_message(message, noun)
+    text = telling_lines(clean_message(message, noun))
     check_length(text, noun)
     return text
 

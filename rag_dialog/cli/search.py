@@ -22,6 +22,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     from rag_dialog.cli.display import harmless, place
     from rag_dialog.knowledge.base import KnowledgeBase
+    from rag_dialog.knowledge.search import matching_part
+    from rag_dialog.messages import check_message
 
     with KnowledgeBase.open(options.index, encoder=options.encoder) as kb:
         sources = kb.search(options.query, options.top_k, where=read_where(options))
@@ -31,7 +33,8 @@ def run(options: Namespace) -> int:
         print(json.dumps([source.model_dump() for source in sources], ensure_ascii=False))
         return 0
     for source in sources:
-        text = " ".join(harmless(source.text).split())
+        part = matching_part(source.text, check_message(options.query), kb._encoder)
+        text = "… " * (part != source.text) + " ".join(harmless(part).split())
         excerpt = text[:_EXCERPT_CHARACTERS] + "…" * (len(text) > _EXCERPT_CHARACTERS)
         print(f"{source.score:.2f}  {place(source)}\n{textwrap.indent(excerpt, ' ' * 6)}")
     return 0

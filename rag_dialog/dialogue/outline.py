@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import lru_cache
+from textwrap import shorten
 
 from pydantic import BaseModel
 
@@ -21,7 +22,8 @@ from rag_dialog.text.language import LANGUAGES, Language
 from rag_dialog.text.terms import terms
 
 _STEP = re.compile(r"^(\d+)[.)）、].*(?:\n[ \t]+\S.*)*", re.MULTILINE)
-
+_STOCK_NAMES = "index", "_index", "readme", "default"  # of a folder's own page
+_LONGEST_TITLE = 60
 
 SAMPLED_SECTIONS = 1000
 """Of each language."""
@@ -185,15 +187,27 @@ def numbered_steps(section: Section) -> dict[int, str]:
 def name_options(rivals: Sequence[Hit]) -> tuple[Option, ...]:
     """By the shortest names that tell them apart; none if nothing does."""
     entries = [hit.entry for hit in rivals]
+    titles = [_title(entry) for entry in entries]
+    paths = [PATH_SEPARATOR.join(entry.topic.split("\n")[1:]) for entry in entries]
+    named = list(zip(entries, paths, titles, strict=True))
+    one_file = len({entry.section.document for entry in entries}) == 1
     for labels in (
-        [entry.title for entry in entries],
-        [PATH_SEPARATOR.join(entry.topic.split("\n")[1:]) for entry in entries],
-        [f"{entry.title} ({entry.section.document})" if entry.title else "" for entry in entries],
+        titles if one_file else [p if e.depth > 1 else t for e, p, t in named],
+        paths,
+        [f"{t} ({e.section.document})" if t else "" for e, _, t in named],
     ):
         if all(labels) and len(set(labels)) == len(labels):
             pairs = zip(labels, rivals, strict=True)
             return tuple(Option(label=label, candidate=hit.candidate) for label, hit in pairs)
     return ()
+
+
+def _title(entry: Entry) -> str:
+    """A page that is only called "index" goes by its first words."""
+    if entry.title.lower() not in _STOCK_NAMES:
+        return entry.title
+    text = " ".join(entry.section.text.split())
+    return shorten(text, _LONGEST_TITLE, placeholder="…").removeprefix("…") or text[:_LONGEST_TITLE]
 
 
 def _hint(name: str, known: Collection[str]) -> str:

@@ -10,10 +10,12 @@ from rag_dialog.knowledge.view import View
 from rag_dialog.messages import check_message
 from rag_dialog.models.encoder import Encoder
 from rag_dialog.text.language import LANGUAGES
+from rag_dialog.text.sentences import find_sentences
 from rag_dialog.text.terms import terms
 
 _KEYWORD_SHARE = 0.4
 _LEAST_CANDIDATES = 30
+_MOST_SENTENCES = 100
 
 
 def search(
@@ -36,3 +38,19 @@ def search(
     }
     best = sorted(entries, key=lambda entry: -scores[entry])[:k]
     return [entry.section.as_source(scores[entry]) for entry in best]
+
+
+def matching_part(text: str, query: str, encoder: Encoder) -> str:
+    """The text from its sentence that is most like the query, by keywords and by meaning."""
+    sentences, asked = find_sentences(text), set(terms(query))
+    held = [asked.intersection(terms(each.value)) for each in sentences]
+    uses = Counter(term for own in held for term in own)
+    shares = [sum(1 / uses[term] for term in own) / max(len(asked), 1) for own in held]
+    tried = sorted(range(len(sentences)), key=lambda i: -shares[i])[:_MOST_SENTENCES]
+    vector = encoder.embed_recent(query)
+
+    def match(place: int) -> float:
+        cosine = float(encoder.embed_whole(sentences[place].value, "document") @ vector)
+        return (1 - _KEYWORD_SHARE) * cosine + _KEYWORD_SHARE * shares[place]
+
+    return text[sentences[max(tried, key=match)].start :] if sentences else text

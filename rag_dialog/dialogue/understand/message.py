@@ -13,10 +13,11 @@ from rag_dialog.dialogue.understand.objections import Objection, find_objection
 from rag_dialog.dialogue.understand.query import Query
 from rag_dialog.dialogue.understand.subject.ages import as_age
 from rag_dialog.dialogue.understand.subject.reader import Reading, SubjectReader
-from rag_dialog.messages import check_length
+from rag_dialog.messages import LONGEST_MESSAGE, check_length
 from rag_dialog.models.encoder import Encoder
 from rag_dialog.models.scales import Scale
 from rag_dialog.text.language import Language, detect_language
+from rag_dialog.text.pasted import telling_lines
 from rag_dialog.text.terms import terms
 
 _LONGEST_VALUE = 4  # words
@@ -52,21 +53,22 @@ class MessageReader:
         self.acts = ActReader(encoder, scale)
 
     def read(self, text: str, known: Background, asked: Asked) -> Message:
-        """Only an urgent message may be over the limit. The opening turn's is empty."""
+        """Only an urgent message or a traceback may be over the limit. An opening turn has none."""
         if not text:
             return Message(text, known, Query(()))
         known = known.but(language=_language(text, known.language, asked))
-        if not self._alarms:
-            check_length(text)
-            return self._read(text, known, self._about(text, known), moves=True)
-        latest = known.thread.latest_route if known.thread else None
-        reading = self._about(self._alarms.excerpt(text, latest), known)
-        # "Myself" says whom an answer is for, however like a crisis it sounds.
-        answers = reading.only_speaker and known.thread and not known.emergency
-        if not answers and (alarms := self._alarms.read(reading.clauses, latest)):
-            return Message(text, known, Query(tuple(reading.clauses)), alarms)
-        check_length(text)
-        return self._read(text, known, reading, moves=True)
+        reading = None
+        if self._alarms:
+            latest = known.thread.latest_route if known.thread else None
+            reading = self._about(self._alarms.excerpt(text, latest), known)
+            # "Myself" says whom an answer is for, however like a crisis it sounds.
+            answers = reading.only_speaker and known.thread and not known.emergency
+            if not answers and (alarms := self._alarms.read(reading.clauses, latest)):
+                return Message(text, known, Query(tuple(reading.clauses)), alarms)
+        check_length(told := telling_lines(text))
+        if reading is None or told != text:
+            reading = self._about(told, known)
+        return self._read(text if len(text) <= LONGEST_MESSAGE else told, known, reading, True)
 
     def read_aside(self, text: str, known: Background) -> Message:
         """In the middle of a task, "start again" and "next" are not about the last answer."""
