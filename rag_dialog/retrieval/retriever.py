@@ -1,6 +1,5 @@
 """The default retriever. It treats the history as evidence about the topic."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -18,6 +17,7 @@ from rag_dialog.retrieval.ellipsis import complete
 from rag_dialog.retrieval.findings import Findings, Hit
 from rag_dialog.retrieval.gate import Judgement, find_rivals, judge
 from rag_dialog.retrieval.history import Focus, History, Memory
+from rag_dialog.retrieval.illustrations import of_the_last_question, with_examples
 from rag_dialog.retrieval.probes import AspectReader
 from rag_dialog.retrieval.query import Query, embed, make_query
 from rag_dialog.retrieval.scales import find_scale
@@ -69,7 +69,6 @@ class TopicRetriever:
             "encoder": encoder.name,
             "reranker": reranker.name if reranker else "",
             "history": "topics",
-            "weights": hashlib.sha256(weights.model_dump_json().encode()).hexdigest()[:12],
         }
 
     def retrieve(
@@ -83,8 +82,10 @@ class TopicRetriever:
     ) -> Findings:
         view = self._bases.view
         message = complete(respell(message, view, self._is_a_word), history, view)
+        message = of_the_last_question(message, history, view)
         query = make_query(message, language, history, view, self._encoder, self._localize)
-        entries = with_its_codes(message, gather_candidates(query, view, self._localize, k))
+        entries = gather_candidates(query, view, self._localize, k)
+        entries = with_examples(message, with_its_codes(message, entries))
         if not entries:
             return Findings([], 0.0, history)
         judgement = (self.weigh_quickly if quick else self.weigh)(query, Pool(entries))

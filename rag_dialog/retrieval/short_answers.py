@@ -3,16 +3,17 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from typing import Literal
 
 import numpy as np
 
 from rag_dialog.knowledge.sections import Section
 from rag_dialog.retrieval.excerpts import sentences_of
 from rag_dialog.retrieval.findings import Part
+from rag_dialog.retrieval.illustrations import asks_for_example, examples_in
 from rag_dialog.retrieval.signals.reranking import Read
 from rag_dialog.text.clauses import is_question
 from rag_dialog.text.language import count_words, fold
+from rag_dialog.text.layout import find_kinds, list_item
 from rag_dialog.text.lexicon import cue
 from rag_dialog.text.spans import Span
 
@@ -20,16 +21,6 @@ _SHORT = 45  # words. Such a section is given whole
 _SURE_ENOUGH = 0.8  # that the heart of the answer is among the sentences that are quoted
 _NEEDED = 0.5
 _MOST_OF_IT = 0.7
-
-Kind = Literal["prose", "step", "item", "row", "code"]
-
-_MARKS: dict[Kind, re.Pattern[str]] = {
-    "row": re.compile(r"\|"),
-    "step": re.compile(r"\d{1,3}[.)）、]"),
-    "item": re.compile(r"[-*+•]\s"),
-    "code": re.compile(r"```|~~~|[$#>]+ |    "),
-}
-_ENDS_AS_PROSE = re.compile(r"""[.!?:;。！？：；]["'”’）)」*]*\s*$""")
 
 
 def shorten(section: Section, message: str, read: Read) -> Part | None:
@@ -40,6 +31,8 @@ def shorten(section: Section, message: str, read: Read) -> Part | None:
     order = np.argsort(-reading.chances, kind="stable")
     likeliest = order[: np.searchsorted(reading.chances[order].cumsum(), _SURE_ENOUGH) + 1]
     chosen = {*places[likeliest].tolist(), *places[reading.needed >= _NEEDED].tolist()}
+    if asks_for_example(message) and (examples := examples_in(section)):
+        chosen.add(next((i for i in examples if i >= places[order[0]]), examples[-1]))
     sentences = sentences_of(text)
     kept = with_context(text, sentences, chosen, _wants_a_procedure(message))
     if sum(len(sentences[i].value) for i in kept) > _MOST_OF_IT * len(text):
@@ -52,7 +45,7 @@ def with_context(
     text: str, sentences: Sequence[Span], chosen: set[int], procedure: bool
 ) -> list[int]:
     """In order, with what they cannot be understood or safely followed without."""
-    kinds, plain = _kinds(text, sentences), [fold(each.value) for each in sentences]
+    kinds, plain = find_kinds(text, sentences), [fold(each.value) for each in sentences]
 
     def block(place: int) -> range:
         """Its whole list, table or code. Code within a list is a part of that."""
@@ -70,7 +63,7 @@ def with_context(
             yield block(place).start
         elif kind != "prose":
             whole = block(place)
-            yield from whole if procedure or kind != "item" else _own_item(text, sentences, place)
+            yield from whole if procedure or kind != "item" else list_item(text, sentences, place)
             if whole.start and (kind == "code" or plain[whole.start - 1].endswith(":")):
                 yield whole.start - 1
         elif place and cue("sentences.leans").match(plain[place]):
@@ -99,30 +92,6 @@ def _wants_a_procedure(message: str) -> bool:
     return bool(cue("sentences.how").search(fold(message))) or not (
         is_question(message) or cue("sentences.fact").search(fold(message))
     )
-
-
-def _kinds(text: str, sentences: Sequence[Span]) -> list[Kind]:
-    """A sentence within a line is of the line's kind. HTML's code comes with no fence."""
-    kinds: list[Kind] = []
-    for place, (start, _, said) in enumerate(sentences):
-        gap = text[sentences[place - 1].end : start] if place else "\n\n"
-        marked = next((kind for kind, mark in _MARKS.items() if mark.match(said)), None)
-        listed = kinds and kinds[-1] in ("step", "item") and not gap.endswith("\n\n")
-        if "\n" not in gap or (listed and not marked):
-            kinds.append(kinds[-1])
-        else:
-            prose = _ENDS_AS_PROSE.search(said) or not re.search(r"[=(){}<>/_\[\]]|--|\w\.\w", said)
-            kinds.append(marked or ("prose" if prose else "code"))
-    return kinds
-
-
-def _own_item(text: str, sentences: Sequence[Span], place: int) -> range:
-    def starts(i: int) -> bool:
-        gap = text[sentences[i - 1].end : sentences[i].start]
-        return "\n\n" in gap or ("\n" in gap and bool(_MARKS["item"].match(sentences[i].value)))
-
-    first = next((i for i in range(place, 0, -1) if starts(i)), 0)
-    return range(first, next(filter(starts, range(place + 1, len(sentences))), len(sentences)))
 
 
 def _extent(text: str, first: Span, last: Span) -> tuple[int, int]:

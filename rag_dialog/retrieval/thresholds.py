@@ -15,6 +15,7 @@ Basis = Literal["configured", "calibrated", "default", "uncalibrated"]
 """Where a threshold comes from. `uncalibrated` is a default that was fitted for other models."""
 
 _PREFIX = "calibration "
+_FORMAT_1_WEIGHTS = {"weights": "72731c9e69eb"}  # a chance means the same under later ones
 
 
 class _Stored(BaseModel):
@@ -30,7 +31,8 @@ class Calibrations:
         written = json.dumps([retriever.fingerprints, settings], sort_keys=True, default=str)
         digest = sha256(written.encode()).hexdigest()[:12]
         self._key = _key(retriever.identity | {"settings": digest})
-        self._format_1_key = _key(retriever.identity)
+        weights = _FORMAT_1_WEIGHTS if retriever.gives_chances else {}
+        self._format_1_key = _key(retriever.identity | weights)
         """Its settings were not recorded, so it holds until there is a new one."""
 
     def threshold(self, configured: float | None) -> tuple[float, Basis]:

@@ -67,12 +67,12 @@ def test_an_index_can_still_be_written_to(stored):
 
 
 def test_a_calibration_still_holds_for_its_models(stored, run):
-    """That for the topics is only listed, since new weights retire it."""
     listed = json.loads(run("show", "--index", stored, "--json")[1])["calibrations"]
     fitted = {each["history"]: each["threshold"] for each in listed}
     assert fitted.keys() == {"1", "topics"} and fitted["1"] != 0.5
     with KnowledgeBase.open(stored) as kb:
         assert Bot(kb, history="last").threshold == fitted["1"]
+        assert Bot(kb).threshold == fitted["topics"] == 0.51
 
 
 def test_a_stored_conversation_goes_on(stored):

@@ -25,7 +25,9 @@ def measure(name: str, examples: Sequence[Encoded], reader: Reader) -> None:
     before = roc_auc_score(labels, [each.relevance for each in readings])
     after = roc_auc_score(labels, [each.answers for each in readings])
     pairs = zip(examples, readings, strict=True)
-    found = mean(int(r.chances.argmax() in e.example.gold) for e, r in pairs if e.example.answerable)
+    found = mean(
+        int(r.chances.argmax() in e.example.gold) for e, r in pairs if e.example.answerable
+    )
     print(f"| {name} | {len(examples)} | {before:.3f} | {after:.3f} | {found:.3f} |")
 
 

@@ -1,0 +1,41 @@
+"""Tells the sentences of prose from those of lists, tables and code."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+from rag_dialog.text.spans import Span
+
+Kind = Literal["prose", "step", "item", "row", "code"]
+
+_MARKS: dict[Kind, re.Pattern[str]] = {
+    "row": re.compile(r"\|"),
+    "step": re.compile(r"\d{1,3}[.)）、]"),
+    "item": re.compile(r"[-*+•]\s"),
+    "code": re.compile(r"```|~~~|[$#>]+ |    "),
+}
+_ENDS_AS_PROSE = re.compile(r"""[.!?:;。！？：；]["'”’）)」*]*\s*$""")
+
+
+def find_kinds(text: str, sentences: Sequence[Span]) -> list[Kind]:
+    """A sentence within a line is of the line's kind. HTML's code comes with no fence."""
+    kinds: list[Kind] = []
+    for place, (start, _, said) in enumerate(sentences):
+        gap = text[sentences[place - 1].end : start] if place else "\n\n"
+        marked = next((kind for kind, mark in _MARKS.items() if mark.match(said)), None)
+        listed = kinds and kinds[-1] in ("step", "item") and not gap.endswith("\n\n")
+        if "\n" not in gap or (listed and not marked):
+            kinds.append(kinds[-1])
+        else:
+            prose = _ENDS_AS_PROSE.search(said) or not re.search(r"[=(){}<>/_\[\]]|--|\w\.\w", said)
+            kinds.append(marked or ("prose" if prose else "code"))
+    return kinds
+
+
+def list_item(text: str, sentences: Sequence[Span], place: int) -> range:
+    def starts(i: int) -> bool:
+        gap = text[sentences[i - 1].end : sentences[i].start]
+        return "\n\n" in gap or ("\n" in gap and bool(_MARKS["item"].match(sentences[i].value)))
+
+    first = next((i for i in range(place, 0, -1) if starts(i)), 0)
+    return range(first, next(filter(starts, range(place + 1, len(sentences))), len(sentences)))
