@@ -22,7 +22,9 @@ The hub dropped the connection to the app. Restart the hub, and pair it again.
 @pytest.fixture
 def ask(empty_kb, write, reranker):
     def ask(files, *messages):
-        empty_kb.sync([write(f"docs/{name}", text) for name, text in files.items()][0].parent)
+        for name, text in files.items():
+            folder = write(f"docs/{name}", text).parent
+        empty_kb.sync(folder)
         chat = Bot(empty_kb).conversation()
         return [chat.send(message) for message in messages]
 

@@ -23,9 +23,8 @@ STEPS = [
     "4. Tighten each nut a quarter turn with the small spanner.",
 ]
 CODE = '```python\nlog = Logbook("club.db")\n\nlog.export("outings.csv", since=2020)\n```'
-LANES = "\n".join(f"| {name} | {n + 3} km | £{n * 7 + 11} |" for n, name in enumerate(
-    ["Abbey", "Barrow", "Castle", "Dovecote", "Eyot", "Ferry", "Gorge", "Heron", "Island", "Jetty", "Kingfisher", "Lock"]
-))  # fmt: skip
+RACES = "Abbey Barrow Castle Dovecote Eyot Ferry Gorge Heron Island Jetty Kingfisher Lock"
+LANES = "\n".join(f"| {x} | {n + 3} km | £{n * 7 + 11} |" for n, x in enumerate(RACES.split()))
 FILLER = " ".join(f"In {1900 + n} the club entered {n + 2} crews in regattas." for n in range(70))
 CLUB = "\n".join(
     [
