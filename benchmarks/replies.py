@@ -1,9 +1,11 @@
 """Records the reply to every labelled turn, and shows which differ from an earlier record."""
 
+import json
 from argparse import ArgumentParser
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from pathlib import Path
+from statistics import mean, median
 
 from pydantic import BaseModel
 
@@ -96,11 +98,27 @@ def count(turns: Sequence[Recorded], verdict: str) -> int:
     return sum(turn.verdict == verdict for turn in turns)
 
 
+def show_sizes(data: Path, recorded: Mapping[str, Sequence[Recorded]]) -> None:
+    """Over the right answers to turns whose answer's words are labelled."""
+    header("right answers", "turns", "median characters", "hold a labelled span")
+    for each in (each for each in labelled_sets(data) if each.name in recorded):
+        lines = each.conversations.read_bytes().splitlines()
+        labels = (turn for line in lines for turn in json.loads(line)["turns"])
+        given = [
+            (turn.reply.text, [label["span"], *label.get("other_spans", [])])
+            for turn, label in zip(recorded[each.name], labels, strict=True)
+            if turn.verdict == "right" and label.get("span")
+        ]
+        if given:
+            held = mean(any(span.strip() in text for span in spans) for text, spans in given)
+            row(each.name, len(given), round(median(len(text) for text, _ in given)), float(held))
+
+
 def main(data: Path, names: Sequence[str], record: Path | None, against: Path | None) -> None:
     cache_model_outputs()
-    differences, authors = [], None
+    differences, authors, recorded = [], None, {}
     for name, by_people, replays in dialogues(data, names):
-        turns = [turn for replay in replays for turn in replay()]
+        recorded[name] = turns = [turn for replay in replays for turn in replay()]
         if by_people != authors:
             authors = by_people
             changes = ["right, change", "misleading, change", "replies changed"] * bool(against)
@@ -123,6 +141,7 @@ def main(data: Path, names: Sequence[str], record: Path | None, against: Path | 
             record.mkdir(parents=True, exist_ok=True)
             written = "".join(f"{turn.model_dump_json()}\n" for turn in turns)
             (record / f"{name}.jsonl").write_text(written, encoding="utf-8")
+    show_sizes(data, recorded)
     print("", *differences, sep="\n")
 
 

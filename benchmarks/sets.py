@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from training.corpora import FAQS, LIKE_PAGES, PASSAGES, SITES
+from training.corpora import FAQS, FOLDERS, PASSAGES, SITES
 from training.corpus import KNOWLEDGE
 from training.debian import site
 
@@ -26,7 +26,7 @@ def labelled_sets(data: Path) -> list[LabelledSet]:
         *(LabelledSet(x, True, data / x / "dev.jsonl", data / x / "faq.csv") for x in FAQS),
         *(LabelledSet(x, True, data / x / "dev.jsonl", data / x / "corpus.jsonl") for x in corpora),
         *(LabelledSet(x, False, own / f"{x}.jsonl", site(x)) for x in SITES),
-        *(LabelledSet(x, False, own / f"{x}.jsonl", own / x) for x in LIKE_PAGES),
+        *(LabelledSet(x, False, own / f"{x}.jsonl", own / x) for x in FOLDERS),
         *(
             LabelledSet(f"guide-{x}", False, aid / f"{x}.dev.jsonl", aid / f"{x}.md")
             for x in languages

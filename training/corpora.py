@@ -10,8 +10,11 @@ from training.derived import flattened, one_language_each, small_base, without_w
 
 FAQS = {"hint3-curekart": 1, "hint3-powerplay11": 1, "hint3-sofmattress": 1.5, "banking77": 1}
 PASSAGES = "doqa", "cmrc2018", "or-sharc"
-SITES = "python-click-doc", "mkdocs-doc", "debian-faq-zh-cn"
-LIKE_PAGES = "like-pages-en", "like-pages-zh"
+SITES = [
+    *(f"python-{name}-doc" for name in ("structlog", "attr", "arrow", "click")),
+    *("mkdocs-doc", "debian-faq-zh-cn"),
+]
+FOLDERS = [f"{kind}-{x}" for kind in ("like-pages", "manuals", "office") for x in ("en", "zh")]
 
 _SMALL_BASES = 24
 
@@ -31,8 +34,12 @@ def load_corpora(data: Path) -> list[Corpus]:
     return [
         *(_load(x, data / x / "faq.csv", data / x / "dev.jsonl", w) for x, w in FAQS.items()),
         *(_load(x, data / x / "corpus.jsonl", data / x / "dev.jsonl", 1.5) for x in PASSAGES),
+        *(
+            _load(f"health-{x}", KNOWLEDGE / "first-aid", data / f"health-{x}/dev.jsonl", 2)
+            for x in ("en", "zh")
+        ),
         *(_load(x, site(x), own / f"{x}.jsonl", 1.5) for x in SITES),
-        *(_load(x, own / x, own / f"{x}.jsonl", 1) for x in LIKE_PAGES),
+        *(_load(x, own / x, own / f"{x}.jsonl", 1) for x in FOLDERS),
         *(
             _load(f"first aid {x}", aid / f"{x}.md", aid / f"{x}.dev.jsonl", 2)
             for x in ("en", "zh")

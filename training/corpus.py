@@ -25,7 +25,7 @@ class Corpus:
     @property
     def family(self) -> str:
         """Sets that share their subject, and are left out of a fit together."""
-        if self.name.startswith(("first aid", "bundled", "frightened", "mixed")):
+        if self.name.startswith(("first aid", "bundled", "frightened", "mixed", "health")):
             return "first aid"
         return self.name.split(",")[0]
 

@@ -44,6 +44,9 @@ RANKING = [
     *_terms("wording_lead wording_topic_lead", "chinese standalone"),
     *_terms("name_said name_behind name_of_row"),
     *_terms("name_said name_behind on_topic_root", "name_alike"),
+    *_terms("instructs introduces"),
+    *_terms("instructs introduces lead", "how"),
+    *_terms("introduces", "aspect_asked_overview"),
     # A report of how things stand needs other sections than a question with the same words.
     *_terms(f"{_COMMON_OFFERS} aspect_offered_help last_section on_topic_root", "statement"),
 ]
@@ -71,6 +74,8 @@ ANSWERABLE = [
     *_terms("english_passage odds foreign missing_share", "small_base"),
     *_terms("terms missing on_topic_root standalone odds last_turn_weight", "flat"),
     "wording_class_best",
+    *_terms("how introduces"),
+    *_terms("instructs introduces", "how"),
     *_terms(
         "name_said name_behind name_alike name_unknown name_altered name_of_row name_of_no_row"
     ),

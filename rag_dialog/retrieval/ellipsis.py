@@ -22,8 +22,7 @@ def complete(message: str, history: History, view: View) -> str:
     """The message itself, unless all that it says is a name."""
     if not history.memories or len(message) > _LONGEST:
         return message
-    leads_on = cue("intents.connective").search(fold(message))
-    if not (leads_on or "?" in fold(message)):
+    if not cue("ellipsis.lead").search(fold(message)):
         return message
     last, padding = history.memories[-1], word_set("ellipsis.padding")
     words = [
@@ -32,7 +31,8 @@ def complete(message: str, history: History, view: View) -> str:
     if not words or (before := view.find(last.focus[0].section)) is None:
         return message
     name = message[words[0].start : words[-1].end]
-    if is_question(name if leads_on else fold(message).replace("?", "")):  # it asks its own thing
+    bare = cue("ellipsis.lead").findall(fold(message)) == ["?"]
+    if is_question(fold(message).replace("?", "") if bare else name):  # it asks its own thing
         return message
     if (codes := find_codes(name)) and codes[0][:2] == (0, len(name)):
         for old in find_codes(last.message):

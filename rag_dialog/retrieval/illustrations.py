@@ -1,18 +1,14 @@
 """Gives a request for an example a section that has one."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 from rag_dialog.knowledge.entries import Entry
 from rag_dialog.knowledge.sections import Section
-from rag_dialog.knowledge.view import View
 from rag_dialog.retrieval.excerpts import sentences_of
-from rag_dialog.retrieval.history import History
 from rag_dialog.text.language import fold
 from rag_dialog.text.layout import find_kinds
 from rag_dialog.text.lexicon import cue
-from rag_dialog.text.terms import terms
-
-_SECTIONS_AROUND = 12
 
 
 def asks_for_example(message: str) -> bool:
@@ -27,15 +23,13 @@ def examples_in(section: Section) -> list[int]:
     return code or said
 
 
-def of_the_last_question(message: str, history: History, view: View) -> str:
-    """A bare "show me an example" is that question again, if its topic has one."""
-    rest, asked = cue("examples.asked").subn(" ", fold(message))
-    if not (asked and history.memories) or terms(cue("examples.padding").sub(" ", rest)):
-        return message
-    last = history.memories[-1]
-    before = view.find(last.focus[0].section)
-    around = view.entries(view.topic_around(before, _SECTIONS_AROUND)) if before else []
-    return f"{last.message} {message}" if any(map(_has_one, around)) else message
+def illustration_of(entry: Entry, topic: Sequence[Entry]) -> Entry | None:
+    """Itself, a section under it, or the next one if that is headed as an example."""
+    own = entry.section.headings
+    later = [each for each in topic if each.position > entry.position]
+    under = [each for each in later if own and each.section.headings[: len(own)] == own]
+    headed = (each for each in (*under, *later[:1]) if _is_one(each))
+    return next(chain(headed, filter(_has_one, (entry, *under))), None)
 
 
 def with_examples(message: str, entries: Sequence[Entry]) -> list[Entry]:
@@ -46,4 +40,8 @@ def with_examples(message: str, entries: Sequence[Entry]) -> list[Entry]:
 
 
 def _has_one(entry: Entry) -> bool:
-    return asks_for_example(entry.subheading) or bool(examples_in(entry.section))
+    return _is_one(entry) or bool(examples_in(entry.section))
+
+
+def _is_one(entry: Entry) -> bool:
+    return asks_for_example("".join(entry.section.headings[-1:]))

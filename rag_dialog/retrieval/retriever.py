@@ -17,7 +17,7 @@ from rag_dialog.retrieval.ellipsis import complete
 from rag_dialog.retrieval.findings import Findings, Hit
 from rag_dialog.retrieval.gate import Judgement, find_rivals, judge
 from rag_dialog.retrieval.history import Focus, History, Memory
-from rag_dialog.retrieval.illustrations import of_the_last_question, with_examples
+from rag_dialog.retrieval.illustrations import with_examples
 from rag_dialog.retrieval.probes import AspectReader
 from rag_dialog.retrieval.query import Query, embed, make_query
 from rag_dialog.retrieval.scales import find_scale
@@ -43,7 +43,7 @@ _LEAST_REMEMBERED_CHANCE = 0.02
 
 
 class TopicRetriever:
-    default_threshold = 0.33
+    default_threshold = 0.4
     gives_chances = True
 
     def __init__(
@@ -82,7 +82,6 @@ class TopicRetriever:
     ) -> Findings:
         view = self._bases.view
         message = complete(respell(message, view, self._is_a_word), history, view)
-        message = of_the_last_question(message, history, view)
         query = make_query(message, language, history, view, self._encoder, self._localize)
         entries = gather_candidates(query, view, self._localize, k)
         entries = with_examples(message, with_its_codes(message, entries))

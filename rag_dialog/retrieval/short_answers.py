@@ -33,8 +33,21 @@ def shorten(section: Section, message: str, read: Read) -> Part | None:
     chosen = {*places[likeliest].tolist(), *places[reading.needed >= _NEEDED].tolist()}
     if asks_for_example(message) and (examples := examples_in(section)):
         chosen.add(next((i for i in examples if i >= places[order[0]]), examples[-1]))
+    return _part(text, chosen, _wants_a_procedure(message))
+
+
+def its_example(section: Section, quoted: Part | None) -> Part | None:
+    """The first from what was quoted on. None for the whole."""
+    examples, sentences = examples_in(section), sentences_of(section.text)
+    if not (quoted and examples):
+        return None
+    later = (i for i in examples if sentences[i].start >= quoted.spans[0][0])
+    return _part(section.text, {next(later, examples[-1])}, procedure=False)
+
+
+def _part(text: str, chosen: set[int], procedure: bool) -> Part | None:
     sentences = sentences_of(text)
-    kept = with_context(text, sentences, chosen, _wants_a_procedure(message))
+    kept = with_context(text, sentences, chosen, procedure)
     if sum(len(sentences[i].value) for i in kept) > _MOST_OF_IT * len(text):
         return None
     runs = ([i for _, i in run] for _, run in groupby(enumerate(kept), lambda e: e[1] - e[0]))

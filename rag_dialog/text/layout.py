@@ -14,7 +14,14 @@ _MARKS: dict[Kind, re.Pattern[str]] = {
     "item": re.compile(r"[-*+•]\s"),
     "code": re.compile(r"```|~~~|[$#>]+ |    "),
 }
+_INSTRUCTION = re.compile(r"^(?:2[.)）、]|\$ |>>> |@\w|[\w.]+ ?= ?\S)|`| --\w", re.MULTILINE)
+_BEGINNING = 2000  # characters
 _ENDS_AS_PROSE = re.compile(r"""[.!?:;。！？：；]["'”’）)」*]*\s*$""")
+
+
+def has_instructions(text: str) -> bool:
+    """Whether it begins with anything like steps, commands or code."""
+    return bool(_INSTRUCTION.search(text, 0, _BEGINNING))
 
 
 def find_kinds(text: str, sentences: Sequence[Span]) -> list[Kind]:

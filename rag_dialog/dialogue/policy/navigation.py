@@ -6,6 +6,8 @@ from rag_dialog.dialogue.policy.facts import Facts
 from rag_dialog.dialogue.state import Answer, Background, Thread, Trail
 from rag_dialog.dialogue.understand.acts import COURTESIES, Act
 from rag_dialog.retrieval.findings import Hit
+from rag_dialog.retrieval.illustrations import illustration_of
+from rag_dialog.retrieval.short_answers import its_example
 
 _MOST_OPTIONS = 3
 
@@ -95,6 +97,20 @@ def next_step(facts: Facts) -> Decision | None:
     ):
         return _turn_to(facts, known, thread, answer.pointing_at(after))
     return facts.say("say.nothing_more")
+
+
+def example(facts: Facts) -> Decision | None:
+    """Gives that of the last answer. Where there is none, the message is searched."""
+    known, thread = facts.known, facts.known.thread
+    if not (_act(facts, "example") and thread and thread.given) or thread.interrupted:
+        return None
+    answer = thread.answers[0].but(route=None)
+    entry = facts.best(answer)
+    if not (entry and (found := illustration_of(entry, facts.outline.topic(entry)))):
+        return None
+    part = its_example(entry.section, answer.candidates[0].part) if found is entry else None
+    hit = Hit.of(found, answer.score, similarity=0.0).quoting(part)
+    return _turn_to(facts, known, thread, answer.pointing_at(found, candidates=(hit.candidate,)))
 
 
 def courtesy(facts: Facts) -> Decision | None:

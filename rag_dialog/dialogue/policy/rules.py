@@ -60,6 +60,7 @@ RULES: list[Callable[[Facts], Decision | None]] = [
     navigation.rejection,
     navigation.repeat,
     navigation.next_step,
+    navigation.example,
     navigation.courtesy,
     correction,
     urgent.emergency_follow_up,

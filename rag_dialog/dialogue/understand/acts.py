@@ -18,7 +18,7 @@ from rag_dialog.text.language import (
 )
 from rag_dialog.text.lexicon import cue, word_set
 from rag_dialog.text.numbers import read_number
-from rag_dialog.text.terms import words
+from rag_dialog.text.terms import terms, words
 
 Courtesy = Literal["thanks", "goodbye", "greeting", "acknowledgement"]
 
@@ -54,7 +54,7 @@ def recognise_courtesy(text: str) -> Courtesy | None:
 
 
 class Act(NamedTuple):
-    kind: Kind
+    kind: Kind | Literal["example"]
     score: float = 1.0
     step: int | None = None
     """The number of the step that is asked for."""
@@ -82,6 +82,8 @@ class ActReader:
             return Act(courtesy)
         if step := _step(plain_words(text)):
             return Act("next", step=step)
+        if under_way and _asks_only_for_an_example(text):
+            return Act("example")
         clauses = split_clauses(text)
         if clauses[1:] and recognise_courtesy(clauses[0]) == "acknowledgement":
             del clauses[0]  # the "no" of "no, an agent" negates nothing after it
@@ -113,6 +115,11 @@ def _step(text: str) -> int | None:
     if not set(words(rest)) <= word_set("acts.step_words") or not number >= 1:
         return None
     return int(number) + bool(cue("acts.after_step").search(rest))
+
+
+def _asks_only_for_an_example(text: str) -> bool:
+    rest, asked = cue("examples.asked").subn(" ", plain_words(text))
+    return bool(asked) and not terms(cue("examples.padding").sub(" ", rest))
 
 
 def _examples(language: Language) -> list[tuple[str, str | None]]:

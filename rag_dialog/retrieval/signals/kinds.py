@@ -6,6 +6,9 @@ from rag_dialog.retrieval.probes import AspectReader
 from rag_dialog.retrieval.query import Query
 from rag_dialog.retrieval.signals.pool import Pool, Signals
 from rag_dialog.text.clauses import is_question
+from rag_dialog.text.language import fold
+from rag_dialog.text.layout import has_instructions
+from rag_dialog.text.lexicon import cue
 
 _SMALL_BASE = 50  # with fewer sections, something stands out whatever is asked
 _TINY_BASE = 8  # too few of the bases that are fitted on are smaller
@@ -18,7 +21,12 @@ def kind_signals(query: Query, pool: Pool, reader: AspectReader, sections: int) 
     match = offered @ asked
     lead = np.array([not entry.subheading for entry in entries], np.float32)
     backwards = -np.array([entry.position for entry in entries], np.float32)
+    above = {(e.section.document, e.section.headings[:-1]) for e in entries if e.section.headings}
+    own = [(entry.section.document, entry.section.headings) for entry in entries]
     return {
+        "how": pool.each(bool(cue("sentences.how").search(fold(query.message)))),
+        "instructs": np.array([has_instructions(e.section.text) for e in entries], np.float32),
+        "introduces": np.array([bool(each[1]) and each in above for each in own], np.float32),
         "standalone": pool.each(reader.standalone(query.message, vector)),
         "statement": pool.each(not is_question(query.message)),
         "aspect_match": match,
