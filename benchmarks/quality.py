@@ -2,34 +2,56 @@
 
 from argparse import ArgumentParser
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from statistics import mean
 
-from rag_dialog import Bot, load_bot
+import numpy as np
+
+from rag_dialog import Bot
 from rag_dialog.evaluation.calibration import choose
 from rag_dialog.evaluation.metrics import Metrics, measure
 from rag_dialog.evaluation.replay import TurnResult, replay
 from rag_dialog.evaluation.tradeoff import trade_off
 from rag_dialog.models.encoder import Encoder
 from rag_dialog.models.reranker import Reranker
+from rag_dialog.retrieval.refining import judge_read
 from rag_dialog.retrieval.retriever import TopicRetriever
-from rag_dialog.retrieval.weights import Weights
-from training.corpora import load_corpora
+from rag_dialog.retrieval.weights import Probes, Weights
+from training.corpora import BY_PEOPLE, FAQS, PASSAGES, SITES, load_corpora
 from training.corpus import FOLDS, Corpus
 from training.model_cache import cache_model_outputs
 from training.probes import fit_probes
 from training.recording import replay_by_fold
-from training.rounds import fit, fit_by_fold, gather_examples, starting_weights
+from training.regression import Example
+from training.rounds import fit, fit_by_fold, fit_reading, gather_examples, starting_weights
 
-FIGURES = ("accuracy", "misleading", "false_refusal", "asked_back", "ndcg", "auroc")
-INDEPENDENT = ("first aid en", "first aid zh", "Doc2Bot", "MTRAG", "encyclopedia")
-BUNDLED = ("bundled en", "bundled zh", "frightened en", "frightened zh")
+FIGURES = (
+    "accuracy",
+    "misleading",
+    "wrong_section",
+    "false_refusal",
+    "asked_back",
+    "ndcg",
+    "auroc",
+)
+GUIDES = "first aid en", "first aid zh"
+KINDS_OF_BASE = {
+    "FAQs": list(FAQS),
+    "flat records": [*PASSAGES, "MTRAG"],
+    "documentation sites": SITES,
+    "guides": [*GUIDES, "encyclopedia", "household", "driving"],
+    "a few sections": ["small bases"],
+}
 ABLATIONS = {
-    "the history": "context on_topic visited echoed _section focus history last_turn new_title",
+    "the reader": "reader",
+    "the reader and the reranker": "reader reranker",
+    "the history": "context on_topic visited echoed _section near_focus history last_turn new_title",
     "keywords": "keywords missing unknown named echoed terms",
+    "wordings": "wording",
+    "wordings as a classifier's examples": "wording_class wording_spelling",
+    "names": "name_",
     "aspects": "aspect",
-    "the signals of wordings": "wording",
+    "introductions and instructions": "how instructs introduces defers",
     "the standalone probe": "standalone",
     "the English encoder": "english",
 }
@@ -52,30 +74,58 @@ def figure(metrics: Metrics, name: str) -> float | str:
     return estimate.value if estimate else "-"
 
 
-def show_sets(results: Results) -> None:
-    header("set", "turns", *FIGURES, "accuracy, 95%")
+def show_sets(title: str, results: Results) -> None:
+    header(title, "turns", *FIGURES)
     for name, turns in results.items():
         metrics = measure(turns)
-        interval = metrics.accuracy and f"{metrics.accuracy.low:.2f}-{metrics.accuracy.high:.2f}"
-        row(name, metrics.turns, *(figure(metrics, each) for each in FIGURES), interval)
-    header("first aid, both languages", "turns", "accuracy")
-    pooled = [turn for name in results if name.startswith("first aid") for turn in results[name]]
-    for kind in dict.fromkeys(turn.kind for turn in pooled):
-        rights = [float(turn.verdict == "right") for turn in pooled if turn.kind == kind]
-        row(kind, len(rights), mean(rights))
-    header("score", "turns", "mean score", "right first source")
-    passed = [t for turns in results.values() for t in turns if t.verdict_if_passed != "asked_back"]
-    for step in range(5):
-        within = [turn for turn in passed if min(int(turn.score * 5), 4) == step]
-        share = mean(float(turn.verdict_if_passed == "right") for turn in within)
-        band = f"{step / 5:.1f}-{(step + 1) / 5:.1f}"
-        row(band, len(within), mean(turn.score for turn in within), share)
+        row(name, metrics.turns, *(figure(metrics, each) for each in FIGURES))
 
 
-def show_means(name: str, results: Results) -> None:
-    measured = [measure(turns) for turns in results.values()]
-    names = "accuracy", "misleading", "ndcg"
-    row(name, *(mean(float(figure(metrics, each)) for metrics in measured) for each in names))
+def show_scores(results: Results) -> None:
+    """The share of right first sources in each band of the score."""
+    header("score", *(f"{step / 5:.1f}-{(step + 1) / 5:.1f}" for step in range(5)))
+    for kind, names in KINDS_OF_BASE.items():
+        bands: list[list[float]] = [[] for _ in range(5)]
+        for turn in (turn for name in names for turn in results[name]):
+            if turn.verdict_if_passed != "asked_back":
+                bands[min(int(turn.score * 5), 4)].append(turn.verdict_if_passed == "right")
+        row(kind, *(f"{mean(band):.2f}" for band in bands))
+
+
+def show_judged(name: str, examples: Sequence[Example], by_fold: Sequence[Weights]) -> None:
+    """Recorded turns are judged again, with their histories as they were and no asking back."""
+    outcomes = []
+    for each in examples:
+        judgement = judge_read(each.pool, each.signals, by_fold[each.fold])
+        best = int(judgement.chances.argmax())
+        answered = judgement.score([best]) >= TopicRetriever.default_threshold
+        right = each.gold[best] if answered else not each.answerable
+        outcomes.append((right, answered and not right))
+    table, people = np.array(outcomes), np.array([each.family in BY_PEOPLE for each in examples])
+    row(name, *table[people].mean(axis=0), *table[~people].mean(axis=0))
+
+
+def show_ablation(examples: Sequence[Example], by_fold: Sequence[Weights]) -> None:
+    header("without", "people: right", "wrong", "the rest: right", "wrong")
+    show_judged("nothing", examples, by_fold)
+    show_judged("the network", examples, [w.model_copy(update={"network": None}) for w in by_fold])
+    for name, parts in ABLATIONS.items():
+        refitted = [
+            fit_reading([each for each in examples if each.fold != fold], weights, parts.split())
+            for fold, weights in enumerate(by_fold)
+        ]
+        show_judged(name, examples, refitted)
+
+
+def show_left_out(
+    corpora: Sequence[Corpus], examples: Sequence[Example], start: Weights, probes: Probes
+) -> None:
+    results, reranker = {}, Reranker()
+    for corpus in corpora:
+        left_out = corpus.family, "small bases"  # which are cut from other sets
+        weights = fit([each for each in examples if each.family not in left_out], start)
+        results[corpus.name] = replay_by_fold(corpus, [weights] * FOLDS, probes, reranker)
+    show_sets("fitted without the set", results)
 
 
 def show_baselines(corpora: Sequence[Corpus]) -> None:
@@ -89,48 +139,31 @@ def show_baselines(corpora: Sequence[Corpus]) -> None:
         row(corpus.name, best.accuracy, best.misleading, ndcg)
 
 
+def show_cross_validated(
+    corpora: Sequence[Corpus], by_fold: Sequence[Weights], probes: Probes
+) -> None:
+    results: dict[str, list[TurnResult]] = {corpus.name: [] for corpus in corpora}
+    for corpus in corpora:
+        results[corpus.name] += replay_by_fold(corpus, by_fold, probes, Reranker())
+    show_sets("people's words", {name: results[name] for name in BY_PEOPLE})
+    show_sets("model-written", {k: turns for k, turns in results.items() if k not in BY_PEOPLE})
+    show_scores(results)
+
+
 def main(data: Path) -> None:
     cache_model_outputs()
     corpora, encoder, reranker = load_corpora(data), Encoder(), Reranker()
     probes, start = fit_probes(encoder), starting_weights(encoder, reranker)
     examples = gather_examples(corpora, start, probes, reranker)
-
-    def run(by_fold: Sequence[Weights], second: Reranker | None = reranker) -> Results:
-        results: dict[str, list[TurnResult]] = {corpus.name: [] for corpus in corpora}
-        for corpus in corpora:
-            results[corpus.name] += replay_by_fold(corpus, by_fold, probes, second)
-        return results
-
     by_fold = fit_by_fold(examples, start)
-    results = run(by_fold)
-    show_sets(results)
-    header("with its routes and facets", *FIGURES)
-    bot = load_bot(threshold=TopicRetriever.default_threshold)
-    for corpus in (each for each in corpora if each.name in BUNDLED):
-        configured = replace(corpus, kb=bot.kb, bot=bot)
-        metrics = measure(replay_by_fold(configured, by_fold, probes, reranker))
-        row(corpus.name, *(figure(metrics, each) for each in FIGURES))
-
-    header("fitted without the set", *FIGURES)
-    independent = [corpus for corpus in corpora if corpus.name in INDEPENDENT]
-    for corpus in independent:
-        left_out = corpus.family, "small bases"  # which are cut from other sets
-        others = [example for example in examples if example.family not in left_out]
-        metrics = measure(replay_by_fold(corpus, [fit(others, start)] * FOLDS, probes, reranker))
-        row(corpus.name, *(figure(metrics, each) for each in FIGURES))
-
-    header("mean over the sets", "accuracy", "misleading", "ndcg")
-    show_means("everything", results)
-    show_means("without the reranker", run(by_fold, None))
-    for name, parts in ABLATIONS.items():
-        show_means(
-            f"without the reranker and {name}",
-            run(fit_by_fold(examples, start, parts.split()), None),
-        )
-    show_baselines([c for c in corpora if c.name in BUNDLED or c in independent])
+    outside = [each for each in corpora if each.name in (*BY_PEOPLE, *SITES, *GUIDES)]
+    show_cross_validated(corpora, by_fold, probes)
+    show_left_out(outside, examples, start, probes)
+    show_ablation(examples, by_fold)
+    show_baselines(outside)
 
 
 if __name__ == "__main__":
     parser = ArgumentParser(prog="python -m benchmarks.quality", description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder with first-aid/, doc2bot/ and mtrag/")
+    parser.add_argument("data", type=Path, help="the folder with doqa/, first-aid/ and the rest")
     main(parser.parse_args().data)

@@ -13,7 +13,7 @@ from training.rounds import fit, gather_examples, starting_weights
 from training.saving import save
 
 parser = ArgumentParser(prog="python -m training", description=__doc__)
-parser.add_argument("data", type=Path, help="the folder with first-aid/, doc2bot/ and mtrag/")
+parser.add_argument("data", type=Path, help="the folder with doqa/, first-aid/ and the rest")
 corpora = load_corpora(parser.parse_args().data)
 cache_model_outputs()
 encoder, reranker = Encoder(), Reranker()

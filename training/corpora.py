@@ -10,6 +10,7 @@ from training.derived import flattened, one_language_each, small_base, without_w
 
 FAQS = {"hint3-curekart": 1, "hint3-powerplay11": 1, "hint3-sofmattress": 1.5, "banking77": 1}
 PASSAGES = "doqa", "cmrc2018", "or-sharc"
+BY_PEOPLE = *FAQS, *PASSAGES, "Doc2Bot", "MTRAG", "health-en", "health-zh"
 SITES = [
     *(f"python-{name}-doc" for name in ("structlog", "attr", "arrow", "click")),
     *("mkdocs-doc", "debian-faq-zh-cn"),

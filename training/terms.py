@@ -44,8 +44,9 @@ RANKING = [
     *_terms("wording_lead wording_topic_lead", "chinese standalone"),
     *_terms("name_said name_behind name_of_row"),
     *_terms("name_said name_behind on_topic_root", "name_alike"),
-    *_terms("instructs introduces"),
-    *_terms("instructs introduces lead", "how"),
+    *_terms("instructs introduces defers"),
+    *_terms("instructs introduces defers lead", "how"),
+    *_terms("defers", "statement"),
     *_terms("introduces", "aspect_asked_overview"),
     # A report of how things stand needs other sections than a question with the same words.
     *_terms(f"{_COMMON_OFFERS} aspect_offered_help last_section on_topic_root", "statement"),

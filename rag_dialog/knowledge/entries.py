@@ -1,7 +1,6 @@
 """A section as the index holds it."""
 
 import json
-import re
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import blake2b
@@ -11,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rag_dialog.knowledge.keywords import TermCounts, TermNumbers
-from rag_dialog.knowledge.sections import PATH_SEPARATOR, Section, is_a_table
+from rag_dialog.knowledge.sections import PATH_SEPARATOR, Section, is_a_table, name_in_words
 from rag_dialog.models.backend import Floats, unit
 from rag_dialog.text.language import Language
 from rag_dialog.text.terms import terms
@@ -114,8 +113,7 @@ class Entry(PlacedSection):
 
     @cached_property
     def file_name(self) -> str:
-        """As words, without its folder and suffix."""
-        return re.sub(r"[_\s-]+", " ", PurePosixPath(self.section.document).stem)
+        return name_in_words(self.section.document)
 
     @cached_property
     def file_terms(self) -> frozenset[str]:

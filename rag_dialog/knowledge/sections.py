@@ -1,8 +1,10 @@
 """The values that the knowledge base is made of."""
 
+import re
 from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 
 from pydantic import BaseModel, JsonValue
 
@@ -22,6 +24,15 @@ class Section:
     questions: tuple[str, ...] = ()
     """What users may say to ask for it, such as an FAQ's question. Each is matched on its own."""
     metadata: Mapping[str, JsonValue] = field(default_factory=dict, hash=False)
+
+    @property
+    def place(self) -> tuple[str, ...]:
+        return self.document, *self.headings
+
+    @property
+    def above(self) -> tuple[str, ...]:
+        """The place of the text that introduces it, if it is under a heading."""
+        return self.place[:-1] if self.headings[1:] else ()
 
     @property
     def path(self) -> str:
@@ -54,6 +65,12 @@ class Source(BaseModel, frozen=True):
     score: float
     pages: list[int] = []
     metadata: dict[str, JsonValue] = {}
+
+
+def name_in_words(document: str) -> str:
+    """Without its folder and suffix: "AcmeLtd_budget2024.md" is "Acme Ltd budget 2024"."""
+    seams = r"[_\s-]+|(?<=[a-z]{3})(?=[A-Z][a-z])|(?<=[A-Za-z]{2})(?=(?:19|20)\d\d(?!\d))"
+    return re.sub(seams, " ", PurePosixPath(document).stem)
 
 
 def is_a_table(document: str) -> bool:

@@ -21,7 +21,9 @@ def with_its_codes(message: str, entries: Sequence[Entry]) -> list[Entry]:
     if not all(fitting):
         return []
     held = set().union(*fitting)
-    return [e for e in entries if e in held or not any(_is_of_another(e, c) for c in asked if held)]
+    above = {each.section.above for each in held}
+    others = {e for e in entries if held and any(_is_of_another(e, code) for code in asked)}
+    return [e for e in entries if e in held or not (e in others or e.section.place in above)]
 
 
 def _has(entry: Entry, code: Code) -> bool:
@@ -29,7 +31,8 @@ def _has(entry: Entry, code: Code) -> bool:
     if any((each.series, each.number) == (code.series, code.number) for each in own):
         return True
     bare = code.series == "#" or not code.sure
-    return bare and any(code.number in text for text in (entry.lead, entry.section.text))
+    texts = entry.file_name, entry.lead, entry.section.text
+    return bare and any(code.number in text for text in texts)
 
 
 def _has_a_neighbour(entry: Entry, code: Code) -> bool:

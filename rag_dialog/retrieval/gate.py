@@ -17,6 +17,7 @@ _RIVAL_RATIO = 0.45  # of the leading topic's chance
 _RIVAL_RATIO_ALIKE = 0.15
 _RIVALS_TOGETHER = 0.75
 _RIVALS_ANSWERABLE = 0.6
+_SURE_ALONE = 0.6  # two pages that both answer share the chances, and are no rivals
 _SAME_ADVICE = 0.95  # a cosine, past which it matters little which section is given
 
 
@@ -29,9 +30,14 @@ class Judgement:
     """Of each candidate, supposing that one of them is what is asked for."""
     answerable: float
     read: Mapping[int, Read] = field(default_factory=dict)
+    right: Floats | None = None
+    """The network's chance that each is right. Several can be, so these need not sum to one."""
 
     def score(self, offered: list[int]) -> float:
         """The chance that there is an answer and that one of these candidates is right."""
+        if self.right is not None:
+            others = self.answerable * self.chances[offered[1:]].sum()
+            return min(float(self.right[offered[0]] + others), 1.0)
         evidence = confidence(self.pool, self.signals, self.chances, offered)
         return self.answerable * _sigmoid(apply(self.stage.right, evidence))
 
@@ -60,6 +66,8 @@ def find_rivals(judgement: Judgement, scale: Scale) -> list[int]:
     """The best candidate of each of two or three topics that are about equally likely, or none."""
     pool, chances = judgement.pool, judgement.chances
     if judgement.answerable < _RIVALS_ANSWERABLE:
+        return []
+    if judgement.right is not None and judgement.right[chances.argmax()] >= _SURE_ALONE:
         return []
     of_topic = pool.same_topic @ chances
     leaders = np.flatnonzero(chances == pool.topic_best(chances))

@@ -3,11 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
-from pathlib import PurePosixPath
 from weakref import WeakKeyDictionary
 
 from rag_dialog.knowledge.entries import Entry
-from rag_dialog.knowledge.sections import is_a_table
+from rag_dialog.knowledge.sections import is_a_table, name_in_words
 from rag_dialog.knowledge.view import View
 from rag_dialog.text.terms import tag_chinese, terms
 
@@ -52,7 +51,7 @@ def _files(view: View) -> dict[str, list[str]]:
     if (files := _by_view.get(view)) is None:
         files = defaultdict(list)
         for name in view.document_names():
-            for term in () if is_a_table(name) else telling(terms(PurePosixPath(name).stem)):
+            for term in () if is_a_table(name) else telling(terms(name_in_words(name))):
                 files[term].append(name)
         _by_view[view] = files
     return files

@@ -20,6 +20,7 @@ from rag_dialog.retrieval.history import Focus, History, Memory
 from rag_dialog.retrieval.illustrations import with_examples
 from rag_dialog.retrieval.probes import AspectReader
 from rag_dialog.retrieval.query import Query, embed, make_query
+from rag_dialog.retrieval.refining import judge_read
 from rag_dialog.retrieval.scales import find_scale
 from rag_dialog.retrieval.short_answers import shorten
 from rag_dialog.retrieval.signals.continuity import continuity_signals
@@ -115,8 +116,7 @@ class TopicRetriever:
             return quick
         read = self._reader.shortlist(query, quick.pool, quick.chances)
         signals = quick.signals | reranker_signals(quick.pool, read)
-        stage = self._weights.read if self._reader.reader else self._weights.reranked
-        return replace(judge(quick.pool, signals, stage), read=read)
+        return replace(judge_read(quick.pool, signals, self._weights), read=read)
 
     def _is_a_word(self, word: str) -> bool:
         """A tokenizer has a language's everyday words whole."""

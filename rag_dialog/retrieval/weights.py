@@ -1,7 +1,7 @@
 """The fitted weights, which ship as JSON in `fitted/`. docs/weights.md says how to refit them."""
 
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +26,24 @@ class Stage(BaseModel, frozen=True):
     """The log odds that the best candidate is right, if they do."""
 
 
+class Network(BaseModel, frozen=True):
+    """One hidden layer, which corrects the formulas where signals act together."""
+
+    hidden: dict[str, list[float]]
+    """Each input's weight in each unit. "1" is the bias."""
+    output: list[list[float]]
+    """What is added to a candidate's log odds of being asked for, and of being right."""
+
+    @cached_property
+    def _tables(self) -> tuple[Floats, Floats]:
+        return np.array(list(self.hidden.values()), "f4"), np.array(self.output, "f4")
+
+    def corrections(self, inputs: Mapping[str, Floats]) -> Floats:
+        hidden, output = self._tables
+        units = hidden.T @ np.array([inputs[name] for name in self.hidden])
+        return np.asarray(output @ np.maximum(units, 0), np.float32)
+
+
 class FittedModel(BaseModel, frozen=True):
     name: str
     anchors: list[float]
@@ -38,6 +56,8 @@ class Weights(BaseModel, frozen=True):
     reranked: Stage
     """For a reranker that has no reader."""
     read: Stage
+    network: Network | None = None
+    """It follows `read`."""
 
 
 class Probe(BaseModel, frozen=True):

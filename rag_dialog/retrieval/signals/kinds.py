@@ -1,5 +1,7 @@
 """Signals from the kind of message and the kind of section, whatever their subjects."""
 
+from itertools import compress
+
 import numpy as np
 
 from rag_dialog.retrieval.probes import AspectReader
@@ -21,12 +23,15 @@ def kind_signals(query: Query, pool: Pool, reader: AspectReader, sections: int) 
     match = offered @ asked
     lead = np.array([not entry.subheading for entry in entries], np.float32)
     backwards = -np.array([entry.position for entry in entries], np.float32)
-    above = {(e.section.document, e.section.headings[:-1]) for e in entries if e.section.headings}
-    own = [(entry.section.document, entry.section.headings) for entry in entries]
+    instructs = np.array([has_instructions(entry.section.text) for entry in entries])
+    above = {entry.section.above for entry in entries}
+    led = {entry.section.above for entry in compress(entries, instructs)}
+    defers = np.array([entry.section.place in led for entry in entries]) & ~instructs
     return {
         "how": pool.each(bool(cue("sentences.how").search(fold(query.message)))),
-        "instructs": np.array([has_instructions(e.section.text) for e in entries], np.float32),
-        "introduces": np.array([bool(each[1]) and each in above for each in own], np.float32),
+        "instructs": instructs.astype(np.float32),
+        "introduces": np.array([entry.section.place in above for entry in entries], np.float32),
+        "defers": defers.astype(np.float32),  # to instructions under it
         "standalone": pool.each(reader.standalone(query.message, vector)),
         "statement": pool.each(not is_question(query.message)),
         "aspect_match": match,
