@@ -45,7 +45,7 @@ KINDS_OF_BASE = {
 ABLATIONS = {
     "the reader": "reader",
     "the reader and the reranker": "reader reranker",
-    "the history": "context on_topic visited echoed _section near_focus history last_turn new_title",
+    "the history": "context on_topic visited echoed _section near_ history last_turn new_title",
     "keywords": "keywords missing unknown named echoed terms",
     "wordings": "wording",
     "wordings as a classifier's examples": "wording_class wording_spelling",

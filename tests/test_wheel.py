@@ -14,7 +14,8 @@ def test_a_wheel_holds_the_bundled_bot_and_runs_anywhere(root, tmp_path, python,
     assert len(list(site.glob("rag_dialog/bundled/urgent/*"))) == len(
         list(root.glob("knowledge/urgent/*"))
     )
-    assert (site / "rag_dialog/dialogue/understanding/moves.tsv").is_file()
+    assert (site / "rag_dialog/dialogue/understand/acts.tsv").is_file()
+    assert (site / "rag_dialog/models/reader.onnx").is_file()
     assert (site / "rag_dialog/server/page/chat.js").is_file()
     settings = documents.with_suffix(".toml")  # its routes need documents that are removed here
     assert (documents.parent / "uncovered.txt").is_file()

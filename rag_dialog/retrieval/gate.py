@@ -67,8 +67,6 @@ def find_rivals(judgement: Judgement, scale: Scale) -> list[int]:
     pool, chances = judgement.pool, judgement.chances
     if judgement.answerable < _RIVALS_ANSWERABLE:
         return []
-    if judgement.right is not None and judgement.right[chances.argmax()] >= _SURE_ALONE:
-        return []
     of_topic = pool.same_topic @ chances
     leaders = np.flatnonzero(chances == pool.topic_best(chances))
     close = [int(i) for i in leaders if of_topic[i] >= _RIVAL_RATIO * of_topic.max()]
@@ -80,6 +78,10 @@ def find_rivals(judgement: Judgement, scale: Scale) -> list[int]:
     rivals = sorted(close, key=lambda i: -chances[i])
     topics = {pool.entries[i].topic for i in rivals}
     if not 2 <= len(topics) == len(rivals) <= _MOST_RIVALS:
+        return []
+    best, *others = (pool.entries[i].subheading for i in rivals)
+    parallel = best and best in others  # each page has its own answer to the one question
+    if judgement.right is not None and judgement.right[rivals[0]] >= _SURE_ALONE and not parallel:
         return []
     alike = scale(pool.centres[rivals[1:]] @ pool.centres[rivals[0]]).min() >= _SAME_ADVICE
     return [] if alike or of_topic[rivals].sum() < _RIVALS_TOGETHER else rivals

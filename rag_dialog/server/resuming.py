@@ -75,7 +75,7 @@ class Resumption:
         message = _joined(messages[known:])
         if notice and self._bot._urgent_reply(message):
             notice = None
-        if notice is saying("say.just_done"):
+        if notice == saying("say.just_done"):
             taken = self._say(_led_by(notice, message, None), emit)
         else:
             taken = self._reply(session, message, notice, emit)

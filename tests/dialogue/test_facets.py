@@ -147,25 +147,25 @@ def test_who_may_be_a_helper_is_only_offered(reader, earlier, message, person, a
 
 
 @pytest.mark.parametrize(
-    ("message", "only_subject", "corrects", "only_speaker"),
+    ("message", "only_subject", "only_speaker"),
     [
-        ("oh sorry, I meant to say he is only a little baby", True, True, False),
-        ("对了，他已经三岁了", True, True, False),
-        ("it's for me", True, True, True),
-        ("是我自己", True, True, True),
-        ("no, the baby is choking", False, True, False),
-        ("what if the baby is choking", False, True, False),
-        ("其實是寶寶噎住了", False, True, False),
-        ("my 3 year old is choking", False, True, False),
-        ("I have a fever too", False, False, False),
-        ("ok", False, False, False),
+        ("oh sorry, I meant to say he is only a little baby", True, False),
+        ("对了，他已经三岁了", True, False),
+        ("it's for me", True, True),
+        ("是我自己", True, True),
+        ("no, the baby is choking", False, False),
+        ("what if the baby is choking", False, False),
+        ("其實是寶寶噎住了", False, False),
+        ("my 3 year old is choking", False, False),
+        ("I have a fever too", False, False),
+        ("ok", False, False),
     ],
 )
 def test_a_message_may_only_say_whom_it_is_about(
-    reader, message, only_subject, corrects, only_speaker
+    reader, message, only_subject, only_speaker
 ):
     reading = reader.read(message, Subject())
-    assert reading == Reading(reading.clauses, only_subject, corrects, only_speaker)
+    assert reading == Reading(reading.clauses, only_subject, only_speaker)
 
 
 @pytest.mark.parametrize("reply", ["28", "idk like 28", "28ish", "我自己 28", "大概28左右"])

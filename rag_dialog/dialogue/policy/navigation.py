@@ -119,11 +119,15 @@ def courtesy(facts: Facts) -> Decision | None:
 
 
 def _act(facts: Facts, *kinds: str) -> Act | None:
-    """One that is only guessed gives way to an answer, and needs an answer to be about."""
+    """One that is only guessed gives way to an answer, and needs an answer to be about.
+
+    In an emergency, a guessed wish about a person is more likely a part of the trouble.
+    """
     act, thread = facts.message.act, facts.known.thread
     if act is None or act.kind not in kinds:
         return None
     idle = act.kind in ("wrong", "repeat", "next") and (thread is None or thread.interrupted)
+    idle = idle or (act.kind in ("person", "stay") and bool(facts.known.emergency))
     return act if act.sure or not (idle or facts.score >= act.score) else None
 
 
