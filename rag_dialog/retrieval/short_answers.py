@@ -13,12 +13,13 @@ from rag_dialog.retrieval.illustrations import asks_for_example, examples_in
 from rag_dialog.retrieval.signals.reranking import Read
 from rag_dialog.text.clauses import is_question
 from rag_dialog.text.language import count_words, fold
-from rag_dialog.text.layout import find_kinds, list_item
+from rag_dialog.text.layout import find_kinds, has_instructions, list_item
 from rag_dialog.text.lexicon import cue
 from rag_dialog.text.spans import Span
 
 _SHORT = 45  # words. Such a section is given whole
-_SURE_ENOUGH = 0.8  # that the heart of the answer is among the sentences that are quoted
+# That the heart of the answer is among the sentences chosen. Instructions are cut more warily.
+_SURE_ENOUGH, _SURE_OF_INSTRUCTIONS = 0.45, 0.85
 _NEEDED = 0.5
 _MOST_OF_IT = 0.7
 
@@ -29,7 +30,8 @@ def shorten(section: Section, message: str, read: Read) -> Part | None:
     if reading is None or section.questions or count_words(text) <= _SHORT:
         return None
     order = np.argsort(-reading.chances, kind="stable")
-    likeliest = order[: np.searchsorted(reading.chances[order].cumsum(), _SURE_ENOUGH) + 1]
+    least = _SURE_OF_INSTRUCTIONS if has_instructions(text) else _SURE_ENOUGH
+    likeliest = order[: np.searchsorted(reading.chances[order].cumsum(), least) + 1]
     chosen = {*places[likeliest].tolist(), *places[reading.needed >= _NEEDED].tolist()}
     if asks_for_example(message) and (examples := examples_in(section)):
         chosen.add(next((i for i in examples if i >= places[order[0]]), examples[-1]))
