@@ -28,7 +28,7 @@ def with_its_codes(message: str, entries: Sequence[Entry]) -> list[Entry]:
 
 def _has(entry: Entry, code: Code) -> bool:
     own = (*_heading_codes(entry), *_codes(entry.section.text))
-    if any((each.series, each.number) == (code.series, code.number) for each in own):
+    if any(each.covers(code) for each in own):
         return True
     bare = code.series == "#" or not code.sure
     texts = entry.file_name, entry.lead, entry.section.text
@@ -48,7 +48,9 @@ def _is_of_another(entry: Entry, code: Code) -> bool:
 
 
 def _alike(one: Code, other: Code) -> bool:
-    return one.series == other.series and one.number != other.number
+    """ "Aged 2 to 5" is a quantity, and no name."""
+    named = one.sure or not one.reach
+    return named and one.series == other.series and not one.covers(other)
 
 
 def _heading_codes(entry: Entry) -> list[Code]:

@@ -16,10 +16,11 @@ from rag_dialog.text.terms import find_worded, terms
 
 _LONGEST = 60  # characters
 _PAGES_TRIED = 12
+_ALIKE = 0.5  # a cosine
 
 
-def complete(message: str, history: History, view: View) -> str:
-    """The message itself, unless all that it says is a name."""
+def complete(message: str, history: History, view: View) -> str | None:
+    """The message itself, unless all that it says is a name. None if that changes the subject."""
     if not history.memories or len(message) > _LONGEST:
         return message
     if not cue("ellipsis.lead").search(fold(message)):
@@ -39,11 +40,13 @@ def complete(message: str, history: History, view: View) -> str:
             if old.series == codes[0].series:
                 return last.message[: old.start] + name + last.message[old.end :]
     replaced = _replaced(message, words, before, view)
+    if replaced is None:
+        return None
     return _in_place_of(last.message, replaced, name) if replaced else message
 
 
-def _replaced(message: str, words: list[Span], before: Entry, view: View) -> Set[str]:
-    """The terms of the name that it stands in for, if it is one."""
+def _replaced(message: str, words: list[Span], before: Entry, view: View) -> Set[str] | None:
+    """The terms of the name that it stands in for, if it is one. None for an unlike page's."""
     said = telling(terms(message[words[0].start : words[-1].end]))
     keywords, rows = KeywordQuery(view, dict.fromkeys(said, 1.0)), row_names(before.section.text)
     if said and any(said <= row for row in rows):
@@ -54,12 +57,20 @@ def _replaced(message: str, words: list[Span], before: Entry, view: View) -> Set
             new for name in (entry.title_terms, entry.file_terms) if (new := telling(name) - old)
         ]
         if said <= names_of(entry) and any(2 * len(new & said) > len(new) for new in own):
-            return old - (names_of(entry) - said)
+            return old - (names_of(entry) - said) if _are_alike(before, entry, view) else None
     unknown = {
         term for term, known in zip(keywords.terms, keywords.known, strict=True) if not known
     }
     named = any(e.value in unknown and is_capitalised(message, e.start, e.end) for e in words)
     return old.union(*rows) if unknown and (named or said & old) else set()
+
+
+def _are_alike(before: Entry, other: Entry, view: View) -> bool:
+    """As two products are. "And the warranty?" after a question on parcels is a new one."""
+    theirs = view.entries(view.topic_around(other, _PAGES_TRIED))
+    parallel = before.subheading and any(each.subheading == before.subheading for each in theirs)
+    close = max((each.centre @ before.centre for each in theirs), default=0) >= _ALIKE
+    return bool(parallel or close or names_of(before) & names_of(other))
 
 
 def _in_place_of(question: str, old: Set[str], name: str) -> str:

@@ -82,8 +82,9 @@ class TopicRetriever:
         quick: bool = False,
     ) -> Findings:
         view = self._bases.view
-        message = complete(respell(message, view, self._is_a_word), history, view)
-        query = make_query(message, language, history, view, self._encoder, self._localize)
+        completed = complete(message := respell(message, view), history, view)
+        message, context = (completed, history) if completed else (message, History())
+        query = make_query(message, language, context, view, self._encoder, self._localize)
         entries = gather_candidates(query, view, self._localize, k)
         entries = with_examples(message, with_its_codes(message, entries))
         if not entries:
@@ -117,11 +118,6 @@ class TopicRetriever:
         read = self._reader.shortlist(query, quick.pool, quick.chances)
         signals = quick.signals | reranker_signals(quick.pool, read)
         return replace(judge_read(quick.pool, signals, self._weights), read=read)
-
-    def _is_a_word(self, word: str) -> bool:
-        """A tokenizer has a language's everyday words whole."""
-        english = self._bases.view.sample("en", 1) and self._encoder.english
-        return (english or self._encoder).count(word) == 1
 
     def _measure(self, query: Query, pool: Pool) -> Signals:
         english = None

@@ -37,12 +37,3 @@ def find_kinds(text: str, sentences: Sequence[Span]) -> list[Kind]:
             prose = _ENDS_AS_PROSE.search(said) or not re.search(r"[=(){}<>/_\[\]]|--|\w\.\w", said)
             kinds.append(marked or ("prose" if prose else "code"))
     return kinds
-
-
-def list_item(text: str, sentences: Sequence[Span], place: int) -> range:
-    def starts(i: int) -> bool:
-        gap = text[sentences[i - 1].end : sentences[i].start]
-        return "\n\n" in gap or ("\n" in gap and bool(_MARKS["item"].match(sentences[i].value)))
-
-    first = next((i for i in range(place, 0, -1) if starts(i)), 0)
-    return range(first, next(filter(starts, range(place + 1, len(sentences))), len(sentences)))

@@ -1,5 +1,6 @@
 """Cuts a pasted traceback or log down to the lines that tell what went wrong."""
 
+from rag_dialog.text.language import fold
 from rag_dialog.text.lexicon import cue
 
 _LONGEST = 200_000  # characters
@@ -24,7 +25,8 @@ def telling_lines(text: str) -> str:
     ]
     errors = [i for i in errors if not lines[i][0].isspace()] or errors or traced[-1:]
     around = [*range(traced[0])[:_OWN_LINES], *range(traced[-1] + 1, len(lines))[-_OWN_LINES:]]
-    own = [i for i in around if not lines[i][0].isspace()]
+    asking = [i for i in sorted({*range(len(lines))} - {*traced}) if "?" in fold(lines[i][-3:])]
+    own = [i for i in (*around, *asking[:_OWN_LINES]) if not lines[i][0].isspace()]
     inner = [i for i in errors if i not in own]
     kept = sorted({*own, *inner[:1], *inner[-1:]})
     return " ".join(dict.fromkeys(said[i] for i in kept))[-4 * _LONGEST_LINE :] or text

@@ -161,9 +161,7 @@ def test_who_may_be_a_helper_is_only_offered(reader, earlier, message, person, a
         ("ok", False, False),
     ],
 )
-def test_a_message_may_only_say_whom_it_is_about(
-    reader, message, only_subject, only_speaker
-):
+def test_a_message_may_only_say_whom_it_is_about(reader, message, only_subject, only_speaker):
     reading = reader.read(message, Subject())
     assert reading == Reading(reading.clauses, only_subject, only_speaker)
 

@@ -3,6 +3,9 @@
 import pytest
 
 from rag_dialog import Bot, UsageError
+from rag_dialog.knowledge.bases import Bases
+from rag_dialog.retrieval.illustrations import asks_for_example
+from rag_dialog.retrieval.spelling import respell
 
 PUMPS = {
     "Rill 30": ("£85", "two years", "900 litres an hour"),
@@ -109,3 +112,34 @@ def test_a_page_that_is_called_index_is_offered_by_its_words(ask):
     }
     [reply] = ask(files, "When are refunds for tickets paid?")
     assert len(reply.options) == 2 and "index" not in " ".join(reply.options)
+
+
+def test_a_real_word_is_not_taken_for_a_typing_mistake(empty_kb, write):
+    empty_kb.sync(write("hair.md", "# Itchy scalp\nRub shampoo on the scalp."))
+    with Bases([empty_kb._store]).reading() as view:
+        assert respell("shampo for a scald", view) == "shampoo for a scald"
+
+
+@pytest.mark.parametrize(
+    ("heading", "message"),
+    [
+        ("Errors E01 to E09", "What do I do about error E05?"),
+        ("Errors E01 to E09", "What do I do about error E1?"),
+        ("Errors on Windows 10 or later", "What do I do about errors on Windows 11?"),
+    ],
+)
+def test_a_range_of_codes_covers_those_within_it(ask, heading, message):
+    files = {"help.md": f"# {heading}\nFor these errors, restart it.\n# Error E20\nCall us."}
+    assert "restart it" in ask(files, message)[0].text
+
+
+def test_the_name_of_an_unlike_page_is_a_new_question(ask):
+    files = {
+        "parcels.md": "# Parcels\nTrack your parcel with the link that we email to you.",
+        "warranty.md": "# Warranty\nThe warranty lasts for two years.",
+    }
+    assert "two years" in ask(files, "How do I track my parcel?", "And the warranty?")[1].text
+
+
+def test_an_address_is_no_request_for_an_example():
+    assert asks_for_example("an example, please") and not asks_for_example("for bo@example.com")

@@ -56,3 +56,7 @@ def test_a_log_is_cut_to_its_error_and_the_writers_words():
     noise = [f"2025-03-05 10:00:{n:02} INFO fetched page {n}" for n in range(50)]
     lines = ["Why does it stop?", *noise, "2025-03-05 10:01:00 ERROR disk quota exceeded"]
     assert telling_lines("\n".join(lines + noise)) == "Why does it stop? disk quota exceeded"
+
+
+def test_a_question_amid_a_log_is_kept():
+    assert "How do I log in?" in telling_lines("Error: no sync\nHow do I log in?\nError: no disk")

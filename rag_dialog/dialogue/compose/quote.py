@@ -1,5 +1,6 @@
 """Words a decision with the sources' own text."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -15,6 +16,7 @@ from rag_dialog.text.language import Language, fold
 from rag_dialog.text.lexicon import cue
 from rag_dialog.text.terms import terms
 
+_RULE = re.compile(r"^\|[-:| ]+$", re.MULTILINE)  # under a table's head
 _BARE_CHARACTERS = 12
 _LEAST_TERMS = 2  # "Can you help?" beside a real question needs no refusal of its own
 
@@ -137,7 +139,8 @@ def _joined(pieces: Sequence[str]) -> str:
     """A table's rows stay one table."""
     text = "".join(pieces[:1])
     for piece in pieces[1:]:
-        text += ("\n" if text.endswith("|") and piece.startswith("|") else "\n\n") + piece
+        goes_on = text.endswith("|") and piece.startswith("|") and not _RULE.search(piece)
+        text += ("\n" if goes_on else "\n\n") + piece
     return text
 
 
