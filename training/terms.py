@@ -107,8 +107,11 @@ READ_RANKING = [
 ]
 READ_ANSWERABLE = [
     *RERANKED_ANSWERABLE,
-    *_terms("reader reader_best reader_belief reader_focus"),
+    *_terms("reader reader_best reader_focus"),
+    # The reader learnt from sections on the question's subject, and means little on others.
+    *_terms("reader_belief", "reranker_belief similarity"),
     *_terms("reader reader_belief", "standalone flat wording_given statement chinese"),
+    *_terms("reader_belief", "missing_share"),
 ]
 READ_RIGHT = [*RERANKED_RIGHT, "reader_belief", "wording_class"]
 

@@ -224,7 +224,7 @@ def test_news_of_an_emergency_is_not_refused_but_another_subject_is(first_aid, t
 
 
 def test_options_that_were_all_declined_are_not_given(first_aid, talk):
-    messages = "been chopping chillies and my hands are on fire", "none of those, its the juice"
+    messages = "my finger hurts", "none of those, I touched the iron"
     asked, after = talk(first_aid, *messages)
     assert asked.status == "clarify"
     assert topic(after) not in asked.options

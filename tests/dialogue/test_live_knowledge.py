@@ -5,7 +5,7 @@ from rag_dialog.dialogue.texts import saying
 from rag_dialog.models.names import ENGLISH_ENCODER
 from rag_dialog.text.language import detect_language
 
-PARKING = "Where can I park my car?"
+PARKING = "Is there parking for my car?"
 RECORD = {"id": "parking", "title": "Parking", "text": "Park your car in the Quixley garage."}
 
 

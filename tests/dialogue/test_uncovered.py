@@ -6,7 +6,7 @@ from rag_dialog import Bot, load_bot
 from rag_dialog.evaluation.datasets import read_conversations
 
 GYM = ["when does the gym open?", "what are the gym's opening hours", "is the gym open on Sunday"]
-NEAR_MISS = "What time does the gym open on Saturdays?"
+NEAR_MISS = "what are the gym's opening hours on weekdays"
 
 
 def test_a_message_like_the_examples_is_refused_by_its_score(kb, reranker, talk):

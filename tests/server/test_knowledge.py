@@ -6,7 +6,7 @@ import pytest
 from rag_dialog import Bot, KnowledgeBase
 from tests.server.clients import ADMIN, KEYS, bearer, problem
 
-PARKING = "Where can I park my car?"
+PARKING = "Is there parking for my car?"
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ from rag_dialog.models.scales import Scale
 from rag_dialog.retrieval.findings import Findings, Hit
 from rag_dialog.retrieval.history import History
 from rag_dialog.text.language import LANGUAGES, Language, detect_language
+from rag_dialog.text.terms import terms
 
 _GROUPS = 32
 """Runs of phrases are learnt apart. As one label, they would teach only a way of asking."""
@@ -32,12 +33,17 @@ class Uncovered:
             for language in LANGUAGES
             if (own := [each for each in phrases if detect_language(each) == language])
         }
+        self._mentioned = frozenset(terms("\n".join(phrases)))
 
     def discount(self, message: str, findings: Findings, before: History) -> Findings:
         classifier = self._classifiers.get(detect_language(message))
         if classifier is None or not findings.score:
             return findings
-        known = any(each.focus[0].topic == findings.hits[0].entry.topic for each in before.memories)
+        best = findings.hits[0].entry
+        # A topic is known from earlier turns, or if the message names it and no example does.
+        known = any(each.focus[0].topic == best.topic for each in before.memories) or bool(
+            best.title_terms and best.title_terms <= set(terms(message)) - self._mentioned
+        )
         free = _FREE_ON_A_KNOWN_TOPIC if known else _FREE_ON_A_NEW_TOPIC
         if (likeness := float(classifier.scores(message).max())) <= free:
             return findings
