@@ -11,6 +11,7 @@ from rag_dialog.retrieval.probes import softmax
 from rag_dialog.retrieval.signals.pool import Pool, Signals
 from rag_dialog.retrieval.signals.reranking import Read
 from rag_dialog.retrieval.weights import Stage, apply
+from rag_dialog.text.language import count_words
 
 _MOST_RIVALS = 3
 _RIVAL_RATIO = 0.45  # of the leading topic's chance
@@ -18,6 +19,7 @@ _RIVAL_RATIO_ALIKE = 0.15
 _RIVALS_TOGETHER = 0.75
 _RIVALS_ANSWERABLE = 0.6
 _SURE_ALONE = 0.6  # two pages that both answer share the chances, and are no rivals
+_LONGEST_BLURB = 60  # words
 _SAME_ADVICE = 0.95  # a cosine, past which it matters little which section is given
 
 
@@ -60,6 +62,18 @@ def confidence(
     """The signals of the first of the offered candidates, and how far ahead they are together."""
     own = {name: float(values[offered[0]]) for name, values in signals.items()}
     return own | _leads(pool, chances, offered)
+
+
+def rank(judgement: Judgement) -> list[int]:
+    """Likeliest first. Asked how, a short introduction gives way to the instructions under it."""
+    order: list[int] = np.argsort(-judgement.chances, kind="stable").tolist()
+    signals, first = judgement.signals, order[0]
+    intro, *others = (judgement.pool.entries[i].section for i in order[:2])
+    blurb = signals["defers"][first] and count_words(intro.text) <= _LONGEST_BLURB
+    under = blurb and others[0].above == intro.place and signals["instructs"][order[1]]
+    if under and signals["how"][first]:
+        order[:2] = order[1], first
+    return order
 
 
 def find_rivals(judgement: Judgement, scale: Scale) -> list[int]:

@@ -15,7 +15,7 @@ from rag_dialog.retrieval.candidates import gather_candidates
 from rag_dialog.retrieval.codes import with_its_codes
 from rag_dialog.retrieval.ellipsis import complete
 from rag_dialog.retrieval.findings import Findings, Hit
-from rag_dialog.retrieval.gate import Judgement, find_rivals, judge
+from rag_dialog.retrieval.gate import Judgement, find_rivals, judge, rank
 from rag_dialog.retrieval.history import Focus, History, Memory
 from rag_dialog.retrieval.illustrations import with_examples
 from rag_dialog.retrieval.probes import AspectReader
@@ -90,7 +90,7 @@ class TopicRetriever:
         if not entries:
             return Findings([], 0.0, history)
         judgement = (self.weigh_quickly if quick else self.weigh)(query, Pool(entries))
-        best = np.argsort(-judgement.chances, kind="stable")[:k].tolist()
+        best = rank(judgement)[:k]
         rivals = find_rivals(judgement, self._cosines) if self._clarify else []
         remembered, read = _remember(history, message, judgement), None
         if self._reader and not quick:
@@ -99,8 +99,9 @@ class TopicRetriever:
         if update and set(rivals) <= {update.record, update.section}:
             hits = _updated_hits(judgement, update, best)[:k]
             return Findings(hits, hits[0].candidate.score, remembered)
-        score = judgement.score(rivals or best[:1])
+        score = judgement.score(rivals or [int(judgement.chances.argmax())])
         hits = _hits(judgement, best, score)
+        hits[0] = hits[0].scoring(score)
         if first := judgement.read.get(best[0]):
             hits[0] = hits[0].quoting(shorten(hits[0].entry.section, message, first))
         return Findings(hits, score, remembered, _hits(judgement, rivals, score))

@@ -11,7 +11,7 @@ from rag_dialog.knowledge.view import View
 from rag_dialog.text.codes import find_codes
 from rag_dialog.text.terms import terms
 
-_WORD = re.compile(r"(?<![\w'’./@-])(?:[a-z]|^[A-Z])[a-z]{3,15}(?![\w'’/@-])")  # so no name
+_WORD = re.compile(r"(?<![\w'’./@-])[A-Za-z][a-z]{3,15}(?![\w'’/@-])")
 _MOST_WORDS = 6
 _SHORT = 4  # letters. So short a word is near many others, and is only unscrambled
 
@@ -30,7 +30,8 @@ def respell(message: str, view: View) -> str:
                 message = message[:start] + form.upper() + message[end:]
     unknown = [each for each in _WORD.finditer(message) if not frequency(each[0])]
     for found in reversed([e for e in unknown if not _is_a_word(e[0].lower())][:_MOST_WORDS]):
-        if meant := _commonest(_one_slip_from(found[0].lower()), view):
+        name = found[0][0].isupper() and found.start() > 0  # one letter tells many apart
+        if meant := _commonest(_one_slip_from(found[0].lower(), only_swaps=name), view):
             message = message[: found.start()] + meant + message[found.end() :]
     return message
 
@@ -47,11 +48,11 @@ def _commonest(words: list[str], view: View) -> str | None:
     return max(known)[2] if known else None
 
 
-def _one_slip_from(word: str) -> list[str]:
+def _one_slip_from(word: str, only_swaps: bool) -> list[str]:
     """The first letter is seldom the one that is wrong."""
     cuts = [(word[:at], word[at:]) for at in range(1, len(word) + 1)]
     found = [head + tail[1] + tail[0] + tail[2:] for head, tail in cuts if tail[1:]]
-    if len(word) > _SHORT:
+    if len(word) > _SHORT and not only_swaps:
         found += [head + tail[1:] for head, tail in cuts]
         found += [h + each + t[n:] for h, t in cuts for each in ascii_lowercase for n in (0, 1)]
     return sorted(set(found) - {word})

@@ -118,6 +118,7 @@ def test_a_real_word_is_not_taken_for_a_typing_mistake(empty_kb, write):
     empty_kb.sync(write("hair.md", "# Itchy scalp\nRub shampoo on the scalp."))
     with Bases([empty_kb._store]).reading() as view:
         assert respell("shampo for a scald", view) == "shampoo for a scald"
+        assert respell("is Shampo or Shmapoo best", view) == "is Shampo or shampoo best"
 
 
 @pytest.mark.parametrize(

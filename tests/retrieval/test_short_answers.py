@@ -102,3 +102,12 @@ def test_the_reader_finds_the_sentence_and_misses_it_when_it_is_gone(
     whole, without = (reader.read(question, "", each) for each in (sentences, rest))
     assert whole.chances.argmax() == place
     assert whole.answers > 0 > without.answers
+
+
+def test_an_introduction_does_not_beat_the_instructions_under_it(empty_kb, write, reranker):
+    page = (
+        "# Renaming a project\nSooner or later you will want to rename a project. This page is all "
+        "about how to rename a project.\n## Usage\nRun `forge mv OLD NEW`.\n# Pricing\nIt is free."
+    )
+    empty_kb.sync(write("manual.md", page))
+    assert "forge mv" in Bot(empty_kb).conversation().send("How do I rename a project?").text
