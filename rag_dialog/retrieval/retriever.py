@@ -38,6 +38,7 @@ from rag_dialog.retrieval.weights import Probes, Weights
 from rag_dialog.text.language import Language
 
 _HOPELESS = 0.03  # a chance of an answer, under which nothing is read
+_CERTAIN = 0.8
 _ASIDE = 0.2  # a turn that is less likely to have an answer is forgotten
 _REMEMBERED_SECTIONS = 5
 _LEAST_REMEMBERED_CHANCE = 0.02
@@ -108,7 +109,10 @@ class TopicRetriever:
 
     def weigh(self, query: Query, pool: Pool) -> Judgement:
         quick = self.weigh_quickly(query, pool)
-        return quick if quick.answerable < _HOPELESS else self.rerank(query, quick)
+        best = int(quick.chances.argmax())
+        # An answer that was written for a question is never cut, so it need not be read for that.
+        settled = pool.entries[best].section.questions and quick.score([best]) > _CERTAIN
+        return quick if settled or quick.answerable < _HOPELESS else self.rerank(query, quick)
 
     def weigh_quickly(self, query: Query, pool: Pool) -> Judgement:
         return judge(pool, self._measure(query, pool), self._weights.quick)

@@ -38,13 +38,14 @@ def test_the_default_encoder_is_recognised_under_another_name(encoder):
     assert not find_scale(Encoder("all-MiniLM-L6-v2"), fitted).native
 
 
-def test_the_reranker_reads_unless_an_answer_is_ruled_out(first_aid):
+def test_the_reranker_reads_only_when_the_outcome_is_open(first_aid):
     def was_read(message):
         chat = first_aid.conversation()
         chat.send(message)
         return any(candidate.reranker is not None for candidate in chat.why().candidates)
 
     assert not was_read("What is the capital of Peru?")
+    assert not was_read("got a splinter under my nail")
     assert was_read("something bit me and it is swelling")
 
 
