@@ -68,7 +68,7 @@ class Searcher:
             findings = replace(
                 findings, history=reduce(History.adding, findings.history.memories, history)
             )
-        return Result(query, self._uncovered.discount(text, findings, history))
+        return Result(query, self._uncovered.discount(text, query.terms, findings, history))
 
     def as_answer(self, result: Result, known: Background) -> Answer:
         """Of several people, it is for the one whose clause its topic explains best."""

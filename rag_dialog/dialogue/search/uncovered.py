@@ -1,7 +1,7 @@
 """Lowers the score of a message that is like those which the owner says have no answer."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from rag_dialog.classify.classifier import Classifier
 from rag_dialog.classify.examples import everyday_phrases
@@ -10,8 +10,7 @@ from rag_dialog.models.encoder import Encoder
 from rag_dialog.models.scales import Scale
 from rag_dialog.retrieval.findings import Findings, Hit
 from rag_dialog.retrieval.history import History
-from rag_dialog.text.language import LANGUAGES, Language, detect_language
-from rag_dialog.text.terms import terms
+from rag_dialog.text.language import LANGUAGES, Language, detect_language, fold
 
 _GROUPS = 32
 """Runs of phrases are learnt apart. As one label, they would teach only a way of asking."""
@@ -33,17 +32,18 @@ class Uncovered:
             for language in LANGUAGES
             if (own := [each for each in phrases if detect_language(each) == language])
         }
-        self._mentioned = frozenset(terms("\n".join(phrases)))
+        self._mentioned = fold("\n".join(phrases))
 
-    def discount(self, message: str, findings: Findings, before: History) -> Findings:
+    def discount(
+        self, message: str, terms: Collection[str], findings: Findings, before: History
+    ) -> Findings:
         classifier = self._classifiers.get(detect_language(message))
         if classifier is None or not findings.score:
             return findings
         best = findings.hits[0].entry
         # A topic is known from earlier turns, or if the message names it and no example does.
-        known = any(each.focus[0].topic == best.topic for each in before.memories) or bool(
-            best.title_terms and best.title_terms <= set(terms(message)) - self._mentioned
-        )
+        named = best.title_terms <= set(terms) and fold(best.title) not in self._mentioned
+        known = named or any(each.focus[0].topic == best.topic for each in before.memories)
         free = _FREE_ON_A_KNOWN_TOPIC if known else _FREE_ON_A_NEW_TOPIC
         if (likeness := float(classifier.scores(message).max())) <= free:
             return findings
