@@ -32,8 +32,9 @@ def run(options: Namespace) -> int:
     if options.json:
         print(json.dumps([source.model_dump() for source in sources], ensure_ascii=False))
         return 0
+    query = check_message(options.query)
     for source in sources:
-        part = matching_part(source.text, check_message(options.query), kb._encoder)
+        part = matching_part(source.text, query, kb._encoder)
         text = "… " * (part != source.text) + " ".join(harmless(part).split())
         excerpt = text[:_EXCERPT_CHARACTERS] + "…" * (len(text) > _EXCERPT_CHARACTERS)
         print(f"{source.score:.2f}  {place(source)}\n{textwrap.indent(excerpt, ' ' * 6)}")

@@ -19,8 +19,8 @@ def examples_in(section: Section) -> list[int]:
     """The places of its lines of code, or else of the sentences that bring in an example."""
     sentences = sentences_of(section.text)
     code = [i for i, kind in enumerate(find_kinds(section.text, sentences)) if kind == "code"]
-    said = [i for i, each in enumerate(sentences) if cue("examples.given").search(fold(each.value))]
-    return code or said
+    said = (i for i, each in enumerate(sentences) if cue("examples.given").search(fold(each.value)))
+    return code or list(said)
 
 
 def illustration_of(entry: Entry, topic: Sequence[Entry]) -> Entry | None:

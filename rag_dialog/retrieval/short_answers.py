@@ -33,18 +33,22 @@ def shorten(section: Section, message: str, read: Read) -> Part | None:
     least = _SURE_OF_INSTRUCTIONS if has_instructions(text) else _SURE_ENOUGH
     likeliest = order[: np.searchsorted(reading.chances[order].cumsum(), least) + 1]
     chosen = {*places[likeliest].tolist(), *places[reading.needed >= _NEEDED].tolist()}
-    if asks_for_example(message) and (examples := examples_in(section)):
-        chosen.add(next((i for i in examples if i >= places[order[0]]), examples[-1]))
+    if asks_for_example(message):
+        chosen |= _example_from(section, sentences_of(text)[places[order[0]]].start)
     return _part(text, chosen, _wants_a_procedure(message))
 
 
 def its_example(section: Section, quoted: Part | None) -> Part | None:
     """The first from what was quoted on. None for the whole."""
+    example = quoted and _example_from(section, quoted.spans[0][0])
+    return _part(section.text, example, procedure=False) if example else None
+
+
+def _example_from(section: Section, offset: int) -> set[int]:
+    """The place of the first from there on, or else of the last, if it has any."""
     examples, sentences = examples_in(section), sentences_of(section.text)
-    if not (quoted and examples):
-        return None
-    later = (i for i in examples if sentences[i].start >= quoted.spans[0][0])
-    return _part(section.text, {next(later, examples[-1])}, procedure=False)
+    later = [i for i in examples if sentences[i].start >= offset]
+    return set(later[:1] or examples[-1:])
 
 
 def _part(text: str, chosen: set[int], procedure: bool) -> Part | None:
@@ -66,7 +70,6 @@ def _wants_a_procedure(message: str) -> bool:
 def _extent(text: str, first: Span, last: Span) -> tuple[int, int]:
     """A line keeps its indent, and a table's head its rule."""
     line = text.rfind("\n", 0, first.start) + 1
+    start = first.start if text[line : first.start].strip() else line
     rule = re.compile(r"\n\|[-:| ]+(?=\n)").match(text, last.end)
-    return first.start if text[
-        line : first.start
-    ].strip() else line, rule.end() if rule else last.end
+    return start, rule.end() if rule else last.end
