@@ -10,6 +10,8 @@ from pydantic import BaseModel, JsonValue
 
 PATH_SEPARATOR = " > "
 
+_SHEETS = ".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods"
+
 
 @dataclass(frozen=True, slots=True)
 class Section:
@@ -24,6 +26,10 @@ class Section:
     questions: tuple[str, ...] = ()
     """What users may say to ask for it, such as an FAQ's question. Each is matched on its own."""
     metadata: Mapping[str, JsonValue] = field(default_factory=dict, hash=False)
+    anchor: str = ""
+    """The id of its heading on a web page, without the #. Only readers give it."""
+    url: str = ""
+    """Where people can read it, if its document is on the web."""
 
     @property
     def place(self) -> tuple[str, ...]:
@@ -75,4 +81,4 @@ def name_in_words(document: str) -> str:
 
 def is_a_table(document: str) -> bool:
     """Whether its sections are rows or records."""
-    return document.lower().endswith((".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".ndjson"))
+    return document.lower().endswith((*_SHEETS, ".json", ".jsonl", ".ndjson"))

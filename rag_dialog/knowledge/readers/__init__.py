@@ -10,26 +10,25 @@ from rag_dialog.knowledge.sections import Section
 Reader = Callable[[bytes, str, str | None], list[Section]]
 
 READERS: Mapping[str, str] = {
-    ".md": "markdown",
-    ".markdown": "markdown",
+    **dict.fromkeys((".md", ".markdown", ".mdx"), "markdown"),
+    ".rst": "restructured",
     ".txt": "plain",
-    ".html": "html",
-    ".htm": "html",
+    **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
+    ".epub": "epub",
     ".docx": "word",
+    ".pptx": "slides",
     ".pdf": "pdf",
-    ".json": "records",
-    ".jsonl": "records",
-    ".ndjson": "records",
-    ".csv": "delimited",
-    ".tsv": "delimited",
-    ".xlsx": "workbooks",
+    **dict.fromkeys((".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".bmp"), "pictures"),
+    **dict.fromkeys((".json", ".jsonl", ".ndjson"), "records"),
+    **dict.fromkeys((".csv", ".tsv"), "delimited"),
+    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), "workbooks"),
 }
 """The module whose `read` takes each suffix. It and its library are imported on first use."""
 
-REVISION = 1
+REVISION = 2
 """Raised whenever a file would give other sections, so that the next sync reads it again."""
 
-_MAY_BE_EMPTY = {".md", ".markdown", ".txt", ".jsonl", ".ndjson"}
+_MAY_BE_EMPTY = {".md", ".markdown", ".mdx", ".rst", ".txt", ".jsonl", ".ndjson"}
 
 
 def read_sections(content: bytes, document: str, encoding: str | None = None) -> list[Section]:

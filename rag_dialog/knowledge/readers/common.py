@@ -2,12 +2,18 @@
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from urllib.parse import quote
 
 from rag_dialog.knowledge.sections import PATH_SEPARATOR
 from rag_dialog.textfiles import decode
 
 _MOST_NAMED = 10
+_NO_ADDRESS = ("#", "javascript:", "data:", "vbscript:")
+
+_losses: ContextVar[list[str]] = ContextVar("losses")
 
 
 class Ids:
@@ -43,6 +49,29 @@ def some(things: Sequence[object]) -> str:
     return f"{named} and {rest} more" if rest > 0 else named
 
 
+def link(label: str, address: str) -> str:
+    """In Markdown. A label stays alone if it is the address, or if that leads to no other page."""
+    address, core = "".join(address.strip().splitlines()), label.strip()
+    same = core.rstrip("/") in (address.rstrip("/"), address.removeprefix("mailto:"))
+    if same or not core or not address or address.lower().startswith(_NO_ADDRESS):
+        return label
+    target = "".join(quote(each) if each in "()<>|" or each.isspace() else each for each in address)
+    words = one_line(core).replace("[", "(").replace("]", ")")
+    return label.replace(core, f"[{words}]({target})", 1)
+
+
+@contextmanager
+def noting_losses() -> Iterator[list[str]]:
+    """Gathers what `warn` is told meanwhile."""
+    token = _losses.set(losses := list[str]())
+    try:
+        yield losses
+    finally:
+        _losses.reset(token)
+
+
 def warn(logger: logging.Logger, document: str, loss: str, places: Sequence[object]) -> None:
+    """Says which parts of a document were left out, if any."""
     if places:
         logger.warning("%s: %s: %s", document, loss, some(places))
+        _losses.get([]).append(f"{loss}: {some(places)}")

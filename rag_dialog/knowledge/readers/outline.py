@@ -36,6 +36,8 @@ class Block:
     bold: bool = False
     size: float = 0
     pages: tuple[int, ...] = ()
+    anchor: str = ""
+    """A heading's id on its web page."""
 
 
 def table(rows: Iterable[Sequence[str]]) -> list[Block]:
@@ -83,7 +85,8 @@ def build_sections(blocks: Iterable[Block], document: str) -> list[Section]:
     for path, body in _parts(blocks):
         if headings := tuple(filter(None, (one_line(heading.text) for heading in path))):
             text = headings[-1] if join(body) in (".", "。") else join(body)
-            sections.append(Section(ids.take(headings), document, headings, text, _pages(body)))
+            place, anchor = (ids.take(headings), document, headings), path[-1].anchor
+            sections.append(Section(*place, text, _pages(body), anchor=anchor))
             continue
         for group in _paragraphs(body):
             for piece in cut(join(group)):
