@@ -9,10 +9,11 @@ from itertools import islice
 
 from rag_dialog.errors import RagDialogError
 from rag_dialog.knowledge.archives import LARGEST_MEMBER_BYTES
-from rag_dialog.knowledge.readers.columns import Columns, no_columns
-from rag_dialog.knowledge.readers.common import text_of
+from rag_dialog.knowledge.readers.columns import Columns
+from rag_dialog.knowledge.readers.common import Ids, text_of
 from rag_dialog.knowledge.readers.faq import Faq, Row, find_header
-from rag_dialog.knowledge.sections import Section
+from rag_dialog.knowledge.readers.rows import Table, row_sections
+from rag_dialog.knowledge.sections import Section, name_in_words
 
 logger = logging.getLogger(__name__)
 
@@ -46,7 +47,12 @@ def read(content: bytes, document: str, encoding: str | None) -> list[Section]:
         if columns:
             return _sections(list(records), columns, delimiter, document)
         found = max(found, names, key=len)
-    raise no_columns(found)
+    grids = ([line.cells for line in _records(lines, each)] for each in _DELIMITERS)
+    header, *rows = max(grids, key=lambda grid: len(grid[0]))
+    width = max(map(len, (header, *rows)))
+    header, *rows = (row + [""] * (width - len(row)) for row in (header, *rows))
+    table = Table((name_in_words(document),), header, rows)
+    return list(row_sections(table, document, Ids(document)))
 
 
 def _records(lines: list[str], delimiter: str) -> Iterator[_Line]:

@@ -1,0 +1,85 @@
+"""Makes a section of each row of a table, so that it is found and quoted with its headers."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from rag_dialog.knowledge.readers.common import Ids, one_line
+from rag_dialog.knowledge.sections import Section
+
+_LONGEST_NAME = 60
+_SAMPLE = 2000
+_MOSTLY = 0.8
+_LINK = re.compile(r"\[([^\[\]]*)\]\([^()\s]*\)")
+_WORDS = re.compile(r"[^\W\d_]{2}|^[^\W\d_]+$")
+_CODE = re.compile(r"[!-~]*(?:\d|@|://)[!-~]*")
+_NAME_COLUMN = re.compile(r"(?i)(?<![a-z])(?:name|title)$|名称|[姓品书课]名|名字|标题")
+_SERIAL_COLUMN = re.compile(r"(?i)(?:#|no\.?|s/n|id|index|[序编]号)?")
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    title: tuple[str, ...]
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    """Each is as long as the header."""
+    note: str = ""
+    """What holds for every row, such as the unit."""
+
+
+def row_sections(table: Table, document: str, ids: Ids) -> Iterator[Section]:
+    used = [at for at in range(len(table.header)) if any(row[at] for row in table.rows)]
+    top = "\n".join((_line([table.header[at] for at in used]), _line(["---"] * len(used))))
+    top = f"{table.note}\n\n{top}" if table.note else top
+    naming = _naming_columns(table, used)
+    for row in filter(any, table.rows):
+        name = ", ".join(dict.fromkeys(label(row[at]) for at in naming if row[at]))
+        headings = (*table.title, name or label(next(filter(None, row))))
+        text = f"{top}\n{_line([row[at] for at in used])}"
+        yield Section(ids.take(headings), document, headings, text)
+
+
+def label(text: str, longest: int = _LONGEST_NAME) -> str:
+    """Fit for a heading: short, on one line, and without the addresses of links."""
+    words = one_line(_LINK.sub(r"\1", text))
+    return words if len(words) <= longest else f"{words[: longest - 1].rstrip()}…"
+
+
+def _line(cells: Sequence[str]) -> str:
+    return f"| {' | '.join(one_line(cell).replace('|', '｜') for cell in cells)} |"
+
+
+def _naming_columns(table: Table, used: list[int]) -> list[int]:
+    """The one or two whose cells best tell a person which row is meant."""
+    sample = table.rows[:: len(table.rows) // _SAMPLE + 1]
+    cells = {at: [label(row[at], _LONGEST_NAME + 1) for row in sample] for at in used}
+
+    def share(at: int, test: re.Pattern[str] | None = None) -> float:
+        short = (cell for cell in cells[at] if 0 < len(cell) <= _LONGEST_NAME)
+        return sum(not test or bool(test.search(c) and not _CODE.fullmatch(c)) for c in short)
+
+    def distinct(*columns: int) -> float:
+        return len(set(zip(*(cells[at] for at in columns), strict=True))) / len(sample)
+
+    enough = _MOSTLY * len(sample)
+    short = [
+        at for at in used if share(at) >= enough and not _is_serial(table.header[at], cells[at])
+    ]
+    worded = [at for at in short if share(at, _WORDS) >= enough / 2]
+    named = [at for at in worded if _NAME_COLUMN.search(table.header[at])]
+    # A column far to the right is more likely a value than a name.
+    candidates = list(
+        dict.fromkeys([*named, *(at for at in worded if at in short[:3]), *short[:1]])
+    )
+    if not candidates:
+        return []
+    best = next((at for at in candidates if distinct(at) >= _MOSTLY), candidates[0])
+    if len(named) == 2 and named[1] == named[0] + 1:  # a given name and a family name
+        return named
+    other = max(candidates, key=lambda at: distinct(best, at))
+    return sorted({best, other}) if distinct(best, other) > distinct(best) else [best]
+
+
+def _is_serial(header: str, cells: list[str]) -> bool:
+    digits = all(cell.rstrip(".").isdecimal() for cell in cells if cell)
+    return digits and bool(_SERIAL_COLUMN.fullmatch(header))
