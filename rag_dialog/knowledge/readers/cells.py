@@ -1,14 +1,19 @@
 """Writes a spreadsheet cell's value as a person sees it."""
 
 import re
-from datetime import date, time, timedelta
-from typing import Any
+from collections.abc import Sequence
+from datetime import datetime
+from functools import lru_cache
+from typing import NamedTuple
 
-from openpyxl.cell.rich_text import CellRichText
-from openpyxl.utils.datetime import to_excel
+from openpyxl.styles.numbers import BUILTIN_FORMATS
 
 from rag_dialog.knowledge.readers.glyphs import at_height, in_font
+from rag_dialog.knowledge.readers.grid import Cell
 from rag_dialog.knowledge.readers.number_formats import show_number, show_text
+
+ERRORS = "cells that show an error"
+UNCOMPUTED = "formulas with no saved value (open the file in a spreadsheet and save it)"
 
 _ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-Fa-f])_")
 _DAY, _CLOCK = "yyyy-mm-dd", "h:mm:ss"
@@ -31,26 +36,43 @@ _BUILT_IN = {
 }
 
 
-def display(cell: Any) -> str:
-    value, epoch = cell.value, cell.parent.parent.epoch
-    code = _BUILT_IN.get(cell.style_array.numFmtId) or cell.number_format
-    code = _BY_SYSTEM.get(code[: code.find("]") + 1].lower(), code)
-    if isinstance(value, bool):
-        value = "TRUE" if value else "FALSE"
-    elif isinstance(value, date | time | timedelta):  # as strict files store them
-        value, code = to_excel(value, epoch), _DAY if code == "General" else code
-    if isinstance(value, int | float):
-        return "" if cell.font.strike else show_number(value, code, epoch)
-    runs = value if isinstance(value, CellRichText) else [value]
-    text = "".join(_run(run, cell.font) for run in runs)
-    text = _ESCAPED_CONTROL.sub(lambda match: chr(int(match[1], 16)), show_text(text, code))
-    return text.replace("\r\n", "\n").replace("\r", "\n").translate({0xA0: " ", 0: None}).strip()
+class Font(NamedTuple):
+    name: str = ""
+    bold: bool = False
+    struck: bool = False
+    height: str | None = None
 
 
-def _run(run: Any, font: Any) -> str:
-    """A run with a font of its own takes nothing from the cell's."""
-    if isinstance(run, str):
-        text, name = run, font.name
-    else:
-        text, font, name = run.text, run.font, run.font.rFont
-    return "" if font.strike else at_height(in_font(text, name or ""), font.vertAlign)
+class Style(NamedTuple):
+    code: str = "General"
+    font: Font = Font()
+    fill: str = ""
+
+
+Runs = Sequence[tuple[str, Font | None]]
+"""A run with a font of its own takes nothing from the cell's."""
+
+
+def format_code(number: int, stated: str | None) -> str:
+    """For a format's id, and the code that the file gives for it, if any."""
+    code = _BUILT_IN.get(number) or stated or BUILTIN_FORMATS.get(number, "General")
+    return _BY_SYSTEM.get(code[: code.find("]") + 1].lower(), code)
+
+
+@lru_cache(maxsize=4096)
+def number_cell(value: float, style: Style, epoch: datetime) -> Cell:
+    text = "" if style.font.struck else show_number(value, style.code, epoch)
+    return Cell(text, True, style.font.bold, style.fill)
+
+
+def text_cell(value: str | Runs, style: Style) -> Cell:
+    runs = [(value, None)] if isinstance(value, str) else value
+    text = "".join(_run(words, font or style.font) for words, font in runs)
+    text = _ESCAPED_CONTROL.sub(lambda match: chr(int(match[1], 16)), show_text(text, style.code))
+    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ").replace("\0", "")
+    bold = all((font or style.font).bold for words, font in runs if words.strip())
+    return Cell(text.strip(), False, bold, style.fill)
+
+
+def _run(text: str, font: Font) -> str:
+    return "" if font.struck else at_height(in_font(text, font.name), font.height)

@@ -2,12 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-
-from rag_dialog.errors import RagDialogError
-from rag_dialog.knowledge.readers.common import some
 
 NAMES = {
     "question": "question, standard question, question text, faq, query, q, "
@@ -60,13 +56,6 @@ def find_columns(names: tuple[str, ...]) -> Columns | None:
         pairs = ((questions[0], answers[0]),)
         similar += questions[1:]
     return Columns(names, pairs, frozenset(similar), next(iter(categories), None))
-
-
-def no_columns(found: Sequence[str]) -> RagDialogError:
-    return RagDialogError(
-        f"it has no question and answer columns (found: {some(found) or 'nothing'}); "
-        f"name one of them any of {NAMES['question']}; and the other any of {NAMES['answer']}"
-    )
 
 
 def _meaning(name: str) -> tuple[str, int] | None:

@@ -4,7 +4,7 @@ import json
 import logging
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -22,7 +22,7 @@ MOST_ROWS_ABOVE_HEADER = 50
 
 _BETWEEN_WORDINGS = re.compile(r"[\n|｜;；]|##|(?<=[?？])[,，、/]|(?<=？)")
 _STEP = re.compile(r"^(\d{1,3})[.)）、]", re.MULTILINE)
-_ID_COLUMN = re.compile(r"(?:\b|_)(?:id|no|number)\b|[编序]号|^#$", re.IGNORECASE)
+ID_COLUMN = re.compile(r"(?:\b|_)(?:id|no|number)\b|[编序]号|^#$", re.IGNORECASE)
 _LONGEST_LABEL = 40
 # Help desks export answers so. One that only mentions a tag is text.
 _HTML = re.compile(r"(?is)<(?:p|div|[ou]l|table|h[1-6])[\s>].*</(?:p|div|[ou]l|table)>")
@@ -51,14 +51,12 @@ class _Entry:
     answers: list[str] = field(default_factory=list)
 
 
-def find_header(rows: Iterator[Row]) -> tuple[Columns | None, list[str]]:
-    """Takes the rows up to the header. Without one, gives the names in the likeliest row."""
-    likeliest: list[str] = []
-    for row in islice(rows, MOST_ROWS_ABOVE_HEADER + 1):
-        if columns := find_columns(names := row.names()):
-            return columns, []
-        likeliest = max(likeliest, list(filter(None, names)), key=len)
-    return None, likeliest
+def find_header(rows: Iterable[Row]) -> tuple[Columns | None, int]:
+    """Takes the rows up to the header, and says how many those are."""
+    for count, row in enumerate(islice(rows, MOST_ROWS_ABOVE_HEADER + 1), start=1):
+        if columns := find_columns(row.names()):
+            return columns, count
+    return None, 0
 
 
 class Faq:
@@ -102,11 +100,11 @@ class Faq:
                 loss = "the cell after the answer has no column name, and is not quoted"
                 self._losses[loss].append(row.place)
 
-    def sections(self) -> list[Section]:
+    def sections(self, ids: Ids, alone: bool = True) -> list[Section]:
+        """`alone` says that the document holds nothing else."""
         for loss, places in self._losses.items():
             warn(logger, self._document, loss, list(dict.fromkeys(places)))
-        ids = Ids(self._document)
-        if self._losses and not self._entries:
+        if alone and self._losses and not self._entries:
             raise RagDialogError("no row has both a question and an answer")
         _tell_apart(self._entries)
         return [
@@ -124,7 +122,7 @@ class Faq:
 
 def row_ids(section: Section) -> list[str]:
     """What the row that it was made from has in any column such as "id" or "No."."""
-    cells = (cell for name, cell in section.metadata.items() if _ID_COLUMN.search(name))
+    cells = (cell for name, cell in section.metadata.items() if ID_COLUMN.search(name))
     return [str(cell) for cell in cells if isinstance(cell, str | int)]
 
 
@@ -143,7 +141,7 @@ def _tell_apart(entries: list[_Entry]) -> None:
         telling = [
             name
             for name in names
-            if not _ID_COLUMN.search(name) and len({str(e.metadata.get(name)) for e in group}) > 1
+            if not ID_COLUMN.search(name) and len({str(e.metadata.get(name)) for e in group}) > 1
         ]
         for entry in group:
             cells = (entry.metadata.get(name) for name in telling)

@@ -1,19 +1,25 @@
-"""Reads JSON and JSON Lines: records with an id and a text, and FAQ rows."""
+"""Reads JSON and JSON Lines: records with an id and a text, FAQ rows, and the rows of a table."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import starmap
 
 from pydantic import BaseModel, Field, JsonValue, ValidationError
 
 from rag_dialog.errors import RagDialogError, explain
-from rag_dialog.knowledge.readers.columns import find_columns
-from rag_dialog.knowledge.readers.common import some, text_of
+from rag_dialog.knowledge.readers.columns import Columns, find_columns
+from rag_dialog.knowledge.readers.common import Ids, some, text_of
 from rag_dialog.knowledge.readers.faq import Faq, Row
+from rag_dialog.knowledge.readers.faq_sheets import is_faq
+from rag_dialog.knowledge.readers.grid import Budget
 from rag_dialog.knowledge.readers.metadata import plain
-from rag_dialog.knowledge.sections import PATH_SEPARATOR, Section
+from rag_dialog.knowledge.readers.rows import Table, row_sections
+from rag_dialog.knowledge.sections import PATH_SEPARATOR, Section, name_in_words
 
 _EXPECTED = 'a record with "id", "title" and "text", or with "question" and "answer"'
+
+_PARTIAL_RECORDS = ({"text"}, {"id"}, {"title", "text"}, {"id", "title"})
 
 _Object = dict[str, JsonValue]
 
@@ -28,7 +34,10 @@ def read(content: bytes, document: str, encoding: str | None) -> list[Section]:
     text = text_of(content, encoding)
     sections = []
     faq = Faq(document)
-    for place, value in _values(text, by_line=not document.lower().endswith(".json")):
+    values = list(_values(text, by_line=not document.lower().endswith(".json")))
+    if _is_table(values):
+        return _table([value for _, value in values if isinstance(value, dict)], document)
+    for place, value in values:
         if not isinstance(value, dict):
             raise RagDialogError(f"{place} is not {_EXPECTED}")
         fields = _flatten(value)
@@ -38,7 +47,42 @@ def read(content: bytes, document: str, encoding: str | None) -> list[Section]:
             sections += _record(value, place, document)
     if repeated := [key for key, count in Counter(s.id for s in sections).items() if count > 1]:
         raise RagDialogError(f"two records have one id ({some(repeated)}); give each its own")
-    return sections + faq.sections()
+    return sections + faq.sections(Ids(document))
+
+
+def _is_table(values: list[tuple[str, JsonValue]]) -> bool:
+    """Whether all are objects, and none is meant as a record or an FAQ row."""
+    asking: defaultdict[Columns, list[Row]] = defaultdict(list)
+    for place, value in values:
+        if not isinstance(value, dict) or _is_record(value) or value.keys() in _PARTIAL_RECORDS:
+            return False
+        if columns := find_columns(tuple(fields := _flatten(value))):
+            asking[columns].append(Row(place, dict(enumerate(fields.values()))))
+    return any(value for _, value in values) and not any(starmap(is_faq, asking.items()))
+
+
+def _table(objects: list[_Object], document: str) -> list[Section]:
+    rows = [
+        dict(cell for key, item in each.items() for cell in _cells(key, item)) for each in objects
+    ]
+    header = list(dict.fromkeys(name for row in rows for name in row))
+    Budget().spend(len(rows) * len(header))
+    cells = [[row.get(name, "") for name in header] for row in rows]
+    table = Table((name_in_words(document),), header, cells)
+    return list(row_sections(table, document, Ids(document)))
+
+
+def _cells(name: str, value: JsonValue) -> Iterator[tuple[str, str]]:
+    """The keys of an inner object are columns too, such as "address city"."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _cells(f"{name} {key}", item)
+    else:
+        items = (
+            each for each in (value if isinstance(value, list) else [value]) if each is not None
+        )
+        texts = (e if isinstance(e, str) else json.dumps(e, ensure_ascii=False) for e in items)
+        yield name, ", ".join(texts).strip()
 
 
 def _values(text: str, by_line: bool) -> Iterator[tuple[str, JsonValue]]:

@@ -1,8 +1,8 @@
 """Makes a section of each row of a table, so that it is found and quoted with its headers."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from rag_dialog.knowledge.readers.common import Ids, one_line
 from rag_dialog.knowledge.sections import Section
@@ -11,6 +11,8 @@ _LONGEST_NAME = 60
 _SAMPLE = 2000
 _MOSTLY = 0.8
 _LINK = re.compile(r"\[([^\[\]]*)\]\([^()\s]*\)")
+_MARK = re.compile(r"[*†‡※]+")
+_TIME = re.compile(r"\d\d?[:：]\d\d")
 _WORDS = re.compile(r"[^\W\d_]{2}|^[^\W\d_]+$")
 _CODE = re.compile(r"[!-~]*(?:\d|@|://)[!-~]*")
 _NAME_COLUMN = re.compile(r"(?i)(?<![a-z])(?:name|title)$|名称|[姓品书课]名|名字|标题")
@@ -25,17 +27,21 @@ class Table:
     """Each is as long as the header."""
     note: str = ""
     """What holds for every row, such as the unit."""
+    footnotes: Mapping[str, str] = field(default_factory=dict)
+    """By their marks, such as `*`. Each is shown with the rows that bear its mark."""
 
 
 def row_sections(table: Table, document: str, ids: Ids) -> Iterator[Section]:
     used = [at for at in range(len(table.header)) if any(row[at] for row in table.rows)]
     top = "\n".join((_line([table.header[at] for at in used]), _line(["---"] * len(used))))
-    top = f"{table.note}\n\n{top}" if table.note else top
-    naming = _naming_columns(table, used)
+    naming = _naming_columns(table, used) if used else []
     for row in filter(any, table.rows):
         name = ", ".join(dict.fromkeys(label(row[at]) for at in naming if row[at]))
         headings = (*table.title, name or label(next(filter(None, row))))
         text = f"{top}\n{_line([row[at] for at in used])}"
+        marks = dict.fromkeys(_MARK.findall(text)) if table.footnotes else ()
+        if note := " ".join(filter(None, (table.note, *map(table.footnotes.get, marks)))):
+            text = f"{note}\n\n{text}"
         yield Section(ids.take(headings), document, headings, text)
 
 
@@ -66,6 +72,8 @@ def _naming_columns(table: Table, used: list[int]) -> list[int]:
         at for at in used if share(at) >= enough and not _is_serial(table.header[at], cells[at])
     ]
     worded = [at for at in short if share(at, _WORDS) >= enough / 2]
+    if short and all(map(_TIME.match, filter(None, cells[short[0]]))) and distinct(short[0]) == 1:
+        return short[:1]  # a timetable
     named = [at for at in worded if _NAME_COLUMN.search(table.header[at])]
     # A column far to the right is more likely a value than a name.
     candidates = list(

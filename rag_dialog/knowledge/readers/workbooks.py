@@ -1,120 +1,65 @@
-"""Reads an FAQ from each visible sheet of an .xlsx workbook."""
+"""Reads each visible sheet of a workbook, whose format is told by its bytes and not its name."""
 
 import logging
-import warnings
-from bisect import bisect_left, bisect_right
+import re
 from collections import defaultdict
-from collections.abc import Iterator
-from typing import Any
+from zipfile import ZipFile
 
-from openpyxl import load_workbook
-from openpyxl.cell.read_only import ReadOnlyCell
-from openpyxl.utils import get_column_letter
-from openpyxl.worksheet._reader import WorkSheetParser
-
+from rag_dialog.errors import RagDialogError
 from rag_dialog.knowledge.archives import office_package
-from rag_dialog.knowledge.readers.cells import display
-from rag_dialog.knowledge.readers.columns import no_columns
-from rag_dialog.knowledge.readers.common import warn
-from rag_dialog.knowledge.readers.faq import Faq, Row, find_header
+from rag_dialog.knowledge.readers import delimited
+from rag_dialog.knowledge.readers.common import Ids, text_of, warn
+from rag_dialog.knowledge.readers.faq import Faq
+from rag_dialog.knowledge.readers.faq_sheets import take_faq
+from rag_dialog.knowledge.readers.grid import Sheet, visible_lines
+from rag_dialog.knowledge.readers.ods import read_ods
+from rag_dialog.knowledge.readers.sheet_exports import (
+    SPREADSHEET_ML,
+    read_html_tables,
+    read_spreadsheet_ml,
+)
+from rag_dialog.knowledge.readers.sheets import sheet_sections
+from rag_dialog.knowledge.readers.xls import read_xls
+from rag_dialog.knowledge.readers.xlsx import read_xlsx
 from rag_dialog.knowledge.sections import Section
 
 logger = logging.getLogger(__name__)
 
-_COLUMNS = 16_384
-_MOST_MERGED_COLUMNS = 100
-
-# They are about features that saving would lose, and nothing is saved.
-warnings.filterwarnings("ignore", category=UserWarning, module=r"openpyxl\.")
-
-_Grid = dict[int, dict[int, str]]
+_BINARY = re.compile(rb"\xd0\xcf\x11\xe0|\x09[\x00\x02\x04\x08][\x04-\x10]\x00")
 
 
 def read(content: bytes, document: str, encoding: str | None) -> list[Section]:
-    package = office_package(content, ".xlsx")
-    workbook = load_workbook(
-        package, read_only=True, data_only=True, keep_links=False, rich_text=True
-    )
-    hidden = [sheet.title for sheet in workbook.worksheets if sheet.sheet_state != "visible"]
-    faq = Faq(document)
-    tables = 0
-    others: dict[str, list[str]] = {}
-    for sheet in workbook.worksheets:
-        if sheet.sheet_state != "visible":
-            continue
-        rows = _rows(sheet, document)
-        columns, names = find_header(rows)
-        if columns:
-            tables += 1
-            for row in rows:
-                faq.add(row, columns)
-        elif names:
-            others[sheet.title] = names
-    warn(logger, document, "left out hidden sheets", hidden)
-    if not tables:
-        raise no_columns([name for names in others.values() for name in names])
-    warn(logger, document, "left out sheets with no question and answer columns", list(others))
-    return faq.sections()
+    suffix = document[document.rfind(".") :].lower()
+    if content.startswith(b"PK"):
+        package = office_package(content, suffix)
+        is_ods = "content.xml" in ZipFile(package).namelist()
+        return _sections(read_ods(package) if is_ods else read_xlsx(package), document)
+    if _BINARY.match(content):
+        return _sections(read_xls(content, encoding), document)
+    text = text_of(content, encoding)
+    if re.search(rf"<(?:\w+:)?Workbook\b[^>]*{SPREADSHEET_ML}", text[:4096]):
+        return _sections(read_spreadsheet_ml(text), document)
+    if text.lstrip().startswith("<") and re.search("(?i)<(?:table|frameset)", text):
+        return _sections(read_html_tables(text), document)
+    if text.lstrip().startswith(("<", "MIME-Version")) or not re.search("[\t,;].*\n.", text[:4096]):
+        raise RagDialogError(f"it is damaged or is not a {suffix} file; save it again as {suffix}")
+    return delimited.read(content, document, encoding)
 
 
-def _rows(sheet: Any, document: str) -> Iterator[Row]:
-    # The public row iterators either omit merged ranges or fill in every cell up to the farthest.
-    grid: _Grid = defaultdict(dict)
-    with sheet._get_source() as source:
-        parser = WorkSheetParser(source, sheet._shared_strings, data_only=True, rich_text=True)
-        for number, cells in parser.parse():
-            for cell in (c for c in cells if c["value"] is not None and c["data_type"] != "e"):
-                if text := display(ReadOnlyCell(sheet, **cell)):
-                    grid[number][cell["column"] - 1] = text
-    spans = parser.merged_cells.mergeCell if parser.merged_cells else ()
-    rows = _withheld_rows(parser)
-    columns = {
-        column
-        for each in parser.column_dimensions.values()
-        if _is_hidden(each, "width")
-        for column in range(int(each["min"]) - 1, min(int(each.get("max", each["min"])), _COLUMNS))
-    }
-    left_out = [f"{sheet.title} row {number}" for number in sorted(rows.intersection(grid))]
-    filled = columns.intersection(column for cells in grid.values() for column in cells)
-    left_out += [f"{sheet.title} column {get_column_letter(at + 1)}" for at in sorted(filled)]
-    warn(logger, document, "left out hidden rows and columns", left_out)
-
-    merged = _fill_down(grid, spans, rows)
-    for number in sorted(grid.keys() - rows):
-        cells = {column: text for column, text in grid[number].items() if column not in columns}
-        yield Row(f"{sheet.title} row {number}", cells, merged.get(number, ()))
-
-
-def _withheld_rows(parser: Any) -> set[int]:
-    """A filter or a folded group hides rows too, but only as a way of looking at the sheet."""
-    own_filter, tables = getattr(parser, "auto_filter", None), parser.tables.tablePart
-    if tables or (own_filter and own_filter.filterColumn):  # a table keeps its filter elsewhere
-        return set()
-    return {
-        int(float(number))
-        for number, row in parser.row_dimensions.items()
-        if _is_hidden(row, "ht") and row.get("outlineLevel", "0") == "0"
-    }
-
-
-def _is_hidden(dimension: dict[str, str], size: str) -> bool:
-    return dimension.get("hidden") in ("1", "true") or float(dimension.get(size, 1)) == 0
-
-
-def _fill_down(grid: _Grid, ranges: Any, hidden: set[int]) -> dict[int, set[int]]:
-    """Repeats each merged cell in the rows that it spans, and says where it goes on."""
-    numbers = sorted(grid.keys() - hidden)
-    merged: dict[int, set[int]] = defaultdict(set)
-    for span in ranges:
-        column = span.min_col - 1
-        text = grid.get(span.min_row, {}).get(column)
-        if not text or column >= _MOST_MERGED_COLUMNS:
-            continue
-        spanned = range(bisect_left(numbers, span.min_row), bisect_right(numbers, span.max_row))
-        for at in spanned:
-            if column in merged[numbers[at]]:
-                break  # ranges overlap only in a faulty file
-            grid[numbers[at]][column] = text
-            if at > spanned.start:
-                merged[numbers[at]].add(column)
-    return merged
+def _sections(sheets: list[Sheet], document: str) -> list[Section]:
+    faq, ids = Faq(document), Ids(document)
+    shown = [sheet for sheet in sheets if not sheet.hidden]
+    rest = [take_faq(sheet, visible_lines(sheet), faq) for sheet in shown]
+    warn(logger, document, "left out hidden sheets", [each.name for each in sheets if each.hidden])
+    losses = defaultdict(list)
+    for sheet in shown:
+        for loss, places in sheet.losses.items():
+            losses[loss] += places
+    for loss, places in losses.items():
+        warn(logger, document, loss, list(dict.fromkeys(places)))
+    sections = faq.sections(ids, alone=not any(rest))
+    for sheet, lines in zip(shown, rest, strict=True):
+        sections += sheet_sections(sheet, lines, document, ids)
+    if not sections:
+        raise RagDialogError("its visible sheets hold no text; add some or remove it")
+    return sections

@@ -49,7 +49,7 @@ def test_tables_as_people_save_them_give_the_same_row(outline, table):
     ("answer", "text"),
     [
         ("<p>Do this &amp; wait:</p><ol><li>Unplug</li></ol>", "Do this & wait:\n\n1. Unplug"),
-        ("<p><a href='https://example.org/a'>Here</a>.</p>", "Here (https://example.org/a)."),
+        ("<p><a href='https://example.org/a'>Here</a>.</p>", "[Here](https://example.org/a)."),
         ("<p> opens a paragraph and <br> breaks it", "<p> opens a paragraph and <br> breaks it"),
     ],
 )
@@ -78,11 +78,6 @@ def test_quotation_marks_typed_in_an_answer_stay(outline):
 def test_rows_with_no_answer_are_reported_on_one_line(outline, caplog):
     assert outline("q,a\nFee?,\nWhy?\nWhen?,Nine", "a.csv") == [("When?", "Nine")]
     assert caplog.messages == ["a.csv: left out rows with no answer: line 2, line 3"]
-
-
-def test_a_table_of_something_else_names_the_columns_found_and_understood(outline):
-    with pytest.raises(RagDialogError, match=r"found: name, price.*问题.*答案"):
-        outline("name;price\nTea;2", "a.csv")
 
 
 def test_a_table_in_two_languages_gives_a_section_in_each(outline):
@@ -206,7 +201,7 @@ def test_merged_cells_hold_for_every_row_that_they_span(outline, xlsx):
     assert outline(content, "a.xlsx") == [("Shop > How?", "Ask.\nPay."), ("Shop > When?", "Nine")]
 
 
-def test_hidden_sheets_and_other_tables_are_reported_and_a_far_cell_is_harmless(
+def test_hidden_sheets_are_reported_others_are_read_and_a_far_cell_is_harmless(
     outline, xlsx, caplog
 ):
     def edit(sheet):
@@ -214,8 +209,12 @@ def test_hidden_sheets_and_other_tables_are_reported_and_a_far_cell_is_harmless(
         sheet.parent.create_sheet("Prices").append(("Tea", 2))
         sheet["XFD1048576"] = "stray"
 
-    assert outline(xlsx([("q", "a"), ("When?", "Nine")], edit), "a.xlsx") == [("When?", "Nine")]
-    assert [message.split(": ")[-1] for message in caplog.messages] == ["Sheet Copy", "Prices"]
+    assert outline(xlsx([("q", "a"), ("When?", "Nine")], edit), "a.xlsx") == [
+        ("When?", "Nine"),
+        ("a", "stray"),
+        ("Prices > Tea", "Tea: 2"),
+    ]
+    assert [message.split(": ")[-1] for message in caplog.messages] == ["Sheet Copy"]
 
 
 def test_rows_with_one_question_are_headed_by_what_tells_them_apart(outline):

@@ -1,0 +1,132 @@
+"""Recognises labels that stand beside their values: forms, and sheets on their side."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from rag_dialog.knowledge.readers.cues import (
+    LONGEST_LABEL,
+    SAMPLE,
+    has_colon,
+    is_datum,
+    is_figure,
+    is_name,
+    is_word,
+    shape,
+    share,
+    stands_out,
+)
+from rag_dialog.knowledge.readers.grid import Cell, Line, columns_of
+
+_MOST_FIELDS = 60
+# In the corner, these say that the labels below are the rows of an upright table.
+_LABELS_BELOW = re.compile(
+    r"(?i)(?:feature|attribute|parameter|spec|specification|property|field|metric|measure"
+    r"|indicator|setting)s?|项目|参数|指标|属性|功能"
+)
+
+
+def is_form(lines: Sequence[Line], headed: bool) -> bool:
+    """`headed` says whether the first row could be a header."""
+    rows = [line for line in lines if not line.lone][:_MOST_FIELDS]
+    if not rows or rows[0].declared:
+        return False
+    if len(columns_of(rows)) == 2 or all(len(row.starts) == 2 for row in rows) > headed:
+        return not headed or _is_list_of_fields(rows)
+    paired = [row.own for row in rows if len(row.starts) % 2 == 0]
+    labels, values = ([cell for own in paired for cell in own[at::2]] for at in (0, 1))
+    if share(has_colon(row.first) for row in rows) > 0.6 and not any(map(has_colon, values)):
+        return share(map(has_colon, labels)) > 0.6
+    if len(paired) < 0.6 * len(rows) or any(map(is_figure, labels)):
+        return False
+    first = rows[0].own[1::2]
+    if stands_out(first, values[len(first) :]) or share(map(is_name, first)) > 0.5:
+        return False
+    marked = stands_out(labels, values) and stands_out(labels[1::2] or labels, values)
+    return marked or (share(map(is_name, labels)) > 0.6 and share(map(is_name, values)) < 0.3)
+
+
+def pairs(line: Line) -> Iterator[tuple[Cell | None, Cell]]:
+    """Each value with its label, if it has one."""
+    cells = line.own
+    regular = len(cells) % 2 == 0
+    while cells:
+        label, *cells = cells
+        value = cells[0] if cells else None
+        if (
+            value
+            and len(label.text) <= 2 * LONGEST_LABEL
+            and not has_colon(value)
+            and not re.search(r"\D[:：]\s*\S", label.text)
+            and (regular or has_colon(label) or label.bold > value.bold or is_name(label))
+            and not (len(line.starts) > 2 and _are_both_labels(label, value))
+        ):
+            yield label, cells.pop(0)
+        else:
+            regular = False
+            yield None, label
+
+
+def turned(lines: Sequence[Line]) -> list[Line] | None:
+    """A sheet on its side with each record made a row, and the labels first. Else None."""
+    if not 2 <= len(lines) <= _MOST_FIELDS or lines[0].declared:
+        return None
+    first, *others = columns = columns_of(lines)
+    below = lines[1:]
+    if len(others) < 2 or any(line.lone or line.starts[0] != first for line in below):
+        return None
+    labels, top = [line.first for line in below], [lines[0].cells.get(at) for at in others]
+    names = [cell for cell in top if cell]
+    if (
+        len(names) < len(top)
+        or _LABELS_BELOW.fullmatch(lines[0].text(first))
+        or not all(map(is_word, labels))
+        or len({cell.text for cell in labels}) < len(labels)
+        or share(map(is_name, names)) > 0.5
+        or (len(lines[0].starts) < len(lines[0].cells))
+    ):
+        return None
+    values = [line.own[1:] for line in below]
+    figures = sum(all(map(is_figure, row)) for row in values)
+    words = sum(all(map(is_word, row)) for row in values)
+    mixed = figures and words and figures + words >= 0.7 * len(below)
+    flat = [cell for row in values for cell in row]
+    marked = stands_out(labels, flat) and not stands_out(names, flat) and first in lines[0].cells
+    known = share(map(is_name, labels))
+    uneven = figures + words < 0.7 * len(below)  # each column is then of one kind
+    if uneven or not (
+        marked or known > 0.5 or (mixed and (known > 0.2 or min(figures, words) > 1))
+    ):
+        return None
+    return [
+        Line(column, {at: _single(ln, column) for at, ln in enumerate(lines) if column in ln.cells})
+        for column in columns
+    ]
+
+
+def _single(line: Line, column: int) -> Cell:
+    return line.cells[column]._replace(merge=0)
+
+
+def _are_both_labels(label: Cell, value: Cell) -> bool:
+    """As when the field between them was left blank."""
+    return (label.bold and value.bold) or (bool(label.fill) and label.fill == value.fill)
+
+
+def _is_list_of_fields(rows: Sequence[Line]) -> bool:
+    """Whether the first of these rows of two cells is a label and a value like the rest."""
+    head, labels = rows[0].own[-1], [row.first for row in rows]
+    values = [row.own[-1] for row in rows[1:SAMPLE]]
+    if not values:
+        return not is_name(head)
+    if stands_out([head], values):
+        return False
+    if share(map(has_colon, labels)) > 0.6 or stands_out(labels, [head, *values]):
+        return not has_colon(head)
+    if re.fullmatch(r"(?i)values?|details?|内容|值|信息", head.text) or not all(
+        map(is_word, labels)
+    ):
+        return False
+    if share(map(is_name, labels[1:])) > 0.4:
+        return not is_name(head) or (head.text.count(" ") > 0 and share(map(is_name, labels)) > 0.6)
+    varied = len(set(map(shape, values))) > 1 and 0.2 < share(map(is_datum, values)) < 0.75
+    return varied and not is_name(head) and len(rows) < _MOST_FIELDS

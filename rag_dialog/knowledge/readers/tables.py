@@ -1,0 +1,155 @@
+"""Makes each row of a table's body complete, with the labels of the groups that it is in."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from rag_dialog.knowledge.readers.cues import (
+    LONGEST_LABEL,
+    figure_columns,
+    has_colon,
+    is_figure,
+    is_sentence,
+    is_total,
+    is_word,
+)
+from rag_dialog.knowledge.readers.grid import Budget, Cell, Line, columns_of
+from rag_dialog.knowledge.readers.headers import column_names
+
+_DEEPEST_GROUP = 3
+_NOTE = re.compile(
+    r"(?i)[*†‡※]|(?:notes?|source|n\.?b\.?)\b|备?注[:：\d]|说明|[^:：]{1,20}[:：] ?\D"
+)
+_SUBTOTAL = re.compile(r"(?i)sub|小")
+_OWN_VALUE = re.compile(r"(?i)\b(?:id|sku|code|notes?|remarks?|comments?|flag)\b|备注|编[号码]")
+
+
+@dataclass
+class Body:
+    header: list[str]
+    rows: list[list[str]] = field(default_factory=list)
+    notes: list[Line] = field(default_factory=list)
+    unused: list[Cell] = field(default_factory=list)
+    """The header's cells that have nothing under them."""
+    overlong: list[Line] = field(default_factory=list)
+    """Rows of a CSV with more cells than its header, so that any of them may be out of place."""
+
+
+def is_note(line: Line) -> bool:
+    text = line.first.text
+    return len(text) > 2 * LONGEST_LABEL or is_sentence(text) or bool(_NOTE.match(text))
+
+
+def read_body(header: Sequence[Line], lines: Sequence[Line], budget: Budget) -> Body:
+    full = [line for line in lines if not line.lone]
+    figures = figure_columns(full)
+    labels = _group_rows(lines, figures)
+    body = Body([])
+    rows: list[tuple[Line, list[str]]] = []
+    groups: list[str] = []
+    run: list[str] = []
+    totals = sum(map(is_total, full))
+    for at, line in enumerate(lines):
+        if at in labels:
+            run.append(line.first.linked.rstrip(":："))
+        elif line.lone and (is_note(line) or len(line.cells) > 1):
+            body.notes.append(line)
+        elif header and _is_overlong(line, header[-1], figures):
+            body.overlong.append(line)
+        else:
+            if run:
+                run[: 1 - _DEEPEST_GROUP] = filter(None, [", ".join(run[: 1 - _DEEPEST_GROUP])])
+                groups, run = [*groups[: -len(run)], *run], []
+            last = line is full[-1] and (totals == 1 or all(map(is_total, full[-2:])))
+            grand = last and is_total(line) and not _SUBTOTAL.match(line.first.text)
+            rows.append((line, [] if grand else groups))
+    columns = columns_of([*header, *(line for line, _ in rows)])
+    filled = {at for line, _ in rows for at in line.cells}
+    named = {line.cells[at] for line in header for at in filled if at in line.cells}
+    body.unused = [cell for line in header for cell in line.own if cell not in named]
+    columns = [at for at in columns if at in filled]
+    budget.spend(len(rows) * len(columns) // 10)  # an empty cell takes far less room
+    names = column_names(header, columns)
+    body.rows = [
+        [line.cells[at].linked if at in line.cells else "" for at in columns] for line, _ in rows
+    ]
+    if header:
+        _fill_down(body.rows, names, columns, rows)
+    depth = max((len(above) for _, above in rows), default=0)
+    body.header = [""] * depth + names
+    for row, (_, above) in zip(body.rows, rows, strict=True):
+        row[:0] = above + [""] * (depth - len(above))
+    return body
+
+
+def _group_rows(lines: Sequence[Line], figures: set[int]) -> set[int]:
+    """The rows of one cell that head those below, unlike a row whose other cells are blank."""
+    full = [line for line in lines if not line.lone]
+    used = columns_of(full)
+    found: set[int] = set()
+    opens = bool(lines) and lines[0].lone
+    heads = False
+    for at in reversed(range(len(lines))):
+        line = lines[at]
+        if not line.lone:
+            heads, below = True, line
+        elif heads and not is_note(line):
+            cell, column = line.first, line.starts[0]
+            under = below.cells.get(column)
+            marked = not under or (cell.bold, cell.fill) != (under.bold, under.fill)
+            unlike = column in figures and is_word(cell)
+            shouted = under and cell.text.isupper() and not under.text.isupper()
+            leads = cell.bold or column <= used[0]
+            plain = column <= used[0] and (opens or line.gap or unlike or shouted)
+            if len(line.cells) > 1 or has_colon(cell) or plain or (marked and leads):
+                found.add(at)
+            else:
+                heads, below = True, line
+    return found
+
+
+def _is_overlong(line: Line, header: Line, figures: set[int]) -> bool:
+    last = header.fields - 1
+    if not 0 < header.fields <= line.starts[-1]:
+        return False
+    # Words after a figure that is in its place are a remark, not a cell cut at a comma.
+    in_place = last in figures and last in line.cells and is_figure(line.cells[last])
+    return not (in_place and all(is_word(line.cells[at]) for at in line.starts if at > last))
+
+
+def _fill_down(
+    rows: list[list[str]], names: list[str], columns: list[int], lines: list[tuple[Line, list[str]]]
+) -> None:
+    """In the leading columns, a label that is given once holds for the blanks below it."""
+    kept = [at for at, (line, _) in enumerate(lines) if not is_total(line)]
+    starts: set[int] = set()
+    for place, column in enumerate(columns[:-1][: _DEEPEST_GROUP + 1]):
+        given = [at for at in kept if rows[at][place]]
+        if len(given) == len(kept):
+            if place or not all(rows[at][0].isdecimal() for at in kept):
+                return
+            continue  # serial numbers
+        texts = [(rows[at][place], *rows[at][:place], *lines[at][1]) for at in given]
+        distinct = len({text if starts else (text[0], *text[1 + place :]) for text in texts})
+        if (
+            given[:1] != kept[:1]
+            or len(given) > 0.8 * len(kept)
+            or not starts.issubset(given)
+            or distinct < len(given)
+            or _OWN_VALUE.search(names[place])
+            or (place and all(is_figure(lines[at][0].cells[column]) for at in given))
+            or any(_is_merged_down(lines, at, column) for at in given)
+        ):
+            return
+        starts, held, group = set(given), "", lines[0][1]
+        for at, (line, above) in enumerate(lines):
+            held = rows[at][place] or (held if above == group else "")
+            group = above
+            if not is_total(line) or any(_SUBTOTAL.match(cell.text) for cell in line.own[:2]):
+                rows[at][place] = held
+
+
+def _is_merged_down(lines: list[tuple[Line, list[str]]], at: int, column: int) -> bool:
+    """Whoever merges the cells of a group means a blank to be blank."""
+    cell = lines[at][0].cells[column]
+    return bool(at and cell.merge) and lines[at - 1][0].cells.get(column) == cell
