@@ -5,20 +5,54 @@ from typing import Any
 
 from lxml import etree
 
+from rag_dialog.knowledge.readers.common import one_line
+
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 
 _TAGS = re.compile(
     "head|title|script|style|noscript|template|nav|dialog|iframe|object|svg|canvas|audio|video"
     "|select|textarea|rt|rp|del|xml"
 )
-_ROLES = {"navigation", "contentinfo", "complementary", "search", "dialog", "doc-toc"}
+_ROLES = {
+    "navigation",
+    "contentinfo",
+    "complementary",
+    "search",
+    "dialog",
+    "doc-toc",
+    "doc-pagebreak",
+}
 _NAMES = re.compile(
     r"nav|navbar|navigation|sidebar|breadcrumbs?|(?:site-|page-)?footer|toc|msotoc\w+|headerlink"
     r"|skip-link|cookie-(?:banner|notice|consent)|table of contents\d*"
+    # What generators of documentation add: permalinks, line numbers, buttons and paging.
+    r"|hash-link|header-anchor|anchorjs-link|copiable-(?:link|anchor)|permalink|viewcode-link"
+    r"|linenos?|linenodiv|line-numbers-(?:wrapper|rows)|rouge-gutter|lnt|hljs-ln-numbers|copybtn|copy-button"
+    r"|nav(?:header|footer|-panel|path|row\d)|(?:top|sub|bottom)-?nav|skip-?nav|mini-toc|sphinxsidebar"
+    r"|related-pages|prev-next(?:-area)?|pagination-nav|rst-footer-buttons|edit-this-page"
+    r"|theme-(?:edit-this-page|last-updated|doc-footer|doc-toc-mobile|doc-version-badge)"
+    r"|md-(?:content__button|source-file|feedback|sidebar|skip|top)|back-to-top|titlearea|link-target"
+    r"|msearch\w+|mw-(?:editsection|jump-link|cite-backlink|indicators)|navbox|catlinks"
+    r"|printfooter|sitesub|vector-page-toolbar|mw-portlet"
 )
+_PAGING = re.compile(r"(?i)next|prev(?:ious)?|up")
+_EDIT = re.compile(
+    r"(?i)\W*(?:(?:edit|improve) (?:this page(?: on \w+)?|on git\w+)|view page source|back to top"
+    r"|skip to (?:main )?content|(?:在 ?git\w+ ?上)?编辑此页面?|返回顶部)\W*"
+)
+_PERMALINK = re.compile(r"[#¶§🔗\uf0c1\u200b]")
+_LONGEST_PAGING = 300  # characters
 _FOLDED = re.compile(r"answer|accordion|collaps|panel|faq|question")
 _CONTENT = ("main", "article", "section")
 _GONE = "rag-dialog-chrome"
+
+
+def classes(element: Any) -> set[str]:
+    return set(element.get("class", "").split())
+
+
+def words_of(element: Any) -> str:
+    return one_line("".join(element.itertext()))
 
 
 def content_of(root: Any) -> Any:
@@ -60,15 +94,37 @@ def _is_chrome(element: Any, depth: int) -> bool:
     names = [element.get("id", "").lower(), *element.get("class", "").lower().split()]
     if _TAGS.fullmatch(tag) or role in _ROLES:
         return True
-    if tag in ("body", *HEADINGS, *_CONTENT):  # their ids are often made from their words
+    # Their ids are often made from their words.
+    if tag in ("body", *HEADINGS, *_CONTENT) or (tag == "div" and names[1:] == ["section"]):
         return False
     # LibreOffice marks a page's header and footer by a title.
     if any(map(_NAMES.fullmatch, names)) or element.get("title") in ("header", "footer"):
+        return True
+    if tag == "a":
+        words = words_of(element)
+        leads_here = "#" in element.get("href", "") and _PERMALINK.fullmatch(words)
+        return bool(leads_here or _EDIT.fullmatch(words))
+    if tag == "sup":  # a wiki's mark for a citation
+        return "reference" in names
+    if tag == "span" and "lang" in names:  # the name of a code block's language
+        return element.getnext() is not None and element.getnext().tag == "pre"
+    if tag in ("p", "div", "table") and _is_paging(element):
         return True
     if tag == "button":  # the question of a folding FAQ is one
         asks = "".join(element.itertext()).strip().endswith(("?", "？"))
         folds = asks or element.get("aria-expanded") or _FOLDED.search(" ".join(names))
         return not folds and element.getparent().tag not in (*HEADINGS, "dt")
     if tag == "aside":  # one without links is a note or a warning
-        return depth == 0 and element.find(".//a") is not None
+        noted = re.search("note|warning|admonition|callout", " ".join(names))
+        return depth == 0 and not noted and element.find(".//a") is not None
     return depth == 0 and (tag in ("header", "footer") or role == "banner")
+
+
+def _is_paging(element: Any) -> bool:
+    """Whether it is a line of links to the next and the previous page."""
+    links = element.xpath("a | tr/td/a | tbody/tr/td/a")
+    turns = [a for a in links if _PAGING.fullmatch(a.get("rel", "")) or a.get("accesskey") == "n"]
+    if not turns or len(words := words_of(element)) > _LONGEST_PAGING:
+        return False
+    linked = sum(len(words_of(link)) for link in links)
+    return len(words) - linked < 40 and next(element.iter(*HEADINGS, "li"), None) is None

@@ -1,4 +1,4 @@
-"""Takes out of Markdown what is struck, and what its raw HTML hides. The rest stays as written."""
+"""Takes out of Markdown what is struck, and what its raw HTML hides."""
 
 import re
 from collections import defaultdict
@@ -8,14 +8,15 @@ from html import escape
 from rag_dialog.knowledge.readers.html import parse
 from rag_dialog.knowledge.readers.visibility import apply_styles
 
-CODE = r"(?<![`\\])(?P<ticks>`{1,9}+)(?:[^\n]|\n(?!\n)){1,2000}?(?<!`)(?P=ticks)(?!`)"
-
 # Between digits, as in 3~~5, tildes mark a range.
 _STRUCK = re.compile(
-    rf"(?P<code>{CODE})|(?<![~\\])(?:(?<!\d)|(?!~~\d))~~(?![\s~])"
-    r"(?:[^~\n]|\n(?!\n)|~(?!~))++(?<!\s)~~(?!~)"
+    r"(?<![~\\])(?:(?<!\d)|(?!~~\d))~~(?![\s~])(?:[^~\n]|\n(?!\n)|~(?!~))++(?<!\s)~~(?!~)"
 )
-_TAG = re.compile(rf"{CODE}|(?<!\\)<(?P<end>/?)(?P<name>[a-zA-Z][\w-]*+)(?:\s[^<>]*+)?>")
+_TAG = re.compile(r"(?<!\\)<(?P<end>/?)(?P<name>[a-zA-Z][\w-]*+)(?:\s[^<>]*+)?>")
+# In a Vue component, a template that names a slot is shown.
+_SLOT = re.compile(
+    r"<template\s+(?:#|v-slot)[^<>]*+>((?:(?!</?template).)*+)</template>", re.DOTALL
+)
 _MAY_HIDE = re.compile(
     r"(?i)<(?:del|s|strike|script|style|template|font)\b|\s(?:hidden\b|style\s*=)"
 )
@@ -23,21 +24,18 @@ _NEVER_SHOWN = ("script", "style", "template")
 _MARK = re.compile("\ue000(\\d+)\ue001")
 
 
-def without_hidden(runs: list[str]) -> list[str]:
-    """The runs are prose and code by turns, and an element may enclose several."""
-    runs = [
-        run if place % 2 else _STRUCK.sub(lambda match: match["code"] or "", run)
-        for place, run in enumerate(runs)
-    ]
-    if not any(map(_MAY_HIDE.search, runs[::2])):
-        return runs
-    pieces = list(_pieces(runs))
-    tags = _paired([tag for _, _, tag in pieces])
+def without_hidden(text: str) -> str:
+    """Of text whose code is set aside."""
+    text = _SLOT.sub(r"<div>\1</div>", _STRUCK.sub("", text))
+    if not _MAY_HIDE.search(text):
+        return text
+    pieces = list(_pieces(text))
+    tags = _paired([tag for _, tag in pieces])
     if not tags:
-        return runs
+        return text
     # A mark stands inside each tag and with each text. The marks that are left tell what is seen.
     page, unseen, raw = ["<body>"], set(), ""
-    for at, (_, text, _) in enumerate(pieces):
+    for at, (text, _) in enumerate(pieces):
         mark, tag = f"\ue000{at}\ue001", tags.get(at)
         if raw or (tag and tag.lstrip("/") in _NEVER_SHOWN):
             unseen.add(at)
@@ -51,22 +49,17 @@ def without_hidden(runs: list[str]) -> list[str]:
     apply_styles(root, {})
     seen = {int(number) for number in _MARK.findall("".join(root.itertext()))}
     seen -= unseen
-    kept: list[list[str]] = [[] for _ in runs]
-    for at, (place, text, _) in enumerate(pieces):
-        if at in seen:
-            kept[place].append(text)
-    return ["".join(texts) for texts in kept]
+    return "".join(text for at, (text, _) in enumerate(pieces) if at in seen)
 
 
-def _pieces(runs: list[str]) -> Iterator[tuple[int, str, str]]:
-    """Each tag, and each text between tags, with its run's place and the tag's name."""
-    for place, run in enumerate(runs):
-        start = 0
-        for tag in () if place % 2 else filter(lambda match: match["name"], _TAG.finditer(run)):
-            yield place, run[start : tag.start()], ""
-            yield place, tag[0], tag["end"] + tag["name"].lower()
-            start = tag.end()
-        yield place, run[start:], ""
+def _pieces(text: str) -> Iterator[tuple[str, str]]:
+    """Each tag with its name, and each text between tags."""
+    start = 0
+    for tag in _TAG.finditer(text):
+        yield text[start : tag.start()], ""
+        yield tag[0], tag["end"] + tag["name"].lower()
+        start = tag.end()
+    yield text[start:], ""
 
 
 def _paired(names: list[str]) -> dict[int, str]:

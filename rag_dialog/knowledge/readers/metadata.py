@@ -1,6 +1,7 @@
 """Makes a section's metadata, which has to be plain JSON."""
 
 import math
+import re
 import tomllib
 from typing import Any
 
@@ -9,6 +10,22 @@ from pydantic import JsonValue
 
 LONGEST_FRONT_MATTER = 20_000
 DEEPEST_METADATA = 20
+
+# A file may also begin with a rule.
+_YAML = re.compile(
+    r"""\s*---+ *\n(?:((?:#.*\n|\n)*+["']?[\w-]+["']? *:(?s:.*?))^)??(?:---+|\.\.\.) *$""",
+    re.MULTILINE,
+)
+_TOML = re.compile(r"\s*\+\+\+ *\n(.*?)^\+\+\+ *$", re.DOTALL | re.MULTILINE)
+
+
+def split_front_matter(text: str) -> tuple[dict[str, JsonValue] | None, str]:
+    """A page's metadata, or nothing if that is faulty, and the rest of its text."""
+    if found := _TOML.match(text):
+        return from_toml(found[1]), text[found.end() :]
+    if found := _YAML.match(text):
+        return from_yaml(found[1]) if found[1] else {}, text[found.end() :]
+    return {}, text
 
 
 def from_yaml(source: str) -> dict[str, JsonValue] | None:

@@ -1,17 +1,21 @@
 """Builds sections from the paragraphs of a web page, a Word document or a PDF."""
 
+import logging
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from hashlib import sha256
-from itertools import groupby
+from itertools import groupby, pairwise
 from textwrap import dedent
 
 from rag_dialog.errors import RagDialogError
-from rag_dialog.knowledge.readers.common import Ids, one_line
-from rag_dialog.knowledge.readers.plain import CONTINUATION, belong_together, cut
+from rag_dialog.knowledge.readers.common import Ids, one_line, warn
+from rag_dialog.knowledge.readers.paragraphs import CONTINUATION, belong_together, cut
+from rag_dialog.knowledge.readers.table_headers import count_header_rows, count_titles, join_header
 from rag_dialog.knowledge.sections import Section
+
+logger = logging.getLogger(__name__)
 
 TITLE = 0
 INDENT = "   "
@@ -19,11 +23,15 @@ LARGER = 1.08  # times the body's size, above which type is large
 
 _LONGEST_HEADING = 120
 _MOST_LEVELS = 9
+_TOP_ROWS = 20  # of a table, in which its title and header are sought
 _CALLOUT = re.compile(
     r"(?i)^(?:note|warning|caution|important|tip|注意|警告|提示)(?:[:：]|$)|[!！]$"
 )
 _LATER_STEP = re.compile(r"(?!1\.)\d+\. ")
 _SENTENCE_END = re.compile(r"[.,;。，；]$")
+_NUMBERING = re.compile(r"^(?:[\d.]+\s|第\S{1,6}[章节条]|(?i:chapter|part|section|step) \w+\W*)")
+_STATEMENT = re.compile(r"\d|[:：]\s*\S|[.!。！]$|\s\S+\s\S+\s|[\u4e00-\u9fff]{7}")
+_CONTENTS = re.compile(r"(?i)(?:table of )?contents:?|目\s*录")
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,16 +48,39 @@ class Block:
     """A heading's id on its web page."""
 
 
-def table(rows: Iterable[Sequence[str]]) -> list[Block]:
-    """A Markdown table. A bar in a cell becomes a wide one, as an escape would be read out."""
+def table(rows: Iterable[Sequence[str]], header_rows: int | None = None) -> list[Block]:
+    """A Markdown table under any title, or a list if it holds only labels and their values.
+
+    `header_rows` is given where the document marks them. A bar in a cell becomes a wide one, as an
+    escape would be read out.
+    """
     cleaned = ([one_line(cell).replace("|", "｜") for cell in row] for row in rows)
     filled = [row for row in cleaned if any(row)]
     if not filled:
         return []
     width = max(map(len, filled))
-    header = filled[0] + [""] * (width - len(filled[0]))
-    lines = (f"| {' | '.join(row)} |" for row in (header, ["---"] * width, *filled[1:]))
-    return [Block("\n".join(lines))]
+    filled[:_TOP_ROWS] = [_padded(row, width) for row in filled[:_TOP_ROWS]]
+    titles = count_titles(filled[:_TOP_ROWS]) if width > 1 else 0
+    above, body = [Block(row[0]) for row in filled[:titles]], filled[titles:]
+    if header_rows is None or 0 < header_rows <= titles:
+        count = count_header_rows(filled[titles:_TOP_ROWS])
+    else:
+        count = max(header_rows - titles, 0) if header_rows < len(filled) else 1
+    if count == 0 and width == 2:
+        return above + [Block(f"- {_pair(*_padded(row, 2))}", item=True) for row in body]
+    count = max(min(count, _TOP_ROWS - titles), 1)
+    lines = (join_header(body[:count]), ["---"] * width, *body[count:])
+    return [*above, Block("\n".join(f"| {' | '.join(row)} |" for row in lines))]
+
+
+def _padded(row: list[str], width: int) -> list[str]:
+    return row + [""] * (width - len(row))
+
+
+def _pair(label: str, value: str) -> str:
+    if not label or not value or label == value:
+        return label or value
+    return f"{label} {value}" if label.endswith((":", "：", "?", "？")) else f"{label}: {value}"
 
 
 def body_size(texts: Iterable[tuple[str, float]]) -> float:
@@ -82,10 +113,10 @@ def infer_headings(blocks: list[Block]) -> list[Block]:
 def build_sections(blocks: Iterable[Block], document: str) -> list[Section]:
     ids = Ids(document)
     sections = []
-    for path, body in _parts(blocks):
-        if headings := tuple(filter(None, (one_line(heading.text) for heading in path))):
+    for path, body in parts(blocks, document):
+        if headings := tuple(one_line(heading.text) for heading in path):
             text = headings[-1] if join(body) in (".", "。") else join(body)
-            place, anchor = (ids.take(headings), document, headings), path[-1].anchor
+            place, anchor = (ids.take(headings), document, headings), anchor_of(path)
             sections.append(Section(*place, text, _pages(body), anchor=anchor))
             continue
         for group in _paragraphs(body):
@@ -95,6 +126,42 @@ def build_sections(blocks: Iterable[Block], document: str) -> list[Section]:
     if not sections:
         raise RagDialogError("it holds no text apart from any headings; add some or remove it")
     return sections
+
+
+def anchor_of(path: Sequence[Block]) -> str:
+    """That of the nearest heading that has one."""
+    return next((heading.anchor for heading in reversed(path) if heading.anchor), "")
+
+
+def parts(blocks: Iterable[Block], document: str) -> Iterator[tuple[list[Block], list[Block]]]:
+    """Each path of headings with the blocks under it. A heading with no text only ends another.
+
+    A heading with nothing under it is its own text if it states something, and else is reported.
+    """
+    blocks = list(blocks)
+    uses = Counter(one_line(block.text) for block in blocks if block.level is not None)
+    path: list[Block] = []
+    body: list[Block] = []
+    bare = []
+    for block, following in pairwise([*blocks, Block("", TITLE)]):
+        if block.level is None:
+            body.append(block)
+        else:
+            path = [above for above in path if (above.level or 0) < block.level]
+            path += [block] if block.text.strip() else []
+        if following.level is None:
+            continue
+        text = one_line(block.text) if block.level is not None else ""
+        # One that comes again is a line of a table of contents.
+        if text and following.level <= (block.level or 0) and uses[text] == 1:
+            if _STATEMENT.search(_NUMBERING.sub("", text)) and not text.endswith(("?", "？")):
+                body = [Block(text, pages=block.pages)]
+            elif not _CONTENTS.fullmatch(text):
+                bare.append(text)
+        if body:
+            yield path, body
+            body = []
+    warn(logger, document, "left out headings with no text under them", bare)
 
 
 def _could_be_heading(block: Block) -> bool:
@@ -108,17 +175,6 @@ def _interrupts(blocks: list[Block], at: int, usual: float) -> bool:
     following = blocks[at + 1].text if at + 1 < len(blocks) else ""
     between_steps = at > 0 and blocks[at - 1].item and _LATER_STEP.match(following)
     return bool(blocks[at].size < usual or _CALLOUT.search(blocks[at].text) or between_steps)
-
-
-def _parts(blocks: Iterable[Block]) -> Iterator[tuple[list[Block], list[Block]]]:
-    path: list[Block] = []
-    for is_body, run in groupby(blocks, lambda block: block.level is None):
-        if is_body:
-            yield path, list(run)
-            continue
-        for heading in run:
-            path = [above for above in path if (above.level or 0) < (heading.level or 0)]
-            path.append(heading)
 
 
 def _paragraphs(body: list[Block]) -> list[list[Block]]:

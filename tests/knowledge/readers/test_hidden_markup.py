@@ -142,7 +142,7 @@ def test_style_sheets_beside_a_page_are_followed_and_their_changes_synced(tmp_pa
     ("written", "shown"),
     [
         ("£~~7~~9, ~~two\nlines~~ok", "£9, ok"),
-        ("£<del>7</del><S>8</S><b>9</b>", "£<b>9</b>"),
+        ("£<del>7</del><S>8</S><b>9</b>", "£9"),
         ('£<span style="display:none">7 <a href="x">8</a></span>9', "£9"),
         ("<style>\n.old { display: none }\n</style>\n\n£<i class=old>7</i>9", "£9"),
         ("£9\n\n<div hidden>\n\n## Staff\n\n```\n7\n```\n\n</div>", "£9"),
@@ -160,9 +160,8 @@ def test_markdown_leaves_out_what_its_page_would_not_show(outline, written, show
     [
         "3~~5天或7~~9天, ~5 or ~6, a ~~ b ~~ c",
         "`~~7~~` and ``<s>`7`</s>``\n\n~~~\n<p hidden>7</p>\n~~~",
-        "Put <script> or <s> in <b>bold</b> & a < b.",
-        "<details><summary>More</summary>\n\nFolded.\n\n</details>",
-        "<table>\n<tr><td>1</td><td>2<br></td></tr>\n</table>\n\n[top]: #a",
+        "Put <script> or <s> in **bold** & a < b.",
+        "Send <your-key> as <Name>, in <item>7</item>, to {{name}} at [1, 2] or a[0][1].",
     ],
 )
 def test_other_markdown_stays_as_written(outline, written):

@@ -125,7 +125,7 @@ def test_front_matter_becomes_metadata_as_it_is_written():
 )
 def test_unusable_front_matter_costs_only_the_metadata(yaml, caplog):
     assert read_sections(f"---\n{yaml}\n---\n# A\nOne".encode(), "a.md") == [
-        Section("a.md#A", "a.md", ("A",), "One")
+        Section("a.md#A", "a.md", ("A",), "One", anchor="a")
     ]
     assert "a.md: left out the front matter" in caplog.text
 
