@@ -70,8 +70,8 @@ def unpack(content: bytes, encoding: str | None = None) -> Iterator[Member]:
         yield unique, read
 
 
-def office_package(content: bytes, suffix: str) -> BytesIO:
-    """A .docx or .xlsx file with its pictures emptied, safe for a library that has no limits."""
+def office_parts(content: bytes, suffix: str) -> dict[str, Callable[[], bytes]]:
+    """The parts of an Office file by name, each with a function that returns its bytes."""
     if content.startswith(_COMPOUND_FILE):
         raise RagDialogError(
             f"it has a password or is in an older Office format; save it as {suffix} with none"
@@ -79,16 +79,24 @@ def office_package(content: bytes, suffix: str) -> BytesIO:
     archive = _open(content, f"it is damaged or is not a {suffix} file; save it again as {suffix}")
     _Tally().add(archive.infolist())
     parts = {entry.filename.replace("\\", "/"): entry for entry in archive.infolist()}
-    markup = {name for name in parts if name.lower().endswith((".xml", ".rels"))}
-    if sum(parts[name].file_size for name in markup) > LARGEST_MEMBER_BYTES:
+    if sum(e.file_size for name, e in parts.items() if _is_markup(name)) > LARGEST_MEMBER_BYTES:
         raise RagDialogError(
             f"its text unpacks to more than the limit of {LARGEST_MEMBER_BYTES >> 20} MB; split it"
         )
+    return {name: partial(_read, archive, entry) for name, entry in parts.items()}
+
+
+def office_package(content: bytes, suffix: str) -> BytesIO:
+    """An Office file with its pictures emptied, safe for a library that has no limits."""
     package = BytesIO()
     with ZipFile(package, "w") as copy:
-        for name, entry in parts.items():
-            copy.writestr(name, _read(archive, entry) if name in markup else b"")
+        for name, read in office_parts(content, suffix).items():
+            copy.writestr(name, read() if _is_markup(name) else b"")
     return package
+
+
+def _is_markup(name: str) -> bool:
+    return name.lower().endswith((".xml", ".rels"))
 
 
 def _members(content: bytes, encoding: str | None, tally: _Tally, depth: int) -> Iterator[Member]:

@@ -10,8 +10,8 @@ Kind = Literal["prose", "step", "item", "row", "code"]
 
 _MARKS: dict[Kind, re.Pattern[str]] = {
     "row": re.compile(r"\|"),
+    "item": re.compile(r"[-*+•]\s|\d{1,3}(?:\.\d{1,3}){1,5}\.?\s+[^\sa-z\d]"),  # or clause 4.2
     "step": re.compile(r"\d{1,3}[.)）、]"),
-    "item": re.compile(r"[-*+•]\s"),
     "code": re.compile(r"```|~~~|[$#>]+ |    "),
 }
 _INSTRUCTION = re.compile(r"^(?:2[.)）、]|\$ |>>> |@\w|[\w.]+ ?= ?\S)|`| --\w", re.MULTILINE)

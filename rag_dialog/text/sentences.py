@@ -9,7 +9,7 @@ from rag_dialog.text.spans import Span
 
 _LONGEST = 500  # characters, past which lines and then clauses are quoted apart
 _FENCED = re.compile(r"^[ \t]*(```+|~~~+).*\n(?:.*\n){0,400}?[ \t]*\1[ \t]*$", re.MULTILINE)
-_ITEM = r"[ \t]*(?:[-*+•]\s|\d{1,3}[.)）、])"
+_ITEM = r"[ \t]*(?:[-*+•]\s|(?:\d{1,3}\.){0,5}\d{1,3}[.)）、])"
 _BLOCK_END = re.compile(rf"\n[ \t]*\n|\n(?={_ITEM}|\|)|(?<=\|)\n")
 _SENTENCE_END = re.compile(r"[。！？]+[”’）」]?|[.!?][\"')”]?(?=\s+[^\sa-z])")
 _LESSER_ENDS = re.compile(r"\n"), re.compile(r"；|;\s|[.!?]\s"), re.compile(r"，|,\s")

@@ -1,24 +1,17 @@
 """Reads .docx files as they look with every tracked change accepted."""
 
-import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 from typing import NamedTuple
 
-import docx
-from docx.opc.constants import RELATIONSHIP_TYPE
-from docx.oxml.parser import parse_xml
-
-from rag_dialog.knowledge.archives import office_package
+from rag_dialog.knowledge.readers.equations import MATH, equation
 from rag_dialog.knowledge.readers.glyphs import REDACTED, in_font
-from rag_dialog.knowledge.readers.outline import (
-    INDENT,
-    Block,
-    body_size,
-    build_sections,
-    infer_headings,
-    table,
-)
+from rag_dialog.knowledge.readers.graphics import Graphics
+from rag_dialog.knowledge.readers.office import FALLBACK, A, Element, Part, R, main_part, root_of
+from rag_dialog.knowledge.readers.outline import Block, build_sections, table
+from rag_dialog.knowledge.readers.word_drawings import DRAWN, Drawings
+from rag_dialog.knowledge.readers.word_fields import Fields, address_in, with_anchor
+from rag_dialog.knowledge.readers.word_headings import paragraph_block, settle_headings
+from rag_dialog.knowledge.readers.word_numbering import Numbering
 from rag_dialog.knowledge.readers.word_runs import (
     Look,
     Run,
@@ -26,27 +19,22 @@ from rag_dialog.knowledge.readers.word_runs import (
     blends_in,
     is_hidden,
     is_struck,
-    join_runs,
     shade_of,
     spell,
 )
-from rag_dialog.knowledge.readers.word_styles import Element, Numbering, Styles, W, is_on, setting
-from rag_dialog.knowledge.readers.word_tables import Cell, is_shown, lay_out, regions
+from rag_dialog.knowledge.readers.word_styles import Styles, W, is_on, setting
+from rag_dialog.knowledge.readers.word_tables import (
+    Cell,
+    cell_text,
+    count_headers,
+    is_shown,
+    is_table,
+    lay_out,
+    regions,
+)
 from rag_dialog.knowledge.sections import Section
 
-_MATH = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
-_MATH_FORMS = {
-    "f": " {text}",
-    "num": "{operand}/",
-    "den": "{operand}",
-    "sup": "^{operand}",
-    "sub": "_{operand}",
-    "deg": "[{text}]",
-    "rad": "√{operand}",
-    "d": "({text})",
-}
-_FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"
-_UNSEEN = {_FALLBACK, *(W + tag for tag in ("del", "moveFrom", "pPr", "rPr", "sdtPr", "rt"))}
+_UNSEEN = {FALLBACK, *(W + tag for tag in ("del", "moveFrom", "pPr", "rPr", "sdtPr", "rt"))}
 _CHARACTERS = {
     W + "tab": " ",
     W + "ptab": " ",
@@ -54,9 +42,9 @@ _CHARACTERS = {
     W + "cr": "\n",
     W + "noBreakHyphen": "-",
 }
-_IN_A_RUN = (*_CHARACTERS, *(W + t for t in ("t", "sym", "fldChar", "instrText", "txbxContent")))
-_NOTES = {"footnote": RELATIONSHIP_TYPE.FOOTNOTES, "endnote": RELATIONSHIP_TYPE.ENDNOTES}
-_CONTENTS_FIELD = re.compile(r"\s*TOC\b")
+_NOTES = {f"{W}{kind}Reference": f"{kind}s" for kind in ("footnote", "endnote")}
+_MARKS = W + "fldChar", W + "instrText"
+_IN_A_RUN = (*_CHARACTERS, *_NOTES, *_MARKS, *DRAWN, W + "t", W + "sym", W + "txbxContent")
 _FLOATING = ("{*}anchor", W + "pict", W + "background")
 _PAPER = "FFFFFF"
 
@@ -64,33 +52,21 @@ _PAPER = "FFFFFF"
 class _Setting(NamedTuple):
     """What a paragraph takes from the cell or the page that it is in."""
 
+    part: Part
     look: Look
-    backdrop: str | None
+    backdrop: str | None = None
     """The colour behind it, if that is known."""
+    in_cell: bool = False
 
 
 def read(content: bytes, document: str, encoding: str | None) -> list[Section]:
-    opened = docx.Document(office_package(content, ".docx"))
-    styles = Styles(opened.styles.element)
-    numbering = Numbering(_part(opened, RELATIONSHIP_TYPE.NUMBERING), styles)
-    notes = {
-        (f"{W}{kind}Reference", note.get(W + "id")): note
-        for kind, relation in _NOTES.items()
-        if (part := _part(opened, relation)) is not None
-        for note in part
-    }
+    main, graphics = main_part(content, ".docx"), Graphics()
     # White type may stand on a shape or a picture.
-    plain = next(opened.element.iter(*_FLOATING), None) is None
-    walker = _Walker(styles, RunFormatting(styles), numbering, notes)
-    blocks = list(walker.blocks(opened.element.body, _Setting({}, _PAPER if plain else None)))
-    return build_sections(infer_headings(blocks), document)
-
-
-def _part(opened: Element, relation: str) -> Element:
-    try:
-        return parse_xml(opened.part.part_related_by(relation).blob)
-    except KeyError:
-        return None
+    plain = next(main.root.iter(*_FLOATING), None) is None
+    walker = _Walker(main, graphics, Drawings(document, main.root, graphics))
+    blocks = list(walker.blocks(main.root, _Setting(main, {}, _PAPER if plain else None)))
+    graphics.report(document, has_text=any(block.level is None for block in blocks))
+    return build_sections(settle_headings(blocks), document)
 
 
 def _find(parent: Element, *tags: str) -> Iterator[Element]:
@@ -98,42 +74,48 @@ def _find(parent: Element, *tags: str) -> Iterator[Element]:
     for child in parent:
         if child.tag in tags:
             yield child
-        elif child.tag not in _UNSEEN and not _is_generated(child):
+        inside = child.tag == A + "graphicData" or child.tag not in tags  # it may hold a text box
+        if inside and child.tag not in _UNSEEN and not _is_left_out(child):
             yield from _find(child, *tags)
 
 
-def _math(element: Element, look_of: Callable[[Element], Look]) -> str:
-    """An equation on one line. Run together, a half would read as twelve."""
-    if element.tag == _MATH + "t":
-        return element.text or ""
-    if element.tag == _MATH + "r" and (is_hidden(look := look_of(element)) or is_struck(look)):
-        return ""
-    text = "".join(_math(child, look_of) for child in element if child.tag not in _UNSEEN)
-    operand = text if text.isalnum() or not text else f"({text})"
-    form = _MATH_FORMS.get(str(element.tag).removeprefix(_MATH))
-    return form.format(text=text, operand=operand) if form and text else text
-
-
-def _is_generated(element: Element) -> bool:
-    """Whether it is a table of contents, or the prompt in a control that nobody filled in."""
+def _is_left_out(element: Element) -> bool:
+    """A table of contents, the prompt in a control that nobody filled in, or a hidden shape."""
+    if element.tag == W + "drawing":
+        return element.find("*/{*}docPr[@hidden='1']") is not None
     if element.tag != W + "sdt":
         return False
     gallery = setting(element, "sdtPr", "docPartObj", "docPartGallery")
     return gallery == "Table of Contents" or is_on(setting(element, "sdtPr", "showingPlcHdr"))
 
 
-@dataclass
+def _address(run: Element, part: Part) -> str:
+    for holder in run.iterancestors(W + "hyperlink", W + "fldSimple", W + "p"):
+        if holder.tag == W + "p":
+            break
+        target = with_anchor(part.address(holder.get(R + "id")), holder.get(W + "anchor"))
+        if address := target or address_in(holder.get(W + "instr", "")):
+            return address
+    return ""
+
+
 class _Walker:
-    styles: Styles
-    looks: RunFormatting
-    numbering: Numbering
-    notes: dict[tuple[str, str], Element]
-    fields: list[bool] = field(default_factory=list)
-    """For each open field, whether it is or lies in a table of contents."""
+    def __init__(self, main: Part, graphics: Graphics, drawings: Drawings) -> None:
+        self._graphics, self._drawings, self._fields = graphics, drawings, Fields()
+        self._styles = Styles(root_of(main.related("styles")))
+        self._looks = RunFormatting(self._styles)
+        self._numbering = Numbering(root_of(main.related("numbering")), self._styles)
+        self._notes = {
+            (tag, note.get(W + "id")): (note, part)
+            for tag, kind in _NOTES.items()
+            if (part := main.related(kind))
+            for note in part.root
+        }
+        self._place = "at the top"
 
     def blocks(self, parent: Element, around: _Setting) -> Iterator[Block]:
         joined: list[Element] = []
-        for element in _find(parent, W + "p", W + "tbl"):
+        for element in _find(parent, W + "p", W + "tbl", W + "altChunk"):
             if element.tag == W + "p":
                 joined.append(element)
                 if any(setting(element, "pPr", "rPr", gone) for gone in ("del", "moveFrom")):
@@ -142,75 +124,89 @@ class _Walker:
                 yield from self._paragraph(joined, around)
                 joined = []
             if element.tag == W + "tbl":
-                yield from self._table(element)
+                yield from self._table(element, around.part)
+            elif element.tag == W + "altChunk":
+                yield from self._drawings.blocks(element, around.part, self._place)
         if joined:
             yield from self._paragraph(joined, around)
 
     def _paragraph(self, pieces: list[Element], around: _Setting) -> Iterator[Block]:
-        if any(map(self.styles.level, pieces)):
-            self.fields.clear()  # a table of contents that is never closed must not hide the rest
+        if any(map(self._styles.level, pieces)):
+            self._fields.close_all()  # an unclosed table of contents must not hide the rest
         attached: list[Element] = []
         read = [(piece, list(self._runs(piece, around, attached))) for piece in pieces]
         paragraph = next((piece for piece, runs in read if runs), pieces[-1])
         seen = [run for _, runs in read for run in runs]
         runs = [run for run in seen if not is_struck(run.look)]
-        text = "\n".join(filter(None, map(str.strip, join_runs(runs).split("\n"))))
-        if any(run.text.strip() for run in seen) and not self.styles.is_contents(paragraph):
-            marker = self.numbering.marker(paragraph)  # a struck item still takes its number
-            if text:
-                yield _block(text, self.styles.level(paragraph), marker, runs)
+        if not self._styles.is_contents(paragraph) and (seen or self._is_blank(paragraph, around)):
+            number = self._numbering.take(paragraph)  # a struck item still takes its number
+            alone = around.in_cell and not seen  # as in a column of serial numbers
+            if block := paragraph_block(runs, self._styles.level(paragraph), number, alone):
+                if block.level is not None or not self._place.startswith("under"):
+                    where = "after" if block.level is None else "under"
+                    self._place = f'{where} "{block.text[:40]}"'
+                yield block
+        if self._fields.end_paragraph():
+            self._graphics.lose("numbers that fields compute were not read", self._place)
         for element in attached:
-            yield from self.blocks(element, _Setting({}, None))
+            if element.tag == W + "txbxContent":
+                yield from self.blocks(element, _Setting(around.part, {}))
+            elif element.tag not in _NOTES:
+                yield from self._drawings.blocks(element, around.part, self._place)
+            elif note := self._notes.pop((element.tag, element.get(W + "id")), None):
+                yield from self.blocks(note[0], _Setting(note[1], {}))
+
+    def _is_blank(self, paragraph: Element, around: _Setting) -> bool:
+        """Whether it is an empty line that shows, and so takes a number."""
+        gone = any(setting(paragraph, "pPr", *path) for path in (("sectPr",), ("rPr", "del")))
+        if gone or is_hidden(self._looks.of_mark(paragraph, around.look)):
+            return False
+        return not any(each.text for each in paragraph.iterfind(f"{W}r/{W}t"))
 
     def _runs(self, paragraph: Element, around: _Setting, attached: list[Element]) -> Iterator[Run]:
         """Those that show, struck or not."""
 
-        def look_of(run: Element) -> Look:
-            return self.looks.of_run(run, paragraph, around.look)
+        def shows(element: Element) -> bool:
+            if element.tag != MATH + "r":
+                return element.tag not in _UNSEEN
+            look = self._looks.of_run(element, paragraph, around.look)
+            return not (is_hidden(look) or is_struck(look))
 
-        for run in _find(paragraph, W + "r", _MATH + "oMath"):
+        for run in _find(paragraph, W + "r", MATH + "oMath"):
             if run.tag != W + "r":
-                yield Run(_math(run, look_of).strip(), {})
+                yield Run(equation(run, shows).strip(), {})
                 continue
-            look, anchored = look_of(run), list[Element]()
-            text = "".join(self._characters(run, look, anchored))
+            look, anchored = self._looks.of_run(run, paragraph, around.look), list[Element]()
+            pieces = list(self._characters(run, look, anchored))
             if is_hidden(look):
                 continue
             attached += () if is_struck(look) else anchored
-            coloured = "color" in look or "highlight" in look
-            if coloured and text.strip():
-                colour = blends_in(look, self.looks.fill(paragraph) or around.backdrop)
-                text = text if colour is None else " " if colour == _PAPER else REDACTED
-            if text:
-                yield Run(text, look)
+            for text, address in pieces:
+                if ("color" in look or "highlight" in look) and text.strip():
+                    colour = blends_in(look, self._looks.fill(paragraph) or around.backdrop)
+                    text = text if colour is None else " " if colour == _PAPER else REDACTED
+                if text:
+                    yield Run(text, look, address or _address(run, around.part))
 
-    def _characters(self, run: Element, look: Look, anchored: list[Element]) -> Iterator[str]:
-        for child in _find(run, *_IN_A_RUN, *(f"{W}{k}Reference" for k in _NOTES)):
-            if child.tag in (W + "fldChar", W + "instrText"):
-                self._note_field(child)
-            elif self.fields and self.fields[-1]:
+    def _characters(
+        self, run: Element, look: Look, anchored: list[Element]
+    ) -> Iterator[tuple[str, str]]:
+        """Each piece of text, with the address of the field that it is in."""
+        for child in _find(run, *_IN_A_RUN):
+            if child.tag in _MARKS:
+                yield self._fields.note(child), ""
+            elif not self._fields.shows_text():
                 continue
-            elif child.tag == W + "txbxContent":
-                anchored.append(child)
-            elif child.tag.endswith("Reference"):
-                if (note := self.notes.pop((child.tag, child.get(W + "id")), None)) is not None:
-                    anchored.append(note)
             elif child.tag == W + "sym":
                 sign = chr(int(child.get(W + "char", "20"), 16)).encode(errors="replace").decode()
-                yield in_font(sign, child.get(W + "font", ""))
+                yield in_font(sign, child.get(W + "font", "")), self._fields.address
+            elif child.tag == W + "t" or child.tag in _CHARACTERS:
+                text = _CHARACTERS.get(child.tag) or spell(child.text or "", look)
+                yield text, self._fields.address
             else:
-                yield _CHARACTERS.get(child.tag) or spell(child.text or "", look)
+                anchored.append(child)
 
-    def _note_field(self, mark: Element) -> None:
-        kind = mark.get(W + "fldCharType")
-        if kind == "begin":
-            self.fields.append(any(self.fields[-1:]))
-        elif self.fields and kind == "end":
-            self.fields.pop()
-        elif self.fields and _CONTENTS_FIELD.match(mark.text or ""):
-            self.fields[-1] = True
-
-    def _table(self, element: Element) -> list[Block]:
+    def _table(self, element: Element, part: Part) -> list[Block]:
         style = setting(element, "tblPr", "tblStyle")
         shown = list(filter(is_shown, _find(element, W + "tr")))
         looks: dict[tuple[str, ...], Look] = {}
@@ -220,23 +216,17 @@ class _Walker:
             for column, cell in enumerate(cells):
                 where = tuple(regions(element, number, len(shown), column, len(cells)))
                 if where not in looks:
-                    looks[where] = self.looks.of_cell(style, where)
+                    looks[where] = self._looks.of_cell(style, where)
                 fill = shade_of(cell.find(f"{W}tcPr/{W}shd"))
-                blocks = list(self.blocks(cell, _Setting(looks[where], fill or None)))
-                placed.append(Cell(cell, " ".join(block.text for block in blocks)))
+                covered = setting(cell, "tcPr", "vMerge") not in (None, "restart")
+                around = _Setting(part, looks[where], fill or None, in_cell=True)
+                empty = covered and cell.find(f".//{W}t") is None
+                blocks = [] if empty else list(self.blocks(cell, around))
+                placed.append(Cell(cell, cell_text(blocks)))
                 inside += blocks
             rows.append((row, placed))
-        if all(len(cells) < 2 for _, cells in rows) or any(b.level is not None for b in inside):
-            return inside  # a frame around ordinary text
-        return table(lay_out(rows))
-
-
-def _block(text: str, level: int | None, marker: str | None, runs: list[Run]) -> Block:
-    if level is not None:  # without its number, which edits elsewhere would change
-        return Block(text, level)
-    if marker:
-        return Block(marker + text.replace("\n", "\n" + INDENT), item=True)
-    inked = [run for run in runs if run.text.strip()]
-    sizes = ((run.text, run.look.get("sz", "")) for run in inked)
-    size = body_size((each, float(size) if size.isdecimal() else 20) for each, size in sizes)
-    return Block(text, bold=all(is_on(run.look.get("b")) for run in inked), size=size)
+        framed = all(len(cells) < 2 for _, cells in rows)
+        framed = framed or (len(rows) == 1 and any(map(is_table, inside)))
+        if framed or any(block.level is not None for block in inside):
+            return inside  # it only lays out ordinary text
+        return table(lay_out(rows), count_headers(shown))

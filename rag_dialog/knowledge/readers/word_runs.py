@@ -5,8 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from rag_dialog.knowledge.readers.common import link
 from rag_dialog.knowledge.readers.glyphs import REDACTED, at_height, in_font, is_symbol_font
-from rag_dialog.knowledge.readers.word_styles import Element, Styles, W, is_on, setting
+from rag_dialog.knowledge.readers.office import Element
+from rag_dialog.knowledge.readers.word_styles import Styles, W, is_on, setting
 
 Look = Mapping[str, str]
 """Run properties by name. Each slot of `rFonts` is one, and `shd` is a colour."""
@@ -24,6 +26,8 @@ _SOFT_HYPHEN = re.compile(r"(?<=[^\W\d])\xad(?=[^\W\d])")
 class Run(NamedTuple):
     text: str
     look: Look
+    address: str = ""
+    """Of the link that it is in."""
 
 
 class RunFormatting:
@@ -41,6 +45,10 @@ class RunFormatting:
             odd = sum(is_on(layer.get(name)) for layer in layers) % 2
             look[name] = "1" if odd or is_on(self._defaults.get(name)) else "0"
         return look | _properties(run)
+
+    def of_mark(self, paragraph: Element, table: Look) -> Look:
+        """Of the paragraph's mark, whose look its number has."""
+        return self.of_run(paragraph.find(W + "pPr"), paragraph, table)
 
     def of_cell(self, style_id: str | None, regions: Sequence[str]) -> Look:
         """What a table's style gives a cell in these regions, the weakest of which is first."""
@@ -103,6 +111,11 @@ def spell(text: str, look: Look) -> str:
 
 def join_runs(runs: Sequence[Run]) -> str:
     level = any(_rise(run.look) == 0 for run in runs)  # a whole line may be moved up
+    links = groupby(runs, lambda run: run.address)
+    return "".join(link(_joined(group, level), address) for address, group in links)
+
+
+def _joined(runs: Iterable[Run], level: bool) -> str:
     groups = groupby(runs, lambda run: _height(run, level))
     parts = (at_height("".join(run.text for run in group), height) for height, group in groups)
     text = re.sub(f"(?:{REDACTED})+", REDACTED, _SOFT_HYPHEN.sub("", "".join(parts)))

@@ -1,14 +1,12 @@
-"""Works out what a Word paragraph inherits from its style, and which number a list gives it."""
+"""Works out what a Word paragraph inherits from its style."""
 
 import re
 from collections.abc import Iterator
-from typing import Any
 
-from rag_dialog.knowledge.readers.outline import INDENT, TITLE
+from rag_dialog.knowledge.readers.office import Element
+from rag_dialog.knowledge.readers.outline import TITLE
 
 W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
-
-Element = Any
 
 _LONGEST_CHAIN = 20
 _LEVELS = 9
@@ -34,10 +32,11 @@ def is_on(value: str | None) -> bool:
 
 class Styles:
     def __init__(self, root: Element) -> None:
-        self._styles = {style.get(W + "styleId"): style for style in root.iter(W + "style")}
+        styles = () if root is None else root.iter(W + "style")
+        self._styles = {style.get(W + "styleId"): style for style in styles}
         defaults = (key for key, s in self._styles.items() if self._is_default(s))
         self._default = next(defaults, None)
-        self.defaults = root.find(f"{W}docDefaults/{W}rPrDefault")
+        self.defaults = None if root is None else root.find(f"{W}docDefaults/{W}rPrDefault")
         self._inherited: dict[tuple[str | None, ...], str | None] = {}
 
     def of_paragraph(self, paragraph: Element, *path: str) -> str | None:
@@ -86,56 +85,3 @@ class Styles:
     @staticmethod
     def _is_default(style: Element) -> bool:
         return style.get(W + "type") == "paragraph" and is_on(style.get(W + "default"))
-
-
-class Numbering:
-    """Word stores no numbers, so paragraphs have to be counted in the document's order."""
-
-    def __init__(self, root: Element, styles: Styles) -> None:
-        self._styles = styles
-        self._lists = _by(root, "num", "numId")
-        self._schemes = _by(root, "abstractNum", "abstractNumId")
-        self._counts: dict[str | None, dict[int, int]] = {}
-        self._begun: set[tuple[str | None, int]] = set()
-
-    def marker(self, paragraph: Element) -> str | None:
-        """What leads a list's line, with its indent."""
-        list_id = self._styles.of_paragraph(paragraph, "numPr", "numId")
-        if list_id not in self._lists:
-            return None
-        depth = min(int(self._styles.of_paragraph(paragraph, "numPr", "ilvl") or 0), _LEVELS)
-        scheme = self._scheme(list_id)
-        override = _by(self._lists[list_id], "lvlOverride", "ilvl").get(str(depth))
-        level = _by(self._schemes.get(scheme), "lvl", "ilvl").get(str(depth))
-
-        def rule(name: str) -> str | None:
-            return setting(override, "lvl", name) or setting(level, name)
-
-        counts = {d: count for d, count in self._counts.get(scheme, {}).items() if d <= depth}
-        restart = setting(override, "startOverride")
-        if restart and (list_id, depth) not in self._begun:
-            counts[depth] = int(restart)
-        else:
-            counts[depth] = counts[depth] + 1 if depth in counts else int(rule("start") or 1)
-        self._begun.add((list_id, depth))
-        self._counts[scheme] = counts
-
-        kind = rule("numFmt")
-        if kind == "none":
-            return None
-        if kind == "bullet":  # a blank one marks a further paragraph of the item above
-            return INDENT * depth + ("- " if rule("lvlText") != " " else INDENT)
-        if kind in ("lowerLetter", "upperLetter") and 1 <= counts[depth] <= 26:
-            first = "a" if kind == "lowerLetter" else "A"
-            return f"{INDENT * depth}{chr(ord(first) + counts[depth] - 1)}. "
-        return f"{INDENT * depth}{counts[depth]}. "
-
-    def _scheme(self, list_id: str | None) -> str | None:
-        scheme = setting(self._lists[list_id], "abstractNumId")
-        link = setting(self._schemes.get(scheme), "numStyleLink")
-        linked = self._lists.get(self._styles.inherited(link, "pPr", "numPr", "numId"))
-        return setting(linked, "abstractNumId") or scheme
-
-
-def _by(parent: Element, tag: str, key: str) -> dict[str | None, Element]:
-    return {} if parent is None else {c.get(W + key): c for c in parent.iterchildren(W + tag)}

@@ -1,9 +1,12 @@
 """Places the cells of a Word table in its columns."""
 
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
-from rag_dialog.knowledge.readers.word_styles import Element, W, is_on, setting
+from rag_dialog.knowledge.readers.office import Element
+from rag_dialog.knowledge.readers.outline import Block
+from rag_dialog.knowledge.readers.word_styles import W, is_on, setting
 
 _MOST_COLUMNS = 63  # Word's own limit
 _SWITCHES = ("firstRow", "lastRow", "firstColumn", "lastColumn", "noHBand", "noVBand")
@@ -19,6 +22,29 @@ def is_shown(part: Element) -> bool:
     """Whether a row or a cell is neither hidden nor deleted."""
     deleted = setting(part, "trPr", "del") or setting(part, "tcPr", "cellDel")
     return not deleted and not is_on(setting(part, "trPr", "hidden"))
+
+
+def count_headers(rows: Sequence[Element]) -> int | None:
+    """The rows that are marked to be repeated on each page, if any are."""
+    marked = takewhile(lambda row: is_on(setting(row, "trPr", "tblHeader")), rows)
+    return len(list(marked)) or None
+
+
+def is_table(block: Block) -> bool:
+    return block.text.startswith("| ") and "|\n| --- |" in block.text
+
+
+def cell_text(blocks: Sequence[Block]) -> str:
+    return " ".join(_inline(block.text) if is_table(block) else block.text for block in blocks)
+
+
+def _inline(table: str) -> str:
+    """A table within a cell. With more than two columns, each value needs its header."""
+    header, _, *rows = ([c.strip() for c in line[1:-1].split("|")] for line in table.split("\n"))
+    if len(header) <= 2 or not rows:
+        return "; ".join(": ".join(filter(None, row)) for row in (header, *rows))
+    named = (zip(header, row, strict=False) for row in rows)
+    return "; ".join(", ".join(f"{h}: {v}" if h else v for h, v in row if v) for row in named)
 
 
 def lay_out(rows: Sequence[tuple[Element, Sequence[Cell]]]) -> list[list[str]]:

@@ -1,0 +1,106 @@
+"""Tells a Word document's headings, clauses and items apart. Contracts style them alike."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from rag_dialog.knowledge.readers.outline import INDENT, Block, body_size, infer_headings
+from rag_dialog.knowledge.readers.word_numbering import BULLET, Number
+from rag_dialog.knowledge.readers.word_runs import Run, join_runs
+from rag_dialog.knowledge.readers.word_styles import is_on
+from rag_dialog.text.language import count_words
+from rag_dialog.text.provisions import DIVISIONS, Label, leading_label
+
+_LONGEST_TITLE, _LONGEST_HEADING, _SHORTEST_SENTENCE = 8, 24, 5  # words
+_ENDS_A_CLAUSE = re.compile(r"(?:[.,;:。，；：]|; \w{2,3})[\"'”’)）]?$")
+_ITEM = re.compile(r"[(（\[]?\w{1,5}[.．)）\]、]|\S?")
+_LINK = re.compile(r"\[([^\[\]]*)\]\([^()\s]*\)")
+
+
+def paragraph_block(
+    runs: list[Run], level: int | None, number: Number | None, number_alone: bool
+) -> Block | None:
+    """Steps, bullets and sub-clauses are lines of a list. A clause is a paragraph."""
+    text = "\n".join(filter(None, map(str.strip, join_runs(runs).split("\n"))))
+    if not text:
+        return Block(number.label) if number and number_alone and number.label != BULLET else None
+    inked = [run for run in runs if run.text.strip()]
+    sizes = ((run.text, run.look.get("sz", "")) for run in inked)
+    size = body_size((each, float(size) if size.isdecimal() else 20) for each, size in sizes)
+    block = Block(text, level, bold=all(is_on(run.look.get("b")) for run in inked), size=size)
+    if number is None or (level is not None and number.label in (BULLET, "")):
+        return block
+    label = f"{number.label}." if number.label.isdecimal() and level is None else number.label
+    lead = label if label.endswith(("、", "）")) else f"{label} "
+    if level is not None or not _ITEM.fullmatch(label):
+        return replace(block, text=lead + text)
+    lead = INDENT * number.depth + (lead if label else INDENT)
+    return replace(block, text=lead + text.replace("\n", "\n" + INDENT), item=True)
+
+
+def settle_headings(blocks: list[Block]) -> list[Block]:
+    blocks = list(_without_clauses(blocks))
+    if not any(block.level and block.text for block in blocks):
+        blocks = _with_numbered_titles(blocks)
+    return [b if b.level is None else replace(b, text=_LINK.sub(r"\1", b.text)) for b in blocks]
+
+
+def _without_clauses(blocks: list[Block]) -> Iterator[Block]:
+    """A heading that is a whole clause, or that would vanish with nothing under it, is text."""
+    levels: list[int] = []  # of the open headings
+    for block, following in zip(blocks, [*blocks[1:], Block("", 0)], strict=False):
+        if block.level is None:
+            yield block
+            continue
+        closes = bool(levels) and levels[-1] >= block.level
+        levels = [level for level in levels if level < block.level]
+        bare = following.level is not None and following.level <= block.level
+        if block.level and _is_a_clause(block.text, bare):
+            yield from [Block("", block.level)] * closes  # it is no part of the heading before it
+            yield Block(block.text, size=block.size)
+        else:
+            levels.append(block.level)
+            yield block
+
+
+def _is_a_clause(text: str, bare: bool) -> bool:
+    words = count_words(text)
+    sentence = words > _SHORTEST_SENTENCE and bool(_ENDS_A_CLAUSE.search(text))
+    if leading_label(text):
+        return bare or sentence or (words > _LONGEST_HEADING and not text.endswith(("?", "？")))
+    if bare:
+        return sentence or words > _LONGEST_TITLE
+    return words > _LONGEST_HEADING and not text.endswith(("?", "？"))
+
+
+def _with_numbered_titles(blocks: list[Block]) -> list[Block]:
+    """Beside lines in large or bold type, "4. Use" heads the clauses that are numbered from it."""
+    labels = [leading_label(block.text) for block in blocks]
+    titles = {at for at in range(len(blocks) - 1) if _is_a_title(blocks, labels, at)}
+    freed = [
+        replace(block, text=block.text.strip(), item=False, bold=True) if at in titles else block
+        for at, block in enumerate(blocks)
+    ]
+    # Lines in one type are nested by their numbers, through sizes that differ too little to count.
+    ranked = [
+        replace(block, size=block.size + _rank(label) / 100) if label and block.bold else block
+        for block, label in zip(freed, labels, strict=True)
+    ]
+    inferred = infer_headings(ranked)
+    return [old if new.level is None else new for old, new in zip(blocks, inferred, strict=True)]
+
+
+def _is_a_title(blocks: list[Block], labels: list[Label | None], at: int) -> bool:
+    block, own, following = blocks[at], labels[at], labels[at + 1]
+    if not own or own.bracketed or count_words(block.text) > _LONGEST_TITLE:
+        return False
+    if own.kind in DIVISIONS or (following and following.number[:-1] == own.number):
+        return True
+    return block.bold and not (blocks[at + 1].item and not (following and following.bracketed))
+
+
+def _rank(label: Label) -> int:
+    """Higher for a larger part."""
+    if label.kind in DIVISIONS:
+        return 10 + len(DIVISIONS) - DIVISIONS.index(label.kind)
+    return max(8 - len(label.number), 0) + (label.script == "han") - label.bracketed
