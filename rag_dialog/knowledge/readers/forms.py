@@ -86,16 +86,17 @@ def turned(lines: Sequence[Line]) -> list[Line] | None:
     ):
         return None
     values = [line.own[1:] for line in below]
-    figures = sum(all(map(is_figure, row)) for row in values)
-    words = sum(all(map(is_word, row)) for row in values)
-    mixed = figures and words and figures + words >= 0.7 * len(below)
+    kinds = [{shape(cell) for cell in row} for row in values]
+    even = [kind.pop() for kind in kinds if len(kind) == 1]
+    if len(even) < 0.7 * len(below) or any(map(is_figure, names)):
+        return None  # its columns, not its rows, are each of one kind
     flat = [cell for row in values for cell in row]
     marked = stands_out(labels, flat) and not stands_out(names, flat) and first in lines[0].cells
-    known = share(map(is_name, labels))
-    uneven = figures + words < 0.7 * len(below)  # each column is then of one kind
-    if uneven or not (
-        marked or known > 0.5 or (mixed and (known > 0.2 or min(figures, words) > 1))
-    ):
+    known, words = share(map(is_name, labels)), even.count("word")
+    mixed = 0 < words < len(even) and (known > 0.2 or min(words, len(even) - words) > 1)
+    # Bold labels beside values all of one kind are those of a timetable or a cross-table.
+    varied = len(set(even))
+    if not (known > 0.5 or mixed or varied > 2 or (marked and varied > 1)):
         return None
     return [
         Line(column, {at: _single(ln, column) for at, ln in enumerate(lines) if column in ln.cells})
@@ -128,5 +129,10 @@ def _is_list_of_fields(rows: Sequence[Line]) -> bool:
         return False
     if share(map(is_name, labels[1:])) > 0.4:
         return not is_name(head) or (head.text.count(" ") > 0 and share(map(is_name, labels)) > 0.6)
-    varied = len(set(map(shape, values))) > 1 and 0.2 < share(map(is_datum, values)) < 0.75
-    return varied and not is_name(head) and len(rows) < _MOST_FIELDS
+    if is_name(head) or len(rows) >= _MOST_FIELDS:
+        return False
+    if all(map(is_figure, values)):
+        return len(set(map(shape, values))) > 1
+    # A table read as fields only loses its header, where fields read as a table are wrong.
+    phrase = head.text.count(" ") > 1 or (not head.text.isascii() and len(head.text) > 6)
+    return phrase or any(re.search(r"\d", cell.text) for cell in (head, *values))

@@ -181,6 +181,7 @@ def _is_stacked(upper: Line, lower: Line, rest: Sequence[Line]) -> bool:
     if share(_UNIT.fullmatch(cell.text) for cell in cells[not indented :]) > 0.6:
         return bool(over_figures)
     translated = all(upper.text(at).isascii() != lower.text(at).isascii() for at in fresh)
+    translated &= not any(map(is_datum, cells))
     return (named and (indented or translated or _is_marked(lower, rows))) and not lower.gap
 
 

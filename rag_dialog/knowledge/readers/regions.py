@@ -125,12 +125,22 @@ def _end(lines: list[Line], top: int, body: int) -> int:
     """Just after the last row of the table whose header is from `top` to `body`."""
     header = lines[top] if body > top else None
     rows: list[Line] = []
-    last = max(body - 1, top)
+    last, grouped = max(body - 1, top), False
     for at in range(body, len(lines)):
         line = lines[at]
         if line.lone:
             continue
         apart = line.gap or at > last + 1
+        titled = at > last + 1 and lines[last + 1].gap
+        # Groups would have begun with the first row, so a later title heads another table.
+        if (
+            rows
+            and titled
+            and not grouped
+            and (_heads(lines, at) or not (header or len(line.starts) > 2))
+        ):
+            return last + 1
+        grouped = grouped or (not rows and at > body)
         if rows and _starts_another(lines, at, header, rows, apart):
             return last + 1
         if not rows and header and apart and _replaces(header, lines, at):
@@ -139,6 +149,11 @@ def _end(lines: list[Line], top: int, body: int) -> int:
             rows.append(line)
         last = at
     return len(lines)
+
+
+def _heads(lines: list[Line], at: int) -> bool:
+    first, *below = _band(lines, at)
+    return could_head(first, below)
 
 
 def _replaces(header: Line, lines: list[Line], at: int) -> bool:

@@ -1,14 +1,16 @@
 """Makes a section of each row of a table, so that it is found and quoted with its headers."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from rag_dialog.knowledge.readers.common import Ids, one_line
+from rag_dialog.knowledge.readers.cues import is_figure, is_sentence
+from rag_dialog.knowledge.readers.grid import Cell
 from rag_dialog.knowledge.sections import Section
 
 _LONGEST_NAME = 60
-_SAMPLE = 2000
+_SAMPLE = 500
 _MOSTLY = 0.8
 _LINK = re.compile(r"\[([^\[\]]*)\]\([^()\s]*\)")
 _MARK = re.compile(r"[*†‡※]+")
@@ -29,6 +31,8 @@ class Table:
     """What holds for every row, such as the unit."""
     footnotes: Mapping[str, str] = field(default_factory=dict)
     """By their marks, such as `*`. Each is shown with the rows that bear its mark."""
+    keyed: bool = False
+    """Whether the first column is known to name the rows."""
 
 
 def row_sections(table: Table, document: str, ids: Ids) -> Iterator[Section]:
@@ -57,27 +61,31 @@ def _line(cells: Sequence[str]) -> str:
 
 def _naming_columns(table: Table, used: list[int]) -> list[int]:
     """The one or two whose cells best tell a person which row is meant."""
+    if table.keyed:
+        return used[:1]
+    if table.header[0] and table.header[:1] == table.header[1:2] != table.header[2:3]:
+        return used[:2]  # the corner of a cross-table, over two columns of labels
     sample = table.rows[:: len(table.rows) // _SAMPLE + 1]
     cells = {at: [label(row[at], _LONGEST_NAME + 1) for row in sample] for at in used}
 
-    def share(at: int, test: re.Pattern[str] | None = None) -> float:
+    def count(at: int, test: Callable[[str], bool] = bool) -> int:
         short = (cell for cell in cells[at] if 0 < len(cell) <= _LONGEST_NAME)
-        return sum(not test or bool(test.search(c) and not _CODE.fullmatch(c)) for c in short)
+        return sum(map(test, short))
 
     def distinct(*columns: int) -> float:
         return len(set(zip(*(cells[at] for at in columns), strict=True))) / len(sample)
 
     enough = _MOSTLY * len(sample)
     short = [
-        at for at in used if share(at) >= enough and not _is_serial(table.header[at], cells[at])
+        at for at in used if count(at) >= enough and not _is_serial(table.header[at], cells[at])
     ]
-    worded = [at for at in short if share(at, _WORDS) >= enough / 2]
+    worded = [at for at in short if count(at, _is_wording) >= enough / 2]
     if short and all(map(_TIME.match, filter(None, cells[short[0]]))) and distinct(short[0]) == 1:
         return short[:1]  # a timetable
     named = [at for at in worded if _NAME_COLUMN.search(table.header[at])]
     # A column far to the right is more likely a value than a name.
     candidates = list(
-        dict.fromkeys([*named, *(at for at in worded if at in short[:3]), *short[:1]])
+        dict.fromkeys([*named, *(at for at in worded if at in short[:3]), *short[:1], *worded[:1]])
     )
     if not candidates:
         return []
@@ -86,6 +94,17 @@ def _naming_columns(table: Table, used: list[int]) -> list[int]:
         return named
     other = max(candidates, key=lambda at: distinct(best, at))
     return sorted({best, other}) if distinct(best, other) > distinct(best) else [best]
+
+
+def _is_wording(text: str) -> bool:
+    prose = (
+        is_sentence(text)
+        or (text.endswith(".") and " " in text[:-6])
+        or text.lower() in ("true", "false", "yes", "no", "是", "否")
+    )
+    return bool(_WORDS.search(text)) and not (
+        prose or _CODE.fullmatch(text) or is_figure(Cell(text))
+    )
 
 
 def _is_serial(header: str, cells: list[str]) -> bool:

@@ -33,6 +33,7 @@ _QUALIFIES = re.compile(
     r"|\b(?:vat|gst|(?:in|ex)clud\w+ tax|in (?:thousands|millions))\b"
     r"|单位[:：]|含税|[均皆][为含不以按]|以上|所有|有效期"
 )
+_DATED = re.compile(r"(?i)\b(?:updated|revised|printed|issued|prepared)\b|更新|日期|制表")
 _FOOTNOTE = re.compile(r"[*†‡※]+")
 
 _Path = tuple[str, ...]
@@ -104,7 +105,8 @@ class _Reader:
             yield from self._form(path, [*above, *lines])
             yield from self._prose(path, below)
             return
-        if len(header) < 2 and (upright := turned(lines)):
+        upright = turned(lines) if len(header) < 2 else None
+        if upright:
             header, lines = upright[:1], upright
         # A last row may have just its first cell filled in.
         rows = next((at for at, line in enumerate(below) if not _is_row(line, lines)), len(below))
@@ -116,11 +118,12 @@ class _Reader:
                 logger.info("%s: the column %s is empty", self._document, cell.text)
             else:
                 yield self._section(path, cell.linked)
-        note, told = _note([*inherited, *above], below) if body.rows else ("", set())
+        nearest = [line for line in part.above[-1:] if line in notes]
+        note, told = _note([*inherited, *above], nearest, below) if body.rows else ("", set())
         marked = ((_FOOTNOTE.match(line.first.text), line.first.linked) for line in below)
         footnotes = {mark[0]: text for mark, text in marked if mark and text not in note}
         yield from self._form(path, [line for line in above if id(line) not in told])
-        yield from self._rows(Table(path, body.header, body.rows, note, footnotes))
+        yield from self._rows(Table(path, body.header, body.rows, note, footnotes, bool(upright)))
         for line in body.overlong:
             self._overlong.append(self._sheet.place(line.number))
             cells = [cell.linked for cell in line.own]
@@ -224,7 +227,7 @@ def _is_title(line: Line) -> bool:
 def _titles(above: list[Line]) -> tuple[_Path, list[Line]]:
     """The first and last lines that read as titles, and the others."""
     found = [line for line in above if _is_title(line)]
-    chosen = found[:1] + found[1:][-1:]
+    chosen = found[:1] + [line for line in found[1:] if not _DATED.search(line.first.text)][-1:]
     titles = tuple(label(line.first.text, _LONGEST_TITLE) for line in chosen)
     return titles, [line for line in above if all(line is not each for each in chosen)]
 
@@ -235,7 +238,7 @@ def _is_row(line: Line, table: Sequence[Line]) -> bool:
     return plain and len(line.cells) == 1 and len(line.first.text) <= 1.5 * longest
 
 
-def _note(above: list[Line], below: list[Line]) -> tuple[str, set[int]]:
+def _note(above: list[Line], nearest: list[Line], below: list[Line]) -> tuple[str, set[int]]:
     """What is shown with each row, and the lines that need no section of their own for that."""
     cells: list[tuple[Line, Cell]] = []
     for line in (*above, *below):
@@ -247,7 +250,7 @@ def _note(above: list[Line], below: list[Line]) -> tuple[str, set[int]]:
             cells += [(line, cell) for cell in line.own]
     taken = {id(line) for line, _ in cells}
     # A line straight above a header is about the table, whatever its words.
-    cells += [(line, line.first) for line in above[-2:] if line.lone and id(line) not in taken]
+    cells += [(line, line.first) for line in nearest if id(line) not in taken]
     shown: list[str] = []
     told = set()
     for line, cell in cells:

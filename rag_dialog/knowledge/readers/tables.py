@@ -57,12 +57,14 @@ def read_body(header: Sequence[Line], lines: Sequence[Line], budget: Budget) -> 
         elif header and _is_overlong(line, header[-1], figures):
             body.overlong.append(line)
         else:
+            fresh = bool(run)
             if run:
                 run[: 1 - _DEEPEST_GROUP] = filter(None, [", ".join(run[: 1 - _DEEPEST_GROUP])])
                 groups, run = [*groups[: -len(run)], *run], []
             last = line is full[-1] and (totals == 1 or all(map(is_total, full[-2:])))
-            grand = last and is_total(line) and not _SUBTOTAL.match(line.first.text)
+            grand = last and not fresh and is_total(line) and not _SUBTOTAL.match(line.first.text)
             rows.append((line, [] if grand else groups))
+    body.notes += [Line(0, {0: Cell(text)}) for text in run]
     columns = columns_of([*header, *(line for line, _ in rows)])
     filled = {at for line, _ in rows for at in line.cells}
     named = {line.cells[at] for line in header for at in filled if at in line.cells}

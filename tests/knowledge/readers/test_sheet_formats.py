@@ -1,0 +1,165 @@
+import json
+import re
+from io import BytesIO
+from zipfile import ZipFile
+
+import pytest
+import xlwt
+
+from rag_dialog import RagDialogError
+from rag_dialog.knowledge.readers import formulas, read_sections
+
+HEAD = "| Item | Code | Price |\n| --- | --- | --- |\n"
+ROWS = [("Item", "Code", "Price"), ("Tea", "007", "2,50"), ("Café", "008", "3,10")]
+READ = [("a > Tea", f"{HEAD}| Tea | 007 | 2,50 |"), ("a > Café", f"{HEAD}| Café | 008 | 3,10 |")]
+
+
+def last_lines(content, name):
+    return [section.text.split("\n")[-1] for section in read_sections(content, name)]
+
+
+def markup(row, cell):
+    return "".join(row.format("".join(map(cell.format, cells))) for cells in ROWS)
+
+
+@pytest.fixture
+def rewritten(zipped):
+    def rewritten(content, change):
+        archive = ZipFile(BytesIO(content))
+        return zipped({name: change(archive.read(name).decode()) for name in archive.namelist()})
+
+    return rewritten
+
+
+@pytest.fixture
+def ods(zipped):
+    def ods(rows):
+        spaces = " ".join(
+            f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+            for name in ("office", "table", "text")
+        )
+        table = f'<table:table table:name="Sheet1">{rows}</table:table>'
+        return zipped({"content.xml": f"<office:document {spaces}>{table}</office:document>"})
+
+    return ods
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Item;Code;Price\r\nTea;007;2,50\r\nCafé;008;3,10\r\n",
+        "sep=|\nItem|Code|Price|\nTea|007|2,50|\nCafé|008|3,10|\n",
+        'Item,Code,Price\nTea,="007","2,50"\nCafé,"=""008""","3,10",,\n',
+        "Item\tCode\tPrice\nTea\t007\t2,50\n\nCafé\t008\t3,10",
+    ],
+)
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_delimited_text_is_read_however_it_was_saved(outline, text, encoding):
+    assert outline(text.encode(encoding), "a.csv") == READ
+
+
+def test_commas_in_a_list_of_one_column_are_text():
+    assert last_lines(b"Name\nLee, Ann\nHale, Bo\n", "a.csv") == ["| Lee, Ann |", "| Hale, Bo |"]
+
+
+def test_a_row_cut_at_a_comma_is_not_put_under_the_header(caplog):
+    sections = read_sections(b'Item,Price\n"Jam\njar",3\nTea, green,2\nBun,1,new\n', "a.csv")
+    assert [section.text.split("\n")[::2] for section in sections] == [
+        ["| Item | Price |  |", "| Jam jar | 3 |  |"],
+        ["| Item | Price |  |", "| Bun | 1 | new |"],
+        ["|  |  |  |", "| Tea | green | 2 |"],
+    ]
+    assert caplog.messages[0].endswith("line 4")
+
+
+def test_what_is_named_xls_is_read_as_what_it_is(outline, xlsx, ods):
+    cell = "<table:table-cell><text:p>{}</text:p></table:table-cell>"
+    xml = markup("<Row>{}</Row>", '<Cell><Data ss:Type="String">{}</Data></Cell>')
+    space = '"urn:schemas-microsoft-com:office:spreadsheet"'
+    for content in (
+        xlsx(ROWS),
+        ods(markup("<table:table-row>{}</table:table-row>", cell)),
+        f"<html><body><table>{markup('<tr>{}</tr>', '<td>{}</td>')}</table>",
+        f"<Workbook xmlns={space} xmlns:ss={space}><Worksheet>{xml}</Worksheet></Workbook>",
+        markup("{}\n", "{}\t"),
+    ):
+        assert outline(content, "a.xls") == READ
+
+
+def test_an_xls_shows_its_formats_and_merges_but_not_what_it_hides(caplog):
+    book, stream = xlwt.Workbook(), BytesIO()
+    sheet = book.add_sheet("Sheet1")
+    for column, name in enumerate(("Item", "Off", "Until", "Cost")):
+        sheet.write(0, column, name)
+    for row, (item, off) in enumerate((("Tea", 0.15), ("Jam", 0.2)), start=1):
+        sheet.write(row, 0, item)
+        sheet.write(row, 1, off, xlwt.easyxf(num_format_str="0%"))
+        sheet.write(row, 3, 99)
+    sheet.write_merge(1, 2, 2, 2, 45413, xlwt.easyxf(num_format_str="d mmm yyyy"))
+    sheet.col(3).hidden = True
+    book.save(stream)
+    assert last_lines(stream.getvalue(), "a.xls") == [
+        "| Tea | 15% | 1 May 2024 |",
+        "| Jam | 20% | 1 May 2024 |",
+    ]
+    assert caplog.messages == ["a.xls: left out hidden rows and columns: Sheet1 column D"]
+
+
+def test_a_strict_workbook_with_wrong_dimensions_is_read(outline, xlsx, rewritten):
+    def change(xml):
+        old = r"schemas\.openxmlformats\.org/(spreadsheetml|officeDocument)/2006"
+        return re.sub(old, r"purl.oclc.org/ooxml/\1", xml).replace('"A1:C3"', '"A1"')
+
+    assert outline(rewritten(xlsx(ROWS), change), "a.xlsx") == READ
+
+
+@pytest.mark.parametrize("saved", ["", "0"])
+def test_formulas_that_a_script_wrote_are_computed_or_reported(xlsx, rewritten, caplog, saved):
+    rows = [
+        ("Item", "Qty", "Sum"),
+        ("Tea", 2, "=B2*1.5"),
+        ("Jam", 3, "=NOPE()"),
+        ("Bun", 4, "=1/0"),
+    ]
+    content = xlsx(rows, lambda sheet: setattr(sheet["C2"], "number_format", "0.00"))
+    content = rewritten(content, lambda xml: re.sub("<v ?/>|<v></v>", f"<v>{saved}</v>", xml))
+    assert last_lines(content, "a.xlsx") == [
+        "| Tea | 2 | 3.00 |",
+        "| Jam | 3 |  |",
+        "| Bun | 4 |  |",
+    ]
+    assert [message.split(": ")[-1] for message in caplog.messages] == ["Sheet C3", "Sheet C4"]
+
+
+def test_formulas_that_take_too_long_are_reported(xlsx, monkeypatch, caplog):
+    monkeypatch.setattr(formulas, "MOST_SECONDS", 0)
+    content = xlsx([("Item", "Qty", "Sum"), ("Tea", 2, "=B2*2")])
+    assert last_lines(content, "a.xlsx") == ["| Tea | 2 |"]
+    assert "no saved value" in caplog.text
+
+
+def test_a_link_keeps_its_address_in_the_row_but_not_in_its_name(xlsx):
+    content = xlsx(ROWS, lambda sheet: setattr(sheet["A2"], "hyperlink", "https://example.org/t"))
+    section = read_sections(content, "a.xlsx")[0]
+    assert section.headings == ("a", "Tea")
+    assert "| [Tea](https://example.org/t) | 007 |" in section.text
+
+
+def test_repeats_in_an_ods_are_cheap_when_empty_and_refused_when_vast(ods):
+    def row(rows, columns, text):
+        cell = f'<table:table-cell table:number-columns-repeated="{columns}">{text}'
+        start = f'<table:table-row table:number-rows-repeated="{rows}">'
+        return f"{start}{cell}</table:table-cell></table:table-row>"
+
+    seven = "<text:p>7</text:p>"
+    assert (
+        last_lines(ods(row(2, 3, seven) + row(10**6, 16384, "")), "a.ods") == ["| 7 | 7 | 7 |"] * 2
+    )
+    with pytest.raises(RagDialogError, match="5,000,000 cells"):
+        read_sections(ods(row(10**6, 16384, seven)), "a.ods")
+
+
+def test_plain_json_objects_are_the_rows_of_a_table(outline):
+    objects = [dict(zip(ROWS[0], row, strict=True)) for row in ROWS[1:]]
+    assert outline(json.dumps({"items": objects}), "a.json") == READ
+    assert outline("\n".join(map(json.dumps, objects)), "a.jsonl") == READ
