@@ -7,7 +7,6 @@ from rag_dialog.knowledge.readers.cues import (
     LONGEST_LABEL,
     SAMPLE,
     has_colon,
-    is_datum,
     is_figure,
     is_name,
     is_word,

@@ -63,6 +63,8 @@ class Sheet:
     hidden_columns: set[int] = field(default_factory=set)
     header_rows: set[int] = field(default_factory=set)
     """Those that start a defined table or a filter."""
+    frozen: int = 0
+    """How many rows stay in view as it is scrolled."""
     fields: dict[int, int] = field(default_factory=dict)
     """How many each row of a CSV has, the empty ones included."""
     text_boxes: list[str] = field(default_factory=list)
@@ -149,6 +151,7 @@ def visible_lines(sheet: Sheet) -> list[Line]:
             unseen = bisect_left(skipped, number) - bisect_right(skipped, above)
             gap = number - max(above, covered.get(above, 0)) - 1 > unseen
             declared, fields = number in sheet.header_rows, sheet.fields.get(number, 0)
+            declared |= number + 1 == sheet.frozen and all(line.lone for line in lines)
             lines.append(Line(number, cells, gap, declared, fields))
     return lines
 

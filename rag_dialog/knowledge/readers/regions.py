@@ -12,6 +12,7 @@ from rag_dialog.knowledge.readers.cues import (
     is_name,
     is_total,
     is_word,
+    shape,
     share,
     stands_out,
 )
@@ -175,6 +176,8 @@ def _starts_another(
     restyled = last.bold > above.bold or (last.fill not in ("", above.fill))
     if not (apart or echoes or restyled) or (is_total(line) and not echoes):
         return False
+    if not echoes and last.bold <= above.bold and _is_like(line, rows[-1]):
+        return False
     figures = figure_columns(rows)
     under = [line.cells[column] for column in line.starts if column in figures]
     fits = share(map(is_figure, under)) >= 0.5
@@ -194,6 +197,16 @@ def _starts_another(
     if len(band) > 2 and not lines[at + 1].lone and _has_two_tiers(band):
         return True
     return not _continues(band, [*([header] if header else []), *rows], figures)
+
+
+def _is_like(line: Line, row: Line) -> bool:
+    """A quick test, as every row of a long table may be striped or follow a blank one."""
+    shapes = [shape(cell) for cell in line.own]
+    if line.starts != row.starts or shapes != [shape(cell) for cell in row.own]:
+        return False
+    if set(shapes) == {"word"}:
+        return not line.gap and not any(map(is_name, line.own)) and not line.first.bold
+    return not is_name(line.first)
 
 
 def _has_two_tiers(band: Sequence[Line]) -> bool:

@@ -85,7 +85,15 @@ def _naming_columns(table: Table, used: list[int]) -> list[int]:
     named = [at for at in worded if _NAME_COLUMN.search(table.header[at])]
     # A column far to the right is more likely a value than a name.
     candidates = list(
-        dict.fromkeys([*named, *(at for at in worded if at in short[:3]), *short[:1], *worded[:1]])
+        dict.fromkeys(
+            [
+                *named,
+                *(at for at in worded if at in short[:3]),
+                *(at for at in worded if distinct(at) >= _MOSTLY),
+                *short[:1],
+                *worded[:1],
+            ]
+        )
     )
     if not candidates:
         return []

@@ -46,7 +46,7 @@ def read_spreadsheet_ml(text: str) -> list[Sheet]:
         hidden = "Hidden" in (source.findtext("{*}WorksheetOptions/{*}Visible") or "")
         sheets.append(sheet := Sheet(source.get(f"{_SS}Name", ""), budget, hidden))
         column = row = -1
-        column_styles = {}
+        column_styles: dict[int, str | None] = {}
         for each in source.iter(f"{_SS}Column"):
             start = _number(each, "Index", column + 2) - 1
             column = min(start + _number(each, "Span", 0), MOST_COLUMNS)

@@ -2,38 +2,36 @@
 
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from rag_dialog.knowledge.readers.common import Ids, warn
-from rag_dialog.knowledge.readers.cues import LONGEST_LABEL, is_figure, is_name, is_sentence, share
+from rag_dialog.knowledge.readers.cues import LONGEST_LABEL, is_name, is_sentence, share
 from rag_dialog.knowledge.readers.forms import is_form, pairs, turned
-from rag_dialog.knowledge.readers.grid import Cell, Line, Sheet
+from rag_dialog.knowledge.readers.grid import Line, Sheet
 from rag_dialog.knowledge.readers.headers import find_header, is_surely_header
 from rag_dialog.knowledge.readers.regions import regions
 from rag_dialog.knowledge.readers.rows import Table, label, row_sections
+from rag_dialog.knowledge.readers.sheet_notes import (
+    LONGEST_TITLE,
+    is_last_row,
+    is_title,
+    notes_of_last,
+    row_note,
+    split_titles,
+)
 from rag_dialog.knowledge.readers.tables import is_note, read_body
 from rag_dialog.knowledge.sections import Section, name_in_words
 
 logger = logging.getLogger(__name__)
 
-_LONGEST_TITLE = 150
 _LONGEST_NAME = 30
-_LONGEST_NOTE = 160
-_MOST_NOTE_CHARACTERS = 240
 _MOST_LINES_ABOVE = 8
 _SHORTEST_LIST = 3
 _UNNAMED = re.compile(
     r"(?i)(?:(?:work)?sheet|table|tabelle|feuil(?:le)?|hoja|foglio|blad|planilha|лист|page|data"
     r"|工作表|表格?|シート)?[\W\d_]{0,3}(?: ?\(\d+\))?"
 )
-_QUALIFIES = re.compile(
-    r"(?i)^\W*(?:notes?\W+)?(?:all\b|units?\b|in\b|valid\b|effective\b|as (?:of|at)\b"
-    r"|(?:prices|figures|amounts|rates|fees|times|values|costs) (?:are|in|per|do|shown|ex|valid))"
-    r"|\b(?:vat|gst|(?:in|ex)clud\w+ tax|in (?:thousands|millions))\b"
-    r"|单位[:：]|含税|[均皆][为含不以按]|以上|所有|有效期"
-)
-_DATED = re.compile(r"(?i)\b(?:updated|revised|printed|issued|prepared)\b|更新|日期|制表")
 _FOOTNOTE = re.compile(r"[*†‡※]+")
 
 _Path = tuple[str, ...]
@@ -64,7 +62,7 @@ class _Reader:
         inherited: list[Line] = []
         parts = _parts(lines)
         for at, part in enumerate(parts):
-            titles, notes = _titles(part.above)
+            titles, notes = split_titles(part.above)
             if not part.lines:
                 beside = at + 1 < len(parts) and parts[at + 1].side
                 if beside:
@@ -72,15 +70,15 @@ class _Reader:
                     yield from self._prose(self._path(shared), notes)
                 else:
                     first, *rest = part.above
-                    if not at and rest and _is_title(first) and (rest[0].gap or is_note(rest[0])):
-                        shared = (label(first.first.text, _LONGEST_TITLE),)
+                    if not at and rest and is_title(first) and (rest[0].gap or is_note(rest[0])):
+                        shared = (label(first.first.text, LONGEST_TITLE),)
                     yield from self._prose(
                         self._path(shared), rest if shared and not at else part.above
                     )
                 continue
             if not at and titles:
                 # The first title is the whole sheet's, unless each table has just its own.
-                alone = len(titles) == 1 and any(_titles(each.above)[0] for each in parts[1:])
+                alone = len(titles) == 1 and any(split_titles(each.above)[0] for each in parts[1:])
                 shared = () if alone and not part.lines[0].gap else titles[:1]
             before = (*shared, *titles) if titles or part.side else before or shared
             yield from self._part(self._path(before), part, notes, inherited * part.side)
@@ -109,7 +107,9 @@ class _Reader:
         if upright:
             header, lines = upright[:1], upright
         # A last row may have just its first cell filled in.
-        rows = next((at for at, line in enumerate(below) if not _is_row(line, lines)), len(below))
+        rows = next(
+            (at for at, line in enumerate(below) if not is_last_row(line, lines)), len(below)
+        )
         body = read_body(header, [*lines[len(header) :], *below[:rows]], self._sheet.budget)
         below = [*body.notes, *below[rows:]]
         sure = bool(header) and is_surely_header(header[-1], lines[len(header) :])
@@ -119,7 +119,7 @@ class _Reader:
             else:
                 yield self._section(path, cell.linked)
         nearest = [line for line in part.above[-1:] if line in notes]
-        note, told = _note([*inherited, *above], nearest, below) if body.rows else ("", set())
+        note, told = row_note([*inherited, *above], nearest, below) if body.rows else ("", set())
         marked = ((_FOOTNOTE.match(line.first.text), line.first.linked) for line in below)
         footnotes = {mark[0]: text for mark, text in marked if mark and text not in note}
         yield from self._form(path, [line for line in above if id(line) not in told])
@@ -137,8 +137,8 @@ class _Reader:
             if line.lone:
                 run.append(line)
                 continue
-            if run and _is_title(run[-1]) and (run[-1].first.bold or len(run[-1].cells) > 1):
-                heading = (label(run.pop().first.text, _LONGEST_TITLE),)
+            if run and is_title(run[-1]) and (run[-1].first.bold or len(run[-1].cells) > 1):
+                heading = (label(run.pop().first.text, LONGEST_TITLE),)
             yield from self._prose(path, run)
             run = []
             for name, value in pairs(line):
@@ -155,19 +155,19 @@ class _Reader:
         bold = share(line.first.bold for line in lines)
         runs: list[list[Line]] = []
         for at, line in enumerate(lines):
-            if not at or (_is_title(line) and (line.gap or (line.first.bold and bold <= 0.5))):
+            if not at or (is_title(line) and (line.gap or (line.first.bold and bold <= 0.5))):
                 runs.append([])
             runs[-1].append(line)
         for run in runs:
             head, *rest = run
             listed = len(run) >= _SHORTEST_LIST and share(map(is_note, rest)) < 0.3
             marked = head.first.bold or is_name(head.first) or head.declared
-            headed = bool(rest) and _is_title(head) and (marked or not listed)
+            headed = bool(rest) and is_title(head) and (marked or not listed)
             if listed and share(len(line.first.text) <= LONGEST_LABEL for line in rest) > 0.7:
                 items = [[line.first.linked] for line in run[headed:]]
                 yield from self._rows(Table(path, [head.first.linked if headed else ""], items))
                 continue
-            place = (*path, label(head.first.text, _LONGEST_TITLE)) if headed else path
+            place = (*path, label(head.first.text, LONGEST_TITLE)) if headed else path
             for text in _paragraphs(run[headed:]):
                 yield self._section(place, text)
 
@@ -191,7 +191,7 @@ def _parts(lines: list[Line]) -> list[_Part]:
             start -= 1
         above = region.lines[:start]
         if above and parts and parts[-1].lines and parts[-1].lines[-1].number < above[0].number:
-            theirs = _notes_of_last(above, region.lines[start])
+            theirs = notes_of_last(above, region.lines[start])
             parts[-1].below += above[:theirs]
             above = above[theirs:]
         if len(above) > _MOST_LINES_ABOVE:
@@ -205,61 +205,6 @@ def _parts(lines: list[Line]) -> list[_Part]:
 
 def _is_tier(lines: list[Line], at: int) -> bool:
     return len(lines[at].cells) > 1 and find_header(lines[at : at + 30])[0] == 0
-
-
-def _notes_of_last(between: list[Line], header: Line) -> int:
-    """How many of the lines between two tables belong to the upper one."""
-    gaps = [at for at, line in enumerate([*between, header]) if line.gap]
-    first = gaps[0] if gaps else 0
-    titles = (at for at in range(first, len(between)) if _is_title(between[at]))
-    return next(titles, gaps[-1] if gaps else len(between))
-
-
-def _is_title(line: Line) -> bool:
-    cell = line.first
-    if len(cell.text) > _LONGEST_TITLE or cell.address or is_figure(cell):
-        return False
-    if cell.bold and not is_sentence(cell.text) and not re.match(r"\W*单位", cell.text):
-        return True
-    return not is_note(line) and not _QUALIFIES.search(cell.text)
-
-
-def _titles(above: list[Line]) -> tuple[_Path, list[Line]]:
-    """The first and last lines that read as titles, and the others."""
-    found = [line for line in above if _is_title(line)]
-    chosen = found[:1] + [line for line in found[1:] if not _DATED.search(line.first.text)][-1:]
-    titles = tuple(label(line.first.text, _LONGEST_TITLE) for line in chosen)
-    return titles, [line for line in above if all(line is not each for each in chosen)]
-
-
-def _is_row(line: Line, table: Sequence[Line]) -> bool:
-    plain = not (line.gap or is_note(line) or _QUALIFIES.search(line.first.text))
-    longest = max(len(row.text(line.starts[0])) for row in table[-30:])
-    return plain and len(line.cells) == 1 and len(line.first.text) <= 1.5 * longest
-
-
-def _note(above: list[Line], nearest: list[Line], below: list[Line]) -> tuple[str, set[int]]:
-    """What is shown with each row, and the lines that need no section of their own for that."""
-    cells: list[tuple[Line, Cell]] = []
-    for line in (*above, *below):
-        if line.lone or any(re.search(r"\D[:：]\s*\S", cell.text) for cell in line.own):
-            cells += [(line, cell) for cell in line.own if _QUALIFIES.search(cell.text)]
-        elif len(line.starts) == 2 and re.match(
-            r"(?i)(?:units?|currency|单位)\W*$", line.first.text
-        ):
-            cells += [(line, cell) for cell in line.own]
-    taken = {id(line) for line, _ in cells}
-    # A line straight above a header is about the table, whatever its words.
-    cells += [(line, line.first) for line in nearest if id(line) not in taken]
-    shown: list[str] = []
-    told = set()
-    for line, cell in cells:
-        room = min(_LONGEST_NOTE, _MOST_NOTE_CHARACTERS - sum(map(len, shown)))
-        if len(cell.text) <= room:
-            shown.append(" ".join(cell.linked.split()))
-            if line.lone and not is_sentence(cell.text) and len(cell.text) < 20:
-                told.add(id(line))
-    return " ".join(shown), told
 
 
 def _paragraphs(lines: list[Line]) -> Iterator[str]:

@@ -49,9 +49,10 @@ def read(content: bytes, document: str, encoding: str | None) -> list[Section]:
 def _sections(sheets: list[Sheet], document: str) -> list[Section]:
     faq, ids = Faq(document), Ids(document)
     shown = [sheet for sheet in sheets if not sheet.hidden]
-    rest = [take_faq(sheet, visible_lines(sheet), faq) for sheet in shown]
+    visible = list(map(visible_lines, shown))
+    rest = [take_faq(sheet, lines, faq) for sheet, lines in zip(shown, visible, strict=True)]
     warn(logger, document, "left out hidden sheets", [each.name for each in sheets if each.hidden])
-    losses = defaultdict(list)
+    losses: defaultdict[str, list[str]] = defaultdict(list)
     for sheet in shown:
         for loss, places in sheet.losses.items():
             losses[loss] += places
@@ -60,6 +61,6 @@ def _sections(sheets: list[Sheet], document: str) -> list[Section]:
     sections = faq.sections(ids, alone=not any(rest))
     for sheet, lines in zip(shown, rest, strict=True):
         sections += sheet_sections(sheet, lines, document, ids)
-    if not sections:
+    if not sections and not any(visible):
         raise RagDialogError("its visible sheets hold no text; add some or remove it")
     return sections

@@ -71,6 +71,7 @@ def _lay_out(sheet: Sheet, book: Any, index: int) -> None:
         Span(top, left, end - 1, stop - 1) for top, end, left, stop in source.merged_cells
     ]
     sheet.hidden_columns = {at for at, each in source.colinfo_map.items() if each.hidden}
+    sheet.frozen = source.horz_split_pos if source.panes_are_frozen else 0
     filters = [each for each in book.name_map.get("_filterdatabase", ()) if each.scope == index]
     if not filters:
         rows = source.rowinfo_map.items()

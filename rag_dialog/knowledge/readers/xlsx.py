@@ -87,7 +87,7 @@ class _Workbook:
 
     def _read(self, sheet: Sheet, part: str) -> None:
         relations, row, filtered = self._relations(part), -1, False
-        tags = ("row", "col", "mergeCell", "hyperlink", "autoFilter")
+        tags = ("row", "col", "mergeCell", "hyperlink", "autoFilter", "pane")
         for element in self._stream(part, *(f"{{*}}{tag}" for tag in tags)):
             tag = element.tag.rpartition("}")[2]
             if tag == "row":
@@ -99,6 +99,8 @@ class _Workbook:
             elif tag == "col" and _is_hidden(element, "width"):
                 last = min(int(element.get("max", element.get("min"))), MOST_COLUMNS)
                 sheet.hidden_columns.update(range(int(element.get("min")) - 1, last))
+            elif tag == "pane" and element.get("state", "").startswith("frozen"):
+                sheet.frozen = sheet.frozen or int(float(element.get("ySplit", 0)))
             elif tag == "mergeCell":
                 sheet.merges.append(_span(element))
             elif tag == "hyperlink" and _relation(element) in relations:

@@ -138,6 +138,12 @@ def test_formulas_that_take_too_long_are_reported(xlsx, monkeypatch, caplog):
     assert "no saved value" in caplog.text
 
 
+def test_a_frozen_row_is_a_header_though_it_looks_like_the_rest(xlsx):
+    rows = [("Wood", 30, 10), ("Oak", 5, 6)]
+    [section] = read_sections(xlsx(rows, lambda s: setattr(s, "freeze_panes", "A2")), "a.xlsx")
+    assert section.text.startswith("| Wood | 30 | 10 |")
+
+
 def test_a_link_keeps_its_address_in_the_row_but_not_in_its_name(xlsx):
     content = xlsx(ROWS, lambda sheet: setattr(sheet["A2"], "hyperlink", "https://example.org/t"))
     section = read_sections(content, "a.xlsx")[0]

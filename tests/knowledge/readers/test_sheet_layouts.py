@@ -52,131 +52,227 @@ def read(xlsx):
     return read
 
 
-# fmt: off
 LAYOUTS = {
     "a title, a note and an offset": (
-        " / / ||Price list / ||All prices exclude VAT / / ||No|Item|Price / ||1|Tea|2 / / ||2|Milk|3",
-        "", "Price list > Milk :: (All prices exclude VAT) No=2; Item=Milk; Price=3"),
+        " / / ||Price list / ||All prices exclude VAT / / ||No|Item|Price /"
+        " ||1|Tea|2 / / ||2|Milk|3",
+        "",
+        "Price list > Milk :: (All prices exclude VAT) No=2; Item=Milk; Price=3",
+    ),
     "a unit beside other remarks": (
         "收入表 / 制表人：王芳|||单位：万元 / 部门|一月|二月|三月 / 销售|1|2|3 / 研发|4|5|6",
-        "", "收入表 > 研发 :: (单位：万元) 部门=研发; 一月=4; 二月=5; 三月=6"),
+        "",
+        "收入表 > 研发 :: (单位：万元) 部门=研发; 一月=4; 二月=5; 三月=6",
+    ),
     "a note below": (
         "Item|Price|Stock / Tea|2|5 / Milk|3|6 / / Prices are per box.",
-        "", "file > Tea :: (Prices are per box.) Item=Tea; Price=2; Stock=5"),
+        "",
+        "file > Tea :: (Prices are per box.) Item=Tea; Price=2; Stock=5",
+    ),
     "a footnote": (
         "Item|Price|Stock / Tea|2*|5 / Milk|3|6 / * Members only",
-        "", "file > Tea :: (* Members only) Item=Tea; Price=2*; Stock=5",
-        "file > Milk :: Item=Milk; Price=3; Stock=6"),
+        "",
+        "file > Tea :: (* Members only) Item=Tea; Price=2*; Stock=5",
+        "file > Milk :: Item=Milk; Price=3; Stock=6",
+    ),
     "stacked tables": (
         "Drinks / Item|Price / Tea|2 / Milk|3 / / Rooms / Room|Seats / Oak|8 / Elm|9",
-        "", "Drinks > Tea :: Item=Tea; Price=2", "Rooms > Elm :: Room=Elm; Seats=9"),
+        "",
+        "Drinks > Tea :: Item=Tea; Price=2",
+        "Rooms > Elm :: Room=Elm; Seats=9",
+    ),
     "stacked tables of words": (
-        "Name|Role|Site / Ann|Cook|York / Bo|Clerk|Hull / / Room|Floor|Owner / Oak|First|Cy / Elm|Top|Di",
-        "", "file > Elm :: Room=Elm; Floor=Top; Owner=Di"),
+        "Name|Role|Site / Ann|Cook|York / Bo|Clerk|Hull / / Room|Floor|Owner /"
+        " Oak|First|Cy / Elm|Top|Di",
+        "",
+        "file > Elm :: Room=Elm; Floor=Top; Owner=Di",
+    ),
     "stacked with no blank row": (
         "!Fruit|!Kilo / Fig|2 / Plum|3 / !Van|!Wheels / Ford|4 / Fiat|6",
-        "", "file > Fiat :: Van=Fiat; Wheels=6"),
+        "",
+        "file > Fiat :: Van=Fiat; Wheels=6",
+    ),
     "side by side": (
         "Cafe / Drinks|||Food / Item|Price||Dish|Cost / Tea|2||Pie|5 / Milk|3||Bun|1 / |||Egg|4",
-        "", "Cafe > Drinks > Milk :: Item=Milk; Price=3", "Cafe > Food > Egg :: Dish=Egg; Cost=4"),
+        "",
+        "Cafe > Drinks > Milk :: Item=Milk; Price=3",
+        "Cafe > Food > Egg :: Dish=Egg; Cost=4",
+    ),
     "a folded list": (
         "姓名|电话|姓名|电话 / 张三|61|李四|62 / 王五|63|赵六|64",
-        "", "file > 李四 :: 姓名=李四; 电话=62"),
+        "",
+        "file > 李四 :: 姓名=李四; 电话=62",
+    ),
     "a column for spacing": (
         "Town|Men|Women||Cats|Dogs / York|1|2||3|4 / Hull|5|6||7|8",
-        "", "file > Hull :: Town=Hull; Men=5; Women=6; Cats=7; Dogs=8"),
+        "",
+        "file > Hull :: Town=Hull; Men=5; Women=6; Cats=7; Dogs=8",
+    ),
     "merged tiers": (
         "Ticket|Weekday||Weekend / |Adult|Child|Adult|Child / Zoo|1|2|3|4 / Pool|5|6|7|8",
         "A1:A2 B1:C1 D1:E1",
-        "file > Zoo :: Ticket=Zoo; Weekday Adult=1; Weekday Child=2; Weekend Adult=3; Weekend Child=4"),
+        "file > Zoo :: Ticket=Zoo; Weekday Adult=1; Weekday Child=2; Weekend"
+        " Adult=3; Weekend Child=4",
+    ),
     "tiers whose merges were lost": (
         "|Weekday||Weekend / Ticket|Adult|Child|Adult|Child|Gate / Zoo|1|2|3|4|N / Pool|5|6|7|8|S",
-        "", "file > Zoo :: Ticket=Zoo; Weekday Adult=1; Weekday Child=2; Weekend Adult=3; "
-        "Weekend Child=4; Gate=N"),
+        "",
+        "file > Zoo :: Ticket=Zoo; Weekday Adult=1; Weekday Child=2; Weekend Adult=3; "
+        "Weekend Child=4; Gate=N",
+    ),
     "three tiers": (
         "Shop|2023||||Boss / |H1||H2 / |In|Out|In|Out / York|1|2|3|4|Al / Hull|5|6|7|8|Bo",
         "A1:A3 B1:E1 F1:F3 B2:C2 D2:E2",
-        "file > York :: Shop=York; 2023 H1 In=1; 2023 H1 Out=2; 2023 H2 In=3; 2023 H2 Out=4; Boss=Al"),
+        "file > York :: Shop=York; 2023 H1 In=1; 2023 H1 Out=2; 2023 H2 In=3;"
+        " 2023 H2 Out=4; Boss=Al",
+    ),
     "one heading over some columns": (
         "|Price / Item|Net|Gross / Tea|1|2 / Milk|3|4",
-        "B1:C1", "file > Tea :: Item=Tea; Price Net=1; Price Gross=2"),
+        "B1:C1",
+        "file > Tea :: Item=Tea; Price Net=1; Price Gross=2",
+    ),
     "tiers over words": (
         "日期|上午||下午 / |医生|诊室|医生|诊室 / 周一|张三|甲|李四|乙 / 周二|王五|丙|赵六|丁",
         "A1:A2 B1:C1 D1:E1",
-        "file > 周一 :: 日期=周一; 上午 医生=张三; 上午 诊室=甲; 下午 医生=李四; 下午 诊室=乙"),
+        "file > 周一 :: 日期=周一; 上午 医生=张三; 上午 诊室=甲; 下午 医生=李四; 下午 诊室=乙",
+    ),
     "years in the lower tier": (
         "Town|Sales||Costs / |2023|2024|2023|2024 / York|1|2|3|4 / Hull|5|6|7|8",
-        "", "file > York :: Town=York; Sales 2023=1; Sales 2024=2; Costs 2023=3; Costs 2024=4"),
+        "",
+        "file > York :: Town=York; Sales 2023=1; Sales 2024=2; Costs 2023=3; Costs 2024=4",
+    ),
     "a row of units": (
         "Part|Mass|Length / |kg|mm / Bolt|1|20 / Nut|2|30",
-        "", "file > Nut :: Part=Nut; Mass kg=2; Length mm=30"),
+        "",
+        "file > Nut :: Part=Nut; Mass kg=2; Length mm=30",
+    ),
     "words in a first row of prices": (
         "Item|Price|Stock / Tea|free|plenty / Milk|3|6 / Jam|4|7 / Bun|5|1",
-        "", "file > Tea :: Item=Tea; Price=free; Stock=plenty"),
+        "",
+        "file > Tea :: Item=Tea; Price=free; Stock=plenty",
+    ),
     "years": (
-        "Crop|2021|2022|2023 / Oats|5|3|9 / Rye|7|8|2", "", "file > Rye :: Crop=Rye; 2021=7; 2022=8; 2023=2"),
+        "Crop|2021|2022|2023 / Oats|5|3|9 / Rye|7|8|2",
+        "",
+        "file > Rye :: Crop=Rye; 2021=7; 2022=8; 2023=2",
+    ),
     "sizes and an empty corner": (
-        "|10|20|30 / Red|5|3|9 / Blue|7|8|2", "", "file > Blue :: =Blue; 10=7; 20=8; 30=2"),
+        "|10|20|30 / Red|5|3|9 / Blue|7|8|2",
+        "",
+        "file > Blue :: =Blue; 10=7; 20=8; 30=2",
+    ),
     "a repeated header": (
         "Name|Role|Site / Ann|Cook|York / Name|Role|Site / Bo|Clerk|Hull",
-        "", "file > Bo :: Name=Bo; Role=Clerk; Site=Hull"),
+        "",
+        "file > Bo :: Name=Bo; Role=Clerk; Site=Hull",
+    ),
     "group rows": (
         "Item|Price / Hot / Tea|2 / Soup|4 / Cold / Milk|3 / Total|9",
-        "", "file > Milk :: =Cold; Item=Milk; Price=3", "file > Total :: Item=Total; Price=9"),
+        "",
+        "file > Milk :: =Cold; Item=Milk; Price=3",
+        "file > Total :: Item=Total; Price=9",
+    ),
     "a row with only a name": (
         "Name|Phone|Site / Ann|12|York / Bo / Cy|14|Hull",
-        "", "file > Bo :: Name=Bo", "file > Cy :: Name=Cy; Phone=14; Site=Hull"),
+        "",
+        "file > Bo :: Name=Bo",
+        "file > Cy :: Name=Cy; Phone=14; Site=Hull",
+    ),
     "a label given once": (
         "Region|Town|Staff / North|York|1 / |Hull|2 / South|Bath|3 / |Deal|4 / Total||10",
-        "", "file > Deal :: Region=South; Town=Deal; Staff=4"),
+        "",
+        "file > Deal :: Region=South; Town=Deal; Staff=4",
+    ),
     "a first column that is often blank": (
-        "Title|Name|Age / Dr|Ann|30 / |Bo|31 / Dr|Cy|32 / |Di|33", "", "file > Di :: Name=Di; Age=33"),
+        "Title|Name|Age / Dr|Ann|30 / |Bo|31 / Dr|Cy|32 / |Di|33",
+        "",
+        "file > Di :: Name=Di; Age=33",
+    ),
     "a cell merged across": (
         "Time|Mon|Tue / 9:00|Art|Maths / 12:00|Lunch / 13:00|Music|Drama",
-        "B3:C3", "file > 12:00 :: Time=12:00; Mon=Lunch; Tue=Lunch"),
+        "B3:C3",
+        "file > 12:00 :: Time=12:00; Mon=Lunch; Tue=Lunch",
+    ),
     "labels and values": (
         "Event|Spring fair / Venue|Town hall / Entry|£3 / Phone|555 0101",
-        "", "file > Event :: Event: Spring fair", "file > Entry :: Entry: £3"),
+        "",
+        "file > Event :: Event: Spring fair",
+        "file > Entry :: Entry: £3",
+    ),
     "two columns of words": (
-        "English|French / dog|chien / cat|chat", "", "file > cat :: English=cat; French=chat"),
+        "English|French / dog|chien / cat|chat",
+        "",
+        "file > cat :: English=cat; French=chat",
+    ),
     "on its side": (
         "Model|Ace|Bolt / Price|10|20 / Colour|red|blue / Weight|3|4",
-        "", "file > Bolt :: Model=Bolt; Price=20; Colour=blue; Weight=4"),
+        "",
+        "file > Bolt :: Model=Bolt; Price=20; Colour=blue; Weight=4",
+    ),
     "on its side, with unknown labels": (
         "Boat|Heron|Otter / Berths|4|6 / Engine|Diesel|Electric / Hire|£640|£910",
-        "", "file > Otter :: Boat=Otter; Berths=6; Engine=Electric; Hire=£910"),
+        "",
+        "file > Otter :: Boat=Otter; Berths=6; Engine=Electric; Hire=£910",
+    ),
     "fields with unknown labels": (
-        "Wifi|tulip-88 / Check-in|from 3 pm / Pets|Not allowed", "", "file > Wifi :: Wifi: tulip-88"),
+        "Wifi|tulip-88 / Check-in|from 3 pm / Pets|Not allowed",
+        "",
+        "file > Wifi :: Wifi: tulip-88",
+    ),
     "a rota with bold labels": (
-        "Shift|Mon|Tue / !Early|Ann|Bo / !Late|Bo|Cy", "", "file > Late :: Shift=Late; Mon=Bo; Tue=Cy"),
+        "Shift|Mon|Tue / !Early|Ann|Bo / !Late|Bo|Cy",
+        "",
+        "file > Late :: Shift=Late; Mon=Bo; Tue=Cy",
+    ),
     "fields under headings": (
         "Menu / / Starters / Soup|4 / Bread|2 / / Mains / Pie|9 / Stew|11",
-        "", "Menu > Mains > Pie :: Pie: 9"),
+        "",
+        "Menu > Mains > Pie :: Pie: 9",
+    ),
     "a titled table of words below another": (
         "Doctor|Ward|Day / Ann|East|Mon / Bo|West|Tue / / Vans / Van|Driver|Depot / Ford|Cy|York",
-        "", "Vans > Ford :: Van=Ford; Driver=Cy; Depot=York"),
+        "",
+        "Vans > Ford :: Van=Ford; Driver=Cy; Depot=York",
+    ),
     "a form": (
         "登记表 / 姓名|张三|性别|男 / 部门|研发|电话|6201 / 地址|滨江路",
-        "B4:D4", "登记表 > 性别 :: 性别: 男", "登记表 > 地址 :: 地址: 滨江路"),
+        "B4:D4",
+        "登记表 > 性别 :: 性别: 男",
+        "登记表 > 地址 :: 地址: 滨江路",
+    ),
     "fields above a table": (
-        "Customer:|Ann|Date:|1 May / Order:|77|Agent:|Bo / Item|Qty|Price|Sum / Tea|1|2|2 / Jam|2|3|6",
-        "", "file > Agent :: Agent: Bo", "file > Jam :: Item=Jam; Qty=2; Price=3; Sum=6"),
+        "Customer:|Ann|Date:|1 May / Order:|77|Agent:|Bo / Item|Qty|Price|Sum /"
+        " Tea|1|2|2 / Jam|2|3|6",
+        "",
+        "file > Agent :: Agent: Bo",
+        "file > Jam :: Item=Jam; Qty=2; Price=3; Sum=6",
+    ),
     "fields apart from a table": (
-        "Customer|Ann / Site|York / / Item|Qty|Price / Tea|1|2 / Jam|2|3 / / Carrier|Post / Terms|Cash",
-        "", "file > Customer :: Customer: Ann", "file > Jam :: Item=Jam; Qty=2; Price=3",
-        "file > Carrier :: Carrier: Post"),
+        "Customer|Ann / Site|York / / Item|Qty|Price / Tea|1|2 / Jam|2|3 / /"
+        " Carrier|Post / Terms|Cash",
+        "",
+        "file > Customer :: Customer: Ann",
+        "file > Jam :: Item=Jam; Qty=2; Price=3",
+        "file > Carrier :: Carrier: Post",
+    ),
     "no header": ("Tea|2|York / Milk|3|Hull", "", "file > Tea :: =Tea; =2; =York"),
     "a list": ("Name / Ann / Bo / Cy", "", "file > Bo :: Name=Bo"),
     "prose": (
         "!Rules / / !Pets / Dogs must be kept on a lead. / / !Noise / Be quiet after ten at night.",
-        "", "Rules > Noise :: Be quiet after ten at night."),
+        "",
+        "Rules > Noise :: Be quiet after ten at night.",
+    ),
     "columns named Q and A": (
-        "Part|Q|A / Coil|40|2 / Choke|55|3", "", "file > Coil :: Part=Coil; Q=40; A=2"),
+        "Part|Q|A / Coil|40|2 / Choke|55|3",
+        "",
+        "file > Coil :: Part=Coil; Q=40; A=2",
+    ),
     "a log of cases": (
         "日期|客户|问题|回复|处理人 / 5月1日|甲公司|屏幕不亮|已换|张三 / 5月2日|乙公司|异响||李四",
-        "", "file > 乙公司 :: 日期=5月2日; 客户=乙公司; 问题=异响; 处理人=李四"),
+        "",
+        "file > 乙公司 :: 日期=5月2日; 客户=乙公司; 问题=异响; 处理人=李四",
+    ),
 }
-# fmt: on
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
