@@ -35,7 +35,8 @@ def harmless(text: str) -> str:
 
 def place(found: Source | Candidate) -> str:
     if isinstance(found, Source):
-        return harmless(cite(found, "en"))
+        plain = cite(found.model_copy(update={"url": None}), "en")
+        return harmless(f"{plain} {found.url}" if found.url else plain)
     path = PATH_SEPARATOR.join(found.headings)
     return harmless(f"{path} ({found.document})" if path else found.id)
 

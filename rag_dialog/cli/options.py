@@ -5,6 +5,7 @@ from __future__ import annotations
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
 from rag_dialog.errors import UsageError
 from rag_dialog.extensions import installed
@@ -12,11 +13,11 @@ from rag_dialog.extensions import installed
 if TYPE_CHECKING:
     from rag_dialog.dialogue.bot import Bot
 
-BOT_HELP = "a TOML file, a tree, a document or a folder of documents (default: the first-aid bot)"
+BOT_HELP = "a TOML file, a tree, a document, a folder or a website (default: the first-aid bot)"
 _SETTINGS = (
     *("not_found", "threshold", "top_k", "history", "rerank", "reranker", "encoder"),
     *("encoding", "knowledge", "llm", "llm_url", "llm_timeout", "rewrite", "keep_days"),
-    "llm_context",
+    *("llm_context", "exclude", "base_url", "max_pages"),
 )
 
 
@@ -38,6 +39,19 @@ def add_encoding(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--encoding", metavar="NAME", help="of text files that are not Unicode, such as big5"
     )
+
+
+def add_source_options(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--exclude",
+        action="append",
+        metavar="PATTERN",
+        help="what not to index, as in .gitignore; it can be repeated, and '' clears it",
+    )
+    parser.add_argument(
+        "--base-url", metavar="URL", help="where a folder is published, for links in citations"
+    )
+    parser.add_argument("--max-pages", type=int, metavar="N", help="of a website (default: 10000)")
 
 
 def add_threshold(parser: ArgumentParser) -> None:
@@ -71,6 +85,7 @@ def add_bot_options(parser: ArgumentParser) -> None:
     parser.add_argument("--reranker", metavar="MODEL", help="a hub name or a folder")
     add_encoder(parser)
     add_encoding(parser)
+    add_source_options(parser)
 
 
 def add_llm(parser: ArgumentParser) -> None:
@@ -165,6 +180,10 @@ def _runs_a_flow(bot: str | None) -> bool:
 
 
 def bot_name(options: Namespace) -> str:
+    from rag_dialog.knowledge.website.urls import Site, is_web
+
+    if is_web(options.bot):
+        return urlsplit(Site.at(options.bot).start).hostname or ""
     place = options.bot or next(iter(options.index or ()), "first-aid")
     name = "" if "://" in place else Path(place).resolve().stem
     return name.encode(errors="replace").decode() or "rag-dialog"

@@ -8,7 +8,7 @@ from rag_dialog.cli.options import add_index, add_json
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "sources", nargs="+", metavar="SOURCE", help="a file, a folder or a name that `show` lists"
+        "sources", nargs="+", metavar="SOURCE", help="a file, a folder, a URL or a listed name"
     )
     add_index(parser)
     add_json(parser)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import textwrap
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from rag_dialog.cli.options import add_index, add_json
@@ -12,11 +13,12 @@ from rag_dialog.cli.options import add_index, add_json
 if TYPE_CHECKING:
     from rag_dialog.knowledge.entries import Entry
     from rag_dialog.knowledge.stores.store import Store
+    from rag_dialog.knowledge.stores.writes import Document
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "document", nargs="?", metavar="DOCUMENT", help="a file, a folder or a listed name"
+        "document", nargs="?", metavar="DOCUMENT", help="a file, a folder, a URL or a listed name"
     )
     add_index(parser)
     add_json(parser)
@@ -38,14 +40,18 @@ def run(options: Namespace) -> int:
         else:
             for entry in entries:
                 _show_section(entry)
+            _show_losses(filter(None, map(store.document, names)))
     return 0
 
 
 def _show_index(store: Store, as_json: bool) -> None:
-    from rag_dialog.cli.display import make_console, show_table
+    from rag_dialog.cli.display import harmless, make_console, show_table
+    from rag_dialog.knowledge.indexing.options import Rules
     from rag_dialog.retrieval.thresholds import list_calibrations
 
-    paths = {document.name: document.path for document in store.documents()}
+    stored, remembered = store.documents(), Rules.of(store).options
+    paths = {document.name: document.path for document in stored}
+    sources = {name: each.model_dump(exclude_none=True) for name, each in remembered.items()}
     sizes = dict.fromkeys(paths, (0, 0)) | store.sizes()
     sections, passages = (sum(size[i] for size in sizes.values()) for i in (0, 1))
     calibrations = list_calibrations(store.settings())
@@ -56,17 +62,33 @@ def _show_index(store: Store, as_json: bool) -> None:
     if as_json:
         summary = {"encoder": store.encoder_name, "calibrations": calibrations}
         counts = {"sections": sections, "passages": passages, "documents": documents}
-        print(json.dumps(summary | counts, ensure_ascii=False))
+        partial = {document.name: document.losses for document in stored if document.losses}
+        print(
+            json.dumps(
+                summary | counts | {"partial": partial, "sources": sources}, ensure_ascii=False
+            )
+        )
         return
     print(f"Encoder: {store.encoder_name}")
     for calibration in calibrations:
         print("Calibration: " + ", ".join(f"{k} {v}" for k, v in calibration.items() if v != ""))
     if not calibrations:
         print("Calibration: none, so the default threshold applies")
+    for name, given in sources.items():
+        print(harmless(f"Options of {name}: {json.dumps(given, ensure_ascii=False)}"))
     print(f"Documents: {len(documents):,}. Sections: {sections:,}. Passages: {passages:,}.\n")
     if documents:
         rows = [[str(value) for value in document.values()] for document in documents]
         show_table(make_console(), [list(documents[0]), *rows])
+    _show_losses(stored)
+
+
+def _show_losses(documents: Iterable[Document]) -> None:
+    from rag_dialog.cli.display import harmless
+
+    for document in documents:
+        for loss in document.losses:
+            print(harmless(f"Read only in part: {document.name}: {loss}"))
 
 
 def _describe(entry: Entry) -> dict[str, object]:

@@ -22,6 +22,7 @@ def run(options: Namespace) -> int:
     from rag_dialog.classify.labelled import read_dialogues
     from rag_dialog.classify.pages import read_pages
     from rag_dialog.knowledge.indexing.files import list_files
+    from rag_dialog.knowledge.indexing.illustrations import is_picture
     from rag_dialog.models.adapter import SUFFIX
     from rag_dialog.progress import counting
 
@@ -32,7 +33,7 @@ def run(options: Namespace) -> int:
         raise UsageError("--epochs must be at least 1.")
     tables = [file for file in options.examples if file.suffix.lower() == ".tsv"]
     dialogues = [d for file in options.examples if file not in tables for d in read_dialogues(file)]
-    documents = list(list_files([options.documents]).files)
+    documents = [f for f in list_files([options.documents]).files if not is_picture(f.name)]
     pages = read_pages(tables, documents)
     labels = {label for each in dialogues for message in each.messages for label in message.labels}
     if len(labels) < 2:

@@ -11,10 +11,12 @@ from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
 from rag_dialog.cache import cache_folder, data_folder
-from rag_dialog.errors import RagDialogError, UsageError
+from rag_dialog.errors import RagDialogError
 from rag_dialog.knowledge.base import KnowledgeBase
 from rag_dialog.knowledge.indexing.files import Listing
+from rag_dialog.knowledge.indexing.removal import retire_source
 from rag_dialog.knowledge.sqlite.database import FILE_NAME
+from rag_dialog.knowledge.website.urls import Site
 
 _ORIGIN = f"{FILE_NAME}.origin"
 COPIED_FROM = f"{FILE_NAME}.copied-from"
@@ -34,12 +36,18 @@ class _Origin(BaseModel):
     model_config = {"ser_json_bytes": "base64", "val_json_bytes": "base64"}
 
     @classmethod
-    def of(cls, listing: Listing, encoder: str | None, bot_file: Path | None) -> "_Origin":
+    def of(
+        cls,
+        listing: Listing,
+        places: Sequence[str | Path],
+        encoder: str | None,
+        bot_file: Path | None,
+    ) -> "_Origin":
         files = set()
         for file in list(listing.files)[:_FILES_NOTED]:
             with suppress(OSError):
                 files.add(((status := file.stat()).st_ino, status.st_mtime_ns))
-        sources, bot = [*map(os.fsencode, listing.sources)], os.fsencode(bot_file or "")
+        sources, bot = [*map(os.fsencode, places)], os.fsencode(bot_file or "")
         return cls(sources=sources, bot_file=bot, encoder=encoder, files=files)
 
     @property
@@ -56,20 +64,21 @@ class _Origin(BaseModel):
 
 @contextmanager
 def automatic_index(
-    listing: Listing, encoder: str | None, bot_file: Path | None
+    listing: Listing, sites: Sequence[Site], encoder: str | None, bot_file: Path | None
 ) -> Iterator[KnowledgeBase]:
     """A bot file has its own, whichever documents it lists. The caller syncs it within this."""
 
-    def place(paths: Sequence[Path]) -> tuple[str, str, str]:
-        return "indexes", paths[0].name, "\n".join([*map(str, paths), encoder or ""])
+    def place(paths: Sequence[str | Path]) -> tuple[str, str, str]:
+        return "indexes", Path(paths[0]).name, "\n".join([*map(str, paths), encoder or ""])
 
-    folder = data_folder(*place([bot_file] if bot_file else listing.sources))
-    origin = _Origin.of(listing, encoder, bot_file)
+    places: list[str | Path] = [*listing.sources, *(site.start for site in sites)]
+    folder = data_folder(*place([bot_file] if bot_file else places))
+    origin = _Origin.of(listing, places, encoder, bot_file)
     if not folder.exists():
         try:
             folder.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(folder.parent / "lock"):
-                _adopt(folder, origin, cache_folder(*place(listing.sources)))
+                _adopt(folder, origin, cache_folder(*place(places)))
         except (OSError, sqlite3.Error) as error:
             raise RagDialogError(
                 f"Cannot keep an index in {folder.parent}: {error}. "
@@ -78,8 +87,7 @@ def automatic_index(
     yield (kb := KnowledgeBase.open(folder, create=True, encoder=encoder))
     if (before := _read_origin(folder)) != origin:
         for source in set(before.sources if before else ()) - set(origin.sources):
-            with suppress(UsageError):  # the sync saw that it had moved
-                kb.remove(os.fsdecode(source))
+            retire_source(kb._store, os.fsdecode(source))
         with suppress(OSError):
             (folder / _ORIGIN).write_text(origin.model_dump_json())
 

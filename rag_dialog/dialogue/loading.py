@@ -14,12 +14,16 @@ from rag_dialog.dialogue.automatic_index import automatic_index
 from rag_dialog.dialogue.bot import Bot, local_time
 from rag_dialog.dialogue.references.reference import Reference
 from rag_dialog.dialogue.settings import Settings
-from rag_dialog.dialogue.validation import listed
+from rag_dialog.dialogue.validation import Names, listed
 from rag_dialog.errors import RagDialogError, UsageError
 from rag_dialog.extensions import FlowFile, installed
 from rag_dialog.knowledge.base import KnowledgeBase
-from rag_dialog.knowledge.indexing.files import list_files
+from rag_dialog.knowledge.indexing.failures import word_failures
+from rag_dialog.knowledge.indexing.plan import SyncReport
+from rag_dialog.knowledge.indexing.sources import Sources
 from rag_dialog.knowledge.sqlite.database import FILE_NAME
+from rag_dialog.knowledge.website.errors import SiteError
+from rag_dialog.knowledge.website.urls import is_web
 from rag_dialog.models.providers import make_model
 from rag_dialog.sql.urls import is_url
 from rag_dialog.textfiles import read_text_file
@@ -30,10 +34,13 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 
 
 class BotFile(Settings, frozen=True):
-    knowledge: Annotated[list[Path], BeforeValidator(listed)] = Field(default_factory=list)
+    knowledge: Annotated[list[str | Path], BeforeValidator(listed)] = Field(default_factory=list)
     index: Annotated[list[str | Path], BeforeValidator(listed)] = Field(default_factory=list)
     encoder: str | None = None
     encoding: str | None = None
+    exclude: Names | None = None
+    base_url: str | None = None
+    max_pages: int | None = None
     flow: Any = None
 
 
@@ -46,7 +53,7 @@ def load_bot(
     clock: Callable[[], datetime] = local_time,
     **settings: object,
 ) -> Bot:
-    """A bot from a TOML file, a tree, or a document or folder, which is indexed as it changes.
+    """A bot from a TOML file, a tree, or a document, folder or website, which is synced first.
 
     With only `index` it answers from that index, and with neither it is the first-aid bot.
     Of several indexes, the first keeps the documents.
@@ -61,7 +68,9 @@ def load_bot(
         make_model(described.llm, described.llm_url, described.llm_timeout)
     flow, documents = described.flow, [described.knowledge] if described.knowledge else []
     if isinstance(flow, str | Path):
-        opened = _open_flow(Path(flow).expanduser(), described.knowledge, values)
+        if any(map(is_web, described.knowledge)):
+            raise UsageError("A tree looks its knowledge up in folders. Give a website's `index`.")
+        opened = _open_flow(Path(flow).expanduser(), [*map(Path, described.knowledge)], values)
         described = BotFile.checked({**opened.settings, **values})
         flow, documents = opened.flow, [[path] for path in opened.knowledge]
     path = Path(source or "").expanduser()
@@ -90,6 +99,8 @@ def _open_flow(path: Path, knowledge: Sequence[Path], settings: dict[str, object
 def _describe(source: str | Path | None, index: object) -> dict[str, object]:
     if source is None:
         return {} if index is not None else _read_bot_file(_bundled_bot())
+    if is_web(source):
+        return {"knowledge": source}
     if is_url(source):
         raise UsageError("A URL names an index, not a bot. Give it with --index, or as index=.")
     path = Path(source).expanduser()
@@ -138,7 +149,10 @@ def _read_bot_file(path: Path) -> dict[str, object]:
     values = {name: getattr(described, name) for name in described.model_fields_set}
     if described.flow is not None:
         values["flow"] = folder / Path(str(described.flow)).expanduser()
-    values["knowledge"] = [folder / place.expanduser() for place in described.knowledge]
+    values["knowledge"] = [
+        place if is_web(place) else folder / Path(place).expanduser()
+        for place in described.knowledge
+    ]
     values["index"] = [_located(place, folder) for place in described.index]
     if described.conversations:
         values["conversations"] = _located(described.conversations, folder)
@@ -153,23 +167,30 @@ def _located(place: str | Path, folder: Path) -> str | Path:
 
 
 def _open_knowledge(
-    documents: Sequence[Path],
+    documents: Sequence[str | Path],
     index: Sequence[str | Path],
     described: BotFile,
     bot_file: Path | None,
     progress: bool,
 ) -> KnowledgeBase:
-    listing = list_files(documents)  # a wrong path fails before any model loads
-    roots, encoder = listing.sources, described.encoder
+    given = described.model_dump(include={"encoding", "exclude", "base_url", "max_pages"})
+    sources, encoder = Sources.checked(documents, **given), described.encoder
+    listing = sources.list_files()  # a wrong path fails before any model loads
     with (
         nullcontext(KnowledgeBase.open(index[0], create=True, encoder=encoder))
         if index
-        else automatic_index(listing, encoder, bot_file)
+        else automatic_index(listing, sources.sites, encoder, bot_file)
     ) as kb:
-        report = kb.sync(*roots, encoding=described.encoding, progress=progress)
-    failures = [f"Cannot read {name}: {cause}." for name, cause in report.failed.items()]
+        try:
+            report = kb.sync(*documents, **given, progress=progress)
+        except SiteError as error:  # a bot that has its index can start without its site
+            if not kb._store.sizes():
+                raise
+            report = SyncReport(failed={sources.sites[0].name: error.cause})
+    failures = list(word_failures(report.failed))
     if not kb._store.sizes():
-        raise RagDialogError(" ".join(failures) or f"There is no text in {roots[0]}.")
+        first = [*sources.roots, *(site.name for site in sources.sites)][0]
+        raise RagDialogError(" ".join(failures) or f"There is no text in {first}.")
     for failure in failures:
         logger.warning("%s", failure)
     if report.skipped and (report.added or report.changed):

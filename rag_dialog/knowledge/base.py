@@ -1,6 +1,6 @@
 """The knowledge base: an index of documents, and the encoder that it was built with."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -8,18 +8,17 @@ from pydantic import JsonValue
 
 from rag_dialog.knowledge.encoder_identity import describe_encoder, load_encoder
 from rag_dialog.knowledge.filters import Where, make_filter
-from rag_dialog.knowledge.indexing.files import list_files
 from rag_dialog.knowledge.indexing.plan import SyncReport
 from rag_dialog.knowledge.indexing.records import delete_record, upsert_record
 from rag_dialog.knowledge.indexing.removal import remove_sources
-from rag_dialog.knowledge.indexing.sync import preview, sync_files
+from rag_dialog.knowledge.indexing.sources import Sources
+from rag_dialog.knowledge.indexing.sync import preview, sync_sources
 from rag_dialog.knowledge.locations import create_store, open_store, store_exists
 from rag_dialog.knowledge.search import search
 from rag_dialog.knowledge.sections import Source
 from rag_dialog.knowledge.stores.store import Store
 from rag_dialog.models.encoder import Encoder
 from rag_dialog.models.names import DEFAULT_ENCODER, full_name
-from rag_dialog.textfiles import check_encoding
 
 
 class KnowledgeBase:
@@ -28,7 +27,6 @@ class KnowledgeBase:
     def __init__(self, store: Store, encoder: Encoder) -> None:
         self._store, self._encoder = store, encoder
         self._checked = False
-        self._synced: set[Path] = set()
 
     @classmethod
     def open(
@@ -48,28 +46,33 @@ class KnowledgeBase:
 
     def sync(
         self,
-        *paths: str | Path,
+        *sources: str | Path,
         encoding: str | None = None,
+        exclude: str | Sequence[str] | None = None,
+        base_url: str | None = None,
+        max_pages: int | None = None,
         dry_run: bool = False,
         progress: bool = False,
     ) -> SyncReport:
-        """Adds, updates and removes what lies under these files and folders, and nothing else.
+        """Adds, updates and removes what lies under these paths and URLs, and nothing else.
 
         `encoding` is that of the text files that are not Unicode, and is remembered for each.
+        `exclude` has patterns as in .gitignore, `base_url` is where a folder is published, and
+        `max_pages` limits a website. Each source remembers those three; [] and "" clear them.
         """
-        listing = list_files(paths)
-        if encoding is not None:
-            check_encoding(encoding)
+        checked = Sources.checked(sources, encoding, exclude, base_url, max_pages)
         if dry_run:
-            return preview(listing, self._store, encoding)
+            return preview(checked, self._store, progress)
         if not self._checked:  # it reads the whole file, so only once
             self._store.check_integrity()
             self._checked = True
-        self._synced.update(listing.sources)
-        return sync_files(listing, self._store, self._encoder, encoding, progress)
+        report = sync_sources(checked, self._store, self._encoder, progress)
+        self._store.synced.update(dict.fromkeys(checked.roots, encoding))
+        self._store.synced.update({site.start: encoding for site in checked.sites})
+        return report
 
     def remove(self, *sources: str | Path) -> list[str]:
-        """Removes the documents from these files or folders, and returns their names."""
+        """Removes the documents from these files, folders or URLs, and returns their names."""
         return remove_sources(self._store, *sources)
 
     def upsert(

@@ -51,7 +51,7 @@ class PlacedSection:
     def fingerprint(self) -> bytes:
         s = self.section
         parts = s.id, s.document, s.headings, s.text, s.pages, s.questions, s.metadata
-        written = json.dumps([*parts, self.position, self.depth])
+        written = json.dumps([*parts, self.position, self.depth, *filter(None, [s.url])])
         return blake2b(written.encode(), digest_size=16).digest()
 
 

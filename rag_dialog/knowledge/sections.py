@@ -58,6 +58,7 @@ class Section:
             score=min(max(score, 0.0), 1.0),
             pages=list(self.pages),
             metadata=deepcopy(dict(self.metadata)),
+            url=self.url or None,
         )
 
 
@@ -71,6 +72,8 @@ class Source(BaseModel, frozen=True):
     score: float
     pages: list[int] = []
     metadata: dict[str, JsonValue] = {}
+    url: str | None = None
+    """Where people can read it, if its document is on the web."""
 
 
 def name_in_words(document: str) -> str:

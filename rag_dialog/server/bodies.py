@@ -5,7 +5,6 @@ from datetime import datetime
 from typing import Annotated, Self
 
 from fastapi import Header
-from markdown_it import MarkdownIt
 from pydantic import BaseModel, Field, JsonValue, model_validator
 
 from rag_dialog.dialogue.reply import EndReason, Reply, Status
@@ -14,6 +13,7 @@ from rag_dialog.dialogue.sessions.transcripts import Feedback
 from rag_dialog.dialogue.settings import MOST_SOURCES
 from rag_dialog.dialogue.state import State
 from rag_dialog.server.options import DEEPEST_JSON
+from rag_dialog.server.rendering import render
 
 _Value = str | bool | int | float
 _Where = Annotated[
@@ -27,11 +27,6 @@ IdempotencyKey = Annotated[
         description="The turn runs at most once, and a retry gets the stored reply.",
     ),
 ]
-
-# A document or an LLM must not make a page load or link to anything.
-_markdown = MarkdownIt("js-default", {"breaks": True}).disable(
-    ["image", "link", "autolink", "reference"]
-)
 
 
 class Body(BaseModel, extra="forbid"):
@@ -74,7 +69,9 @@ class Turn(BaseModel):
     time: datetime
     message: str
     reply: Reply
-    html: str | None = Field(description="An answer's Markdown, with no links, images or markup.")
+    html: str | None = Field(
+        description="An answer's Markdown, with no images or markup, and links only to cited sites."
+    )
     threshold: float | None = Field(description="Null if nothing was searched.")
     topic: str | None
     feedback: Feedback | None
@@ -82,7 +79,7 @@ class Turn(BaseModel):
     @classmethod
     def of(cls, taken: Taken, feedback: Feedback | None = None) -> Self:
         reply = taken.reply
-        html = _markdown.render(reply.text) if reply.status == Status.ANSWERED else None
+        html = render(reply) if reply.status == Status.ANSWERED else None
         return cls(**dict(taken), html=html, feedback=feedback)
 
 
@@ -103,6 +100,7 @@ class Document(BaseModel):
     name: str
     sections: int
     passages: int
+    partial: list[str] = Field([], description="What was left out when it was read, if anything.")
 
 
 def _check(value: object, depth: int) -> None:

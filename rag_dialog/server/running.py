@@ -12,6 +12,7 @@ from rag_dialog.dialogue.bot import Bot
 from rag_dialog.errors import RagDialogError, UsageError
 from rag_dialog.server.app import make_app
 from rag_dialog.server.auth import is_loopback
+from rag_dialog.server.following import following
 from rag_dialog.server.logs import log_as_json
 from rag_dialog.server.options import CHAT_KEYS, DRAIN_SECONDS, Options
 from rag_dialog.server.service import Service
@@ -64,7 +65,7 @@ def run(bot: Bot, listener: socket.socket, options: Options) -> None:
     if threading.current_thread() is threading.main_thread():
         # Once it has drained, uvicorn raises the signal again.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt):
+    with suppress(KeyboardInterrupt), following(bot):
         _Server(config, service._sessions.tables.location).run([listener])
     logger.info("stopped")
 

@@ -48,11 +48,11 @@ def test_a_fact_at_the_end_of_a_long_paragraph_is_found(kb, write):
 def test_sync_reports_and_applies_changes_under_its_paths_only(empty_kb, write, tmp_path):
     kb, docs = empty_kb, tmp_path / "docs"
     kb.sync(write("elsewhere/x.txt", "Elsewhere."))
-    for name in ("keep.md", "edit.md", "drop.txt", "photo.png", ".hidden.md"):
+    for name in ("keep.md", "edit.md", "drop.txt", "photo.gif", ".hidden.md"):
         write(f"docs/{name}", f"First {name}")
     first = kb.sync(docs)
     assert first.added == ["docs/drop.txt", "docs/edit.md", "docs/keep.md"]
-    assert first.skipped == ["docs/photo.png"]
+    assert first.skipped == ["docs/photo.gif"]
     assert len(texts(kb)) == 4
 
     write("docs/edit.md", "Second")

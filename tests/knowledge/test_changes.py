@@ -174,7 +174,7 @@ def test_files_that_earlier_readers_read_are_read_again(kb, write, embedded, mon
     files = write("a.md", "# A\none\n# B\ntwo"), write("b.md", "# C\nthree"), write("c.json", "[1]")
     with monkeypatch.context() as earlier:
         earlier.setattr(
-            "rag_dialog.knowledge.indexing.plan.read_sections",
+            "rag_dialog.knowledge.indexing.reading.read_sections",
             lambda content, name, encoding: markdown.read(misread[name], name, encoding),
         )
         kb.sync(*files)
@@ -185,5 +185,5 @@ def test_files_that_earlier_readers_read_are_read_again(kb, write, embedded, mon
     assert (report.changed, report.unchanged, report.removed) == (["a.md"], ["b.md"], ["c.json"])
     assert (embedded, list(report.failed)) == (["B\ntwo"], ["c.json"])
     assert contents(kb) == {"a.md": {"one", "two"}, "b.md": {"three"}}
-    monkeypatch.delattr("rag_dialog.knowledge.indexing.plan.read_sections")
+    monkeypatch.delattr("rag_dialog.knowledge.indexing.reading.read_sections")
     assert kb.sync(*files[:2]).unchanged == ["a.md", "b.md"]

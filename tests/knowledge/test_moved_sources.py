@@ -147,6 +147,6 @@ def test_replicas_that_have_the_folder_at_different_paths_share_its_documents(lo
     for kb, _ in replicas:
         assert contents(kb) == named("docs", LEEDS)
         with pytest.raises(ConflictError, match="read from its file"):
-            Uploads(kb._store, kb._encoder, kb._synced).delete("docs/hours.md")
+            Uploads(kb._store, kb._encoder).delete("docs/hours.md")
     kb.sync(lay_out("next release/docs", EDITED))
     assert contents(replicas[0][0]) == named("docs", EDITED)

@@ -108,8 +108,8 @@ def test_watching_waits_for_a_database_that_is_away(run, postgres, write, monkey
         return sync(*arguments, **more)
 
     monkeypatch.setattr(KnowledgeBase, "sync", flaky)
-    monkeypatch.setattr("rag_dialog.cli.index._RETRY_SECONDS", 0)
-    monkeypatch.setattr("rag_dialog.knowledge.indexing.watching.changes", lambda paths: [None])
+    monkeypatch.setattr("rag_dialog.knowledge.indexing.watching._RETRY_SECONDS", 0)
+    monkeypatch.setattr("rag_dialog.knowledge.indexing.watching.changes", lambda *given: [None])
     _, out, err = run("index", write("a.md", "one"), "--index", postgres, "--watch")
     assert "It is away." in err and "1 added" in out
 

@@ -141,3 +141,16 @@ def test_a_key_is_asked_for_and_a_lost_reply_is_fetched_without_a_second_turn(vi
     page.get_by_role("button", name="Try again").click()
     expect(settle(page)).to_have_text("Turn 1.")
     assert counter.calls == ["go"]
+
+
+def test_only_the_cited_site_is_linked(visit, empty_kb, write):
+    text = "# Pool\nThe pool opens at nine. [Odd](javascript:x) [Other](https://other.example/)"
+    empty_kb.sync(write("pool.md", text), base_url="https://docs.example.org/")
+    page = visit(Bot(empty_kb, rerank=False, threshold=0))
+    page.get_by_role("textbox").fill("When does the pool open?")
+    page.keyboard.press("Enter")
+    link = page.locator(".words a")
+    expect(link).to_have_attribute("href", "https://docs.example.org/pool/#pool")
+    expect(link).to_have_attribute("rel", "noopener noreferrer")
+    page.locator(".sources button").click()
+    expect(page.locator("#passage-place a")).to_have_text("pool.md")

@@ -199,6 +199,13 @@ def _word_question(question: Question, settings: Settings, language: Language) -
 
 
 def cite(section: Section | Source, language: Language) -> str:
+    """A Markdown link, if the section is on the web."""
+    place = _word_place(section, language)
+    label = place.translate(str.maketrans("[]\\`<", "()/'‹"))  # these would break the link
+    return f"[{label}]({section.url})" if section.url else place
+
+
+def _word_place(section: Section | Source, language: Language) -> str:
     """A run of pages is given by its first and last."""
     pages = "–".join(map(str, dict.fromkeys([*section.pages[:1], *section.pages[-1:]])))
     where = saying("say.pages")[language].format(document=section.document, pages=pages)

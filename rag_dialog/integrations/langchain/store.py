@@ -111,5 +111,6 @@ def as_document(source: Source) -> Document:
     """A record has exactly its own metadata, and a file's section also says where it is from."""
     names = dict.fromkeys(("source", "document"), source.document)  # LangChain's, and a filter's
     place = {**names, "headings": source.headings, "pages": source.pages}
+    place |= {"url": source.url} if source.url else {}
     metadata = source.metadata if source.document == RECORDS else place | source.metadata
     return Document(source.text, id=source.id, metadata=metadata)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from rag_dialog.errors import RagDialogError, UsageError
 from rag_dialog.knowledge.archives import is_ignored, unpack
+from rag_dialog.knowledge.indexing.options import Rules
 from rag_dialog.knowledge.readers import READERS
 from rag_dialog.knowledge.readers.stylesheets import pack
 from rag_dialog.knowledge.sqlite.database import FILE_NAME
@@ -35,6 +36,7 @@ class FoundFile(NamedTuple):
 @dataclass
 class Listing:
     sources: list[Path]
+    rules: Rules
     files: dict[Path, FoundFile] = field(default_factory=dict)
     """Those of a type that can be read, archives included."""
     skipped: list[str] = field(default_factory=list)
@@ -42,20 +44,22 @@ class Listing:
     """Folders that could not be listed, with the cause. What they held is not known to be gone."""
     links: list[Path] = field(default_factory=list)
     """To folders. They are not followed, since one can lead anywhere, or in a circle."""
+    excluded: int = 0
+    """The number of files and folders that a pattern kept out."""
 
 
-def list_files(paths: Sequence[str | Path]) -> Listing:
+def list_files(paths: Sequence[str | Path], rules: Rules | None = None) -> Listing:
     """Refuses a path that is missing or holds no document, so that a slip empties no index."""
-    if not paths:
-        raise UsageError("Give at least one file or folder to index.")
-    if not all(isinstance(path, str | os.PathLike) for path in paths):
-        raise UsageError("Give each file or folder as a path of its own: sync('a', 'b').")
-    listing = Listing([Path(path).expanduser().resolve() for path in paths])
+    listing = Listing([Path(path).expanduser().resolve() for path in paths], rules or Rules({}))
     for given, source in zip(paths, listing.sources, strict=True):
         if not str(given) or not source.exists():
             refuse_url(given)
             raise UsageError(f"There is no file or folder '{given}'.")
-        any_found = False
+        if listing.rules.excludes(source, source.is_dir()):
+            raise UsageError(
+                f"'{given}' is excluded by a pattern of a folder above it. See `show`."
+            )
+        any_found, excluded = False, listing.excluded
         for file in _walk(source, listing) if source.is_dir() else [source]:
             name = printable(file.relative_to(source.parent).as_posix())
             if is_readable(name):
@@ -63,7 +67,7 @@ def list_files(paths: Sequence[str | Path]) -> Listing:
                 any_found = True
             else:
                 listing.skipped.append(name)
-        if not any_found:
+        if not any_found and listing.excluded == excluded:
             cause = listing.closed.get(source, f"the types that can be read are {FILE_TYPES}")
             raise UsageError(f"'{given}' holds no documents: {cause}.")
     return listing
@@ -73,11 +77,15 @@ def is_readable(name: str) -> bool:
     return PurePosixPath(name).suffix.lower() in (*READERS, _ARCHIVE)
 
 
+def is_archive(name: str) -> bool:
+    return name.lower().endswith(_ARCHIVE)
+
+
 def contents(
     file: FoundFile, encoding: str | None
 ) -> Iterator[tuple[FoundFile, Callable[[], bytes]]]:
     """The file, or each of its members, with a function that gives its bytes."""
-    if file.path.suffix.lower() != _ARCHIVE:
+    if not is_archive(file.name):
         yield file, _styled(file.name, partial(_read_file, file.path), partial(_beside, file))
         return
     members = list(unpack(_read_file(file.path), encoding))
@@ -129,8 +137,14 @@ def _walk(source: Path, listing: Listing) -> Iterator[Path]:
     def note(error: OSError) -> None:
         listing.closed[Path(error.filename)] = str(error.strerror)
 
+    def kept(folder: str, names: list[str], are_folders: bool) -> list[str]:
+        shown = sorted(name for name in names if not is_ignored(name))
+        wanted = [n for n in shown if not listing.rules.excludes(Path(folder, n), are_folders)]
+        listing.excluded += len(shown) - len(wanted)
+        return wanted
+
     for folder, folders, names in os.walk(source, onerror=note):
-        folders[:] = sorted(name for name in folders if not is_ignored(name))
+        folders[:] = kept(folder, folders, are_folders=True)
         listing.links += [path for name in folders if (path := Path(folder, name)).is_symlink()]
-        files = (name for name in sorted(names) if not name.startswith(FILE_NAME))
-        yield from (Path(folder, name) for name in files if not is_ignored(name))
+        files = [name for name in names if not name.startswith(FILE_NAME)]
+        yield from (Path(folder, name) for name in kept(folder, files, are_folders=False))

@@ -1,20 +1,25 @@
 """Reads the files that have changed, and works out the transactions that take them in."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from pydantic import BaseModel
 
 from rag_dialog.errors import RagDialogError
 from rag_dialog.knowledge.indexing.diff import FileDiff, diff_files, digest_of
-from rag_dialog.knowledge.indexing.files import Listing, contents
-from rag_dialog.knowledge.indexing.long_sections import in_parts
+from rag_dialog.knowledge.indexing.files import Listing, contents, list_files
+from rag_dialog.knowledge.indexing.options import Rules
+from rag_dialog.knowledge.indexing.reading import read_document
+from rag_dialog.knowledge.indexing.sources import Sources
 from rag_dialog.knowledge.indexing.spool import Spool, duplicate
 from rag_dialog.knowledge.passages import place_sections
-from rag_dialog.knowledge.readers import REVISION, read_sections
+from rag_dialog.knowledge.readers import REVISION
 from rag_dialog.knowledge.sections import Section
 from rag_dialog.knowledge.stores.store import Store
 from rag_dialog.knowledge.stores.writes import Document
+from rag_dialog.knowledge.website.cache import Cache
+from rag_dialog.knowledge.website.errors import SiteError
+from rag_dialog.knowledge.website.urls import Site
 
 
 class SyncReport(BaseModel):
@@ -28,6 +33,8 @@ class SyncReport(BaseModel):
     """Files of a type that cannot be read."""
     failed: dict[str, str] = {}
     """Files that could not be read, with the cause. They keep what they had in the index."""
+    partial: dict[str, list[str]] = {}
+    """Those that this sync read only in part, with what was left out."""
     embedded: int = 0
     """The number of passages that had to be embedded."""
 
@@ -53,26 +60,68 @@ class Plan:
     relocated: list[Document]
     """In another place. They are saved first, so that a move is known if the rest is cut short."""
     transactions: list[list[Change]]
+    rules: Rules
+    """To remember."""
 
 
-def make_plan(listing: Listing, store: Store | None, encoding: str | None, spool: Spool) -> Plan:
-    """Writes nothing but the spool. Without a store it is the plan for a new index."""
-    stored = {document.name: document for document in (store.documents() if store else ())}
-    diff = diff_files(listing, list(stored.values()), store, encoding)
-    changes = {
-        document.name: compare(document, sections, store, spool)
-        for document, sections in _read_stale(listing, diff, encoding)
-    }
+def make_plan(
+    sources: Sources,
+    store: Store | None,
+    spool: Spool,
+    caches: Mapping[Site, Cache],
+    progress: bool,
+) -> Plan:
+    """Writes nothing but the spool and the caches. Without a store it plans a new index."""
+
+    def compared(read: Iterable[tuple[Document, list[Section]]]) -> dict[str, Change]:
+        return {each.name: compare(each, sections, store, spool) for each, sections in read}
+
+    stored = store.documents() if store else []
+    listing, diff = _diff_folders(sources, stored, store)
+    changes = compared(_read_stale(listing, diff, sources.encoding))
+    for site, cache in caches.items():
+        from rag_dialog.knowledge.indexing.sites import read_site  # with its HTTP libraries
+
+        try:
+            crawl = site, cache, listing.rules, sources.encoding, progress
+            changes |= compared(read_site(*crawl, stored, store, diff))
+        except SiteError as error:
+            if len(sources.paths) + len(sources.sites) == 1:
+                raise
+            diff.failed[site.name] = error.cause
+    return _settle(diff, changes, {each.name: each for each in stored}, store, listing.rules)
+
+
+def _diff_folders(
+    sources: Sources, stored: Sequence[Document], store: Store | None
+) -> tuple[Listing, FileDiff]:
+    listing = sources.list_files(remembered := Rules.of(store))
+    diff = diff_files(listing, stored, store, sources.encoding)
+    # Only now is it known whose options a source that has moved takes with it.
+    if (rules := sources.rules(remembered.moved(diff.moves))).options != listing.rules.options:
+        listing = list_files(sources.paths, rules)
+        diff = diff_files(listing, stored, store, sources.encoding)
+    return listing, diff
+
+
+def _settle(
+    diff: FileDiff,
+    changes: dict[str, Change],
+    stored: Mapping[str, Document],
+    store: Store | None,
+    rules: Rules,
+) -> Plan:
+    read = [change.document for change in changes.values() if change.document]
     unchanged = []
     for path, document in diff.present.items():
         old, change = stored.get(document.name), changes.get(document.name)
-        if path not in diff.stale:
-            unchanged.append(document)
-        elif old and old.revision != REVISION and old.digest == document.digest:
-            if change is None:  # what earlier readers made of a file that these refuse
-                diff.gone.append(old)
-            elif not change.dropped and not change.new_sections:
-                unchanged.append(document)
+        if old and path not in diff.stale:
+            unchanged.append(old._replace(path=document.path, source=document.source))
+        elif old and old.digest == document.digest:
+            if change is None and old.revision != REVISION:
+                diff.gone.append(old)  # what earlier readers made of a file that these refuse
+            elif change and change.document and not change.dropped and not change.new_sections:
+                unchanged.append(change.document)
                 del changes[document.name]
     report = SyncReport(
         added=[name for name in changes if name not in stored],
@@ -81,11 +130,12 @@ def make_plan(listing: Listing, store: Store | None, encoding: str | None, spool
         unchanged=[document.name for document in unchanged],
         skipped=diff.skipped,
         failed=diff.failed,
+        partial={document.name: list(document.losses) for document in read if document.losses},
     )
     for name in report.removed:
         changes[name] = Change(name, None, store.document_keys(name) if store else [])
     relocated = [document for document in unchanged if document != stored[document.name]]
-    return Plan(report, diff.moved + relocated, _group(changes, diff))
+    return Plan(report, diff.moved + relocated, _group(changes, diff), rules)
 
 
 def _read_stale(
@@ -101,11 +151,10 @@ def _read_stale(
             document = diff.present[found.path]
             try:
                 content = read()  # it may have changed again since it was compared
-                sections = in_parts(read_sections(content, document.name, document.encoding))
+                document = document._replace(digest=digest_of(content))
+                yield read_document(document, content, diff.link_resolvers.get(found.path))
             except RagDialogError as error:
                 diff.failed[document.name] = str(error)
-            else:
-                yield document._replace(digest=digest_of(content)), sections
 
 
 def compare(

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from threading import Event
 
 from rag_dialog.errors import RagDialogError, UnavailableError
 from rag_dialog.knowledge.entries import Entry, PlacedSection
@@ -27,11 +28,17 @@ class DuplicateError(RagDialogError):
     pass
 
 
+class StoppedError(Exception):
+    """The sync was told to stop. What it has committed stays."""
+
+
 class Spool:
-    def __init__(self, connection: sqlite3.Connection) -> None:
-        self._connection = connection
+    def __init__(self, connection: sqlite3.Connection, stop: Event | None) -> None:
+        """Every section passes through it, so it is where a sync heeds `stop`."""
+        self._connection, self._stop = connection, stop
 
     def claim(self, section_id: str, document: str) -> None:
+        self._heed_stop()
         try:
             self._connection.execute("INSERT INTO ids VALUES (?, ?)", (section_id, document))
         except sqlite3.IntegrityError:
@@ -48,6 +55,7 @@ class Spool:
         return map(read_placed, self._connection.execute(query, (document,)))
 
     def hold(self, entry: Entry) -> None:
+        self._heed_stop()
         marks = ", ".join(f":{column}" for column in ENTRY_COLUMNS.split(", "))
         row = entry_row(entry, None) | {"key": entry.key}
         self._connection.execute(f"INSERT INTO entries VALUES ({marks})", row)
@@ -58,14 +66,18 @@ class Spool:
             yield read_entry(row, dimensions)
         self._connection.execute("DELETE FROM entries")
 
+    def _heed_stop(self) -> None:
+        if self._stop and self._stop.is_set():
+            raise StoppedError
+
 
 @contextmanager
-def spooling() -> Iterator[Spool]:
+def spooling(stop: Event | None = None) -> Iterator[Spool]:
     """In a temporary database, which the system removes even after a kill."""
     try:
         with closing(sqlite3.connect("")) as connection:
             connection.executescript(_SCHEMA)
-            yield Spool(connection)
+            yield Spool(connection, stop)
     except sqlite3.Error as error:
         raise UnavailableError(
             f"Cannot write a temporary file: {error}. Check the free disk space."

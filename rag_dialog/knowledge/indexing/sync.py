@@ -1,32 +1,45 @@
-"""Brings an index into line with files on disk."""
+"""Brings an index into line with files and websites."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import ExitStack, closing, suppress
+from threading import Event
 
+from rag_dialog.errors import RagDialogError
 from rag_dialog.knowledge.entries import Entry
 from rag_dialog.knowledge.indexing.embedding import Embedder
-from rag_dialog.knowledge.indexing.files import Listing
 from rag_dialog.knowledge.indexing.moves import note_places
+from rag_dialog.knowledge.indexing.options import Rules
 from rag_dialog.knowledge.indexing.pending_vectors import pending_vectors
 from rag_dialog.knowledge.indexing.plan import Change, SyncReport, make_plan
+from rag_dialog.knowledge.indexing.sources import Sources
 from rag_dialog.knowledge.indexing.spool import Spool, spooling
 from rag_dialog.knowledge.stores.store import Store
+from rag_dialog.knowledge.website.cache import Cache
+from rag_dialog.knowledge.website.urls import Site
 from rag_dialog.models.encoder import Encoder
 from rag_dialog.progress import counting
 
 
-def preview(listing: Listing, store: Store | None, encoding: str | None) -> SyncReport:
-    """What `sync_files` would do. It needs no encoder, and no index."""
-    with spooling() as spool:
-        return make_plan(listing, store, encoding, spool).report
+def preview(sources: Sources, store: Store | None, progress: bool = False) -> SyncReport:
+    """What `sync_sources` would do. It needs no encoder, and no index."""
+    with spooling() as spool, ExitStack() as stack:
+        return make_plan(sources, store, spool, _caches(sources, store, stack), progress).report
 
 
-def sync_files(
-    listing: Listing, store: Store, encoder: Encoder, encoding: str | None, progress: bool
+def sync_sources(
+    sources: Sources, store: Store, encoder: Encoder, progress: bool, stop: Event | None = None
 ) -> SyncReport:
     """Everything is read and checked before anything is written."""
-    with store.indexing(), spooling() as spool:
-        plan = make_plan(listing, store, encoding, spool)
-        note_places(listing.sources, store)
+    with store.indexing(), spooling(stop) as spool, ExitStack() as stack:
+        caches = _caches(sources, store, stack)
+        plan = make_plan(sources, store, spool, caches, progress)
+        note_places(sources.roots, store)
+        if plan.rules.options != Rules.of(store).options:
+            with store.writing() as writes:
+                plan.rules.save(writes)
+        for cache in caches.values():
+            with suppress(RagDialogError):  # the index may be read-only
+                cache.save(store)
         if plan.relocated:
             with store.writing() as writes:
                 for document in plan.relocated:
@@ -35,6 +48,10 @@ def sync_files(
             plan.report.embedded = carry_out(plan.transactions, spool, store, encoder, progress)
         store.save_derived(finished=True)
     return plan.report
+
+
+def _caches(sources: Sources, store: Store | None, stack: ExitStack) -> dict[Site, Cache]:
+    return {site: stack.enter_context(closing(Cache(site.start, store))) for site in sources.sites}
 
 
 def carry_out(

@@ -1,18 +1,17 @@
 """Documents that come as bytes, and belong to no file."""
 
-from collections.abc import Collection
 from pathlib import Path
 
 from rag_dialog.errors import ConflictError, MissingError, RagDialogError, UsageError
 from rag_dialog.knowledge.indexing.diff import digest_of
-from rag_dialog.knowledge.indexing.long_sections import in_parts
 from rag_dialog.knowledge.indexing.plan import compare
+from rag_dialog.knowledge.indexing.reading import read_document
 from rag_dialog.knowledge.indexing.spool import DuplicateError, duplicate, spooling
 from rag_dialog.knowledge.indexing.sync import carry_out
-from rag_dialog.knowledge.readers import read_sections
 from rag_dialog.knowledge.sections import Section
 from rag_dialog.knowledge.stores.store import Store
 from rag_dialog.knowledge.stores.writes import Document
+from rag_dialog.knowledge.website.urls import is_web
 from rag_dialog.models.encoder import Encoder
 from rag_dialog.textfiles import check_encoding
 
@@ -22,14 +21,13 @@ MOST_LINES = 2_000_000
 
 
 class Uploads:
-    def __init__(self, store: Store, encoder: Encoder, synced: Collection[Path]) -> None:
-        """Documents under `synced` are left alone, since the next start would undo any change."""
-        self._store, self._encoder, self._synced = store, encoder, synced
+    def __init__(self, store: Store, encoder: Encoder) -> None:
+        """Documents of the synced sources are left alone, since a sync would undo any change."""
+        self._store, self._encoder = store, encoder
 
     def put(self, name: str, content: bytes, encoding: str | None) -> bool:
         """Adds or replaces a document in one transaction, and says whether it is new."""
-        sections, store = _read(name, content, encoding), self._store
-        document = Document(name, "", "", digest_of(content), encoding)
+        (document, sections), store = _read(name, content, encoding), self._store
         with store.indexing(), spooling() as spool:
             new = not self._holds(name)
             try:
@@ -51,7 +49,7 @@ class Uploads:
 
     def _holds(self, name: str) -> bool:
         held = self._store.document(name)
-        if held and any(_comes_from(held, source) for source in self._synced):
+        if held and any(_comes_from(held, source) for source in list(self._store.synced)):
             raise ConflictError(
                 f"'{name}' is read from its file each time that the bot starts, which would undo "
                 "this. Change or remove that file, or serve the index alone with --index."
@@ -59,8 +57,10 @@ class Uploads:
         return held is not None
 
 
-def _comes_from(document: Document, source: Path) -> bool:
+def _comes_from(document: Document, source: str | Path) -> bool:
     """The replica that started last may have the same source at another path."""
+    if isinstance(source, str) or is_web(document.path):
+        return document.source == source
     path = Path(document.path)
     return path.is_relative_to(source) or (
         Path(document.source).name == source.name
@@ -68,7 +68,7 @@ def _comes_from(document: Document, source: Path) -> bool:
     )
 
 
-def _read(name: str, content: bytes, encoding: str | None) -> list[Section]:
+def _read(name: str, content: bytes, encoding: str | None) -> tuple[Document, list[Section]]:
     steps = {step.strip() for step in name.split("/")}
     if (
         len(name) > LONGEST_NAME
@@ -87,9 +87,10 @@ def _read(name: str, content: bytes, encoding: str | None) -> list[Section]:
     if encoding is not None:
         check_encoding(encoding)
     try:
-        sections = in_parts(read_sections(content, name, encoding))
+        document = Document(name, "", "", digest_of(content), encoding)
+        document, sections = read_document(document, content)
     except RagDialogError as error:
         raise UsageError(f"Cannot read {name}: {error}.") from error
     if not sections:
         raise UsageError(f"There is no text in {name}.")
-    return sections
+    return document, sections

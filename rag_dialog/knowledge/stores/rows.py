@@ -20,7 +20,7 @@ ENTRY_COLUMNS = f"{PLACED_COLUMNS}, language, passages, terms, vectors, english_
 
 def placed_row(placed: PlacedSection) -> tuple[object, ...]:
     section = placed.section
-    details = {"pages": section.pages, "questions": section.questions, "metadata": section.metadata}
+    details = {name: getattr(section, name) for name in ("pages", "questions", "metadata", "url")}
     return (
         section.id,
         section.document,
@@ -43,6 +43,7 @@ def read_placed(row: Sequence[Any]) -> PlacedSection:
         tuple(more.get("pages", ())),
         tuple(more.get("questions", ())),
         more.get("metadata", {}),
+        url=more.get("url", ""),
     )
     return PlacedSection(section, position, depth)
 

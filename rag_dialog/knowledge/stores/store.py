@@ -15,7 +15,7 @@ from rag_dialog.knowledge.entries import Entry, PlacedSection
 from rag_dialog.knowledge.filters import Filter
 from rag_dialog.knowledge.sections import Section
 from rag_dialog.knowledge.stores.rows import ENTRY_COLUMNS, PLACED_COLUMNS, read_entry, read_placed
-from rag_dialog.knowledge.stores.writes import Document, Writes
+from rag_dialog.knowledge.stores.writes import DOCUMENT_DETAILS, SYNC_STATE, Document, Writes
 from rag_dialog.knowledge.view import View
 from rag_dialog.sql.database import Database
 
@@ -39,6 +39,8 @@ class Store(ABC):
         """`location` tells it from any other, and `folder` takes the work that is unfinished."""
         self.database, self.location, self.name, self.folder = database, location, name, folder
         self.clock: Callable[[], float] = time.time
+        self.synced: dict[str | Path, str | None] = {}
+        """The paths and URLs that this process has synced into it, each with its encoding."""
         settings = self.settings()
         try:
             self.encoder_name, self.signature = settings["encoder"], settings["probe"]
@@ -86,7 +88,13 @@ class Store(ABC):
             self._end_writes(writes)
 
     def settings(self) -> dict[str, str]:
-        return dict(self.database.rows("SELECT * FROM settings"))
+        """Without those that only indexing reads."""
+        query = "SELECT * FROM settings WHERE name NOT LIKE ?"
+        return dict(self.database.rows(query, f"{SYNC_STATE}%"))
+
+    def setting_names(self, prefix: str) -> list[str]:
+        query = "SELECT name FROM settings WHERE name LIKE ?"
+        return [name for (name,) in self.database.rows(query, f"{prefix}%")]
 
     def setting(self, name: str) -> str | None:
         rows = self.database.rows("SELECT value FROM settings WHERE name = ?", name)
@@ -94,11 +102,13 @@ class Store(ABC):
 
     def documents(self) -> list[Document]:
         rows = self.database.rows("SELECT * FROM documents ORDER BY name")
-        return [Document.from_row(row) for row in rows]
+        query = "SELECT * FROM settings WHERE name LIKE ?"
+        details = dict(self.database.rows(query, f"{DOCUMENT_DETAILS}%"))
+        return [Document.from_row(row, details.get(DOCUMENT_DETAILS + row[0])) for row in rows]
 
     def document(self, name: str) -> Document | None:
         rows = self.database.rows("SELECT * FROM documents WHERE name = ?", name)
-        return Document.from_row(rows[0]) if rows else None
+        return Document.from_row(rows[0], self.setting(DOCUMENT_DETAILS + name)) if rows else None
 
     def sizes(self) -> dict[str, tuple[int, int]]:
         """The numbers of sections and of passages, by document. Expired records do not count."""

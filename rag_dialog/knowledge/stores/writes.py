@@ -1,5 +1,6 @@
 """The changes that one transaction makes to a store."""
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from secrets import randbits
 from typing import Any, NamedTuple
@@ -16,23 +17,35 @@ from rag_dialog.sql.database import Database
 KEPT_CHANGES = 250_000
 """A process that falls further behind loads the derived indexes again."""
 
+SYNC_STATE = "sync: "
+"""Leads the names of the settings that only indexing reads. There can be one for each document."""
+DOCUMENT_DETAILS = f"{SYNC_STATE}document "
+
 
 class Document(NamedTuple):
     name: str
     path: str
-    """A member of a zip archive has the archive as its folder."""
+    """A member of a zip archive has the archive as its folder. A site's page has its URL."""
     source: str
-    """The file or folder that `sync` was given. An upload has neither this nor a path."""
+    """The file, folder or URL that `sync` was given. An upload has neither this nor a path."""
     digest: str
     encoding: str | None = None
     revision: int = REVISION
     """That of the readers that read it. It shares the digest's column."""
+    url: str = ""
+    """Where people can read it."""
+    losses: tuple[str, ...] = ()
+    """What its reader left out."""
+    lacked_ocr: bool = False
+    """Whether it has losses, and was read without the `ocr` extra."""
 
     @classmethod
-    def from_row(cls, row: Sequence[Any]) -> "Document":
+    def from_row(cls, row: Sequence[Any], details: str | None) -> "Document":
         name, path, source, stamp, encoding = row
         digest, _, revision = stamp.partition(" ")
-        return cls(name, path, source, digest, encoding, int(revision or 0))
+        more = json.loads(details or "{}")
+        document = cls(name, path, source, digest, encoding, int(revision or 0), **more)
+        return document._replace(losses=tuple(document.losses))
 
 
 class Position(NamedTuple):
@@ -70,10 +83,16 @@ class Writes:
             "SET (path, source, digest, encoding) = (?, ?, ?, ?)",
             *(document.name, *values, *values),
         )
+        details = {name: getattr(document, name) for name in ("url", "losses", "lacked_ocr")}
+        if any(details.values()):
+            self.save_settings({DOCUMENT_DETAILS + document.name: json.dumps(details)})
+        else:
+            self.drop_setting(DOCUMENT_DETAILS + document.name)
 
     def remove_document(self, name: str) -> None:
         self._drop_where("document = ?", name)
         self._execute("DELETE FROM documents WHERE name = ?", name)
+        self.drop_setting(DOCUMENT_DETAILS + name)
 
     def save_settings(self, settings: Mapping[str, str]) -> None:
         self._database.many(
@@ -82,9 +101,15 @@ class Writes:
             settings.items(),
         )
 
+    def drop_setting(self, name: str) -> None:
+        self._execute("DELETE FROM settings WHERE name = ?", name)
+
+    def drop_settings(self, prefix: str) -> None:
+        self._execute("DELETE FROM settings WHERE name LIKE ?", f"{prefix}%")
+
     def start_afresh(self, settings: Mapping[str, str]) -> None:
-        """Replaces all the settings, and keeps anything that was derived from following the log."""
-        self._execute("DELETE FROM settings")
+        """Replaces all but the sync's settings. Nothing that was derived can follow the log."""
+        self._execute("DELETE FROM settings WHERE name NOT LIKE ?", f"{SYNC_STATE}%")
         self.save_settings(settings)
         self._execute("UPDATE changes SET token = ?", randbits(63))
 

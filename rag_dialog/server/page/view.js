@@ -4,6 +4,8 @@ import { say, translate } from "./texts.js";
 
 export const find = (id) => document.getElementById(id);
 
+const NEW_TAB = { target: "_blank", rel: "noopener noreferrer" };
+
 function make(tag, className, ...children) {
   const element = document.createElement(tag);
   element.className = className;
@@ -70,6 +72,7 @@ export function finishReply(article, turn, choose, rate) {
   const { reply } = turn;
   const words = make("div", turn.html ? "words" : "words plain", reply.text);
   if (turn.html) words.innerHTML = turn.html;
+  for (const each of words.querySelectorAll("a")) Object.assign(each, NEW_TAB);
   const options = reply.options.map((label) => button(label, () => choose(label)));
   const sources = reply.sources.map((source) => button(titleOf(source), () => showPassage(source)));
   const rated = turn.number && reply.status !== "scripted";
@@ -101,7 +104,9 @@ const titleOf = (source) => source.headings.slice(-2).join(" › ") || source.id
 function showPassage(source) {
   const pages = source.pages.length ? `, ${say("pages", { pages: source.pages.join(", ") })}` : "";
   find("passage-title").textContent = source.headings.join(" › ") || source.id;
-  find("passage-place").textContent = source.document + pages;
+  const place = source.document + pages;
+  const link = /^https?:\/\//i.test(source.url ?? "") && Object.assign(make("a", "", place), NEW_TAB, { href: source.url });
+  find("passage-place").replaceChildren(link || place);
   find("passage-text").textContent = source.text;
   find("passage").showModal();
 }

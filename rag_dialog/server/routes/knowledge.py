@@ -22,7 +22,7 @@ _BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "b
 def make_router(service: Service) -> APIRouter:
     router = APIRouter(prefix="/v1", tags=["knowledge"])
     bot, kb, run = service._bot, service._bot.kb, service._workers.run
-    uploads = Uploads(kb._store, kb._encoder, kb._synced)
+    uploads = Uploads(kb._store, kb._encoder)
 
     async def needs_a_base() -> None:
         if not bot._has_base:
@@ -35,12 +35,16 @@ def make_router(service: Service) -> APIRouter:
         """The best sections, with no history and no gate."""
         return await run(lambda: bot._search(body.query, body.k, body.where))
 
-    @router.get("/documents", dependencies=admin)
+    @router.get("/documents", dependencies=admin, response_model_exclude_defaults=True)
     async def list_documents() -> list[bodies.Document]:
         def work() -> list[bodies.Document]:
-            sizes = {each.name: (0, 0) for each in kb._store.documents()} | kb._store.sizes()
+            losses = {each.name: list(each.losses) for each in kb._store.documents()}
+            sizes = dict.fromkeys(losses, (0, 0)) | kb._store.sizes()
             sizes.pop(RECORDS, None)
-            return [bodies.Document(name=n, sections=s, passages=p) for n, (s, p) in sizes.items()]
+            return [
+                bodies.Document(name=n, sections=s, passages=p, partial=losses.get(n, []))
+                for n, (s, p) in sizes.items()
+            ]
 
         return await run(work)
 

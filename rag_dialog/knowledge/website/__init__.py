@@ -1,0 +1,1 @@
+"""Crawls a website for the documents under one URL."""
