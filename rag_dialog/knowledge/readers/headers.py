@@ -178,7 +178,8 @@ def _is_stacked(upper: Line, lower: Line, rest: Sequence[Line]) -> bool:
         recurs = share(any(lower.text(at) == row.text(at) for row in rows) for at in fresh) > 0.3
         twice = len(_repeated(lower)) > 1 and not recurs
         return named or twice or _is_marked(lower, rows) or (indented and not recurs)
-    if share(_UNIT.fullmatch(cell.text) for cell in cells[not indented :]) > 0.6:
+    units = [cell.text for cell in cells[not indented :] if cell.text.strip("-–—/")]
+    if share(map(_UNIT.fullmatch, units)) > 0.6:
         return bool(over_figures)
     translated = all(upper.text(at).isascii() != lower.text(at).isascii() for at in fresh)
     translated &= not any(map(is_datum, cells))

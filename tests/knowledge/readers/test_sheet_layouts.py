@@ -146,6 +146,11 @@ LAYOUTS = {
         "",
         "file > Nut :: Part=Nut; Mass kg=2; Length mm=30",
     ),
+    "units and a dash for none": (
+        "Part|Cost|Count / |$|- / Bolt|1|20 / Nut|2|30",
+        "",
+        "file > Nut :: Part=Nut; Cost $=2; Count -=30",
+    ),
     "words in a first row of prices": (
         "Item|Price|Stock / Tea|free|plenty / Milk|3|6 / Jam|4|7 / Bun|5|1",
         "",
