@@ -1,117 +1,149 @@
 """Reads a PDF into sections that know their pages."""
 
 import logging
-import re
-from bisect import bisect_left
-from collections import defaultdict
+import threading
+from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import replace
-from itertools import accumulate, groupby
+from typing import Any
+
+import pypdfium2
+from pypdfium2 import raw
 
 from rag_dialog.errors import RagDialogError
+from rag_dialog.knowledge.readers import ocr
 from rag_dialog.knowledge.readers.common import warn
-from rag_dialog.knowledge.readers.outline import TITLE, Block, build_sections, infer_headings
-from rag_dialog.knowledge.readers.pdf_lines import Bookmark, Line, extract
-from rag_dialog.knowledge.readers.pdf_margins import without_margins
-from rag_dialog.knowledge.readers.pdf_paragraphs import Paragraphs
+from rag_dialog.knowledge.readers.layout.blocks import read_pages
+from rag_dialog.knowledge.readers.layout.headings import Bookmark
+from rag_dialog.knowledge.readers.layout.page import Page, Rule
+from rag_dialog.knowledge.readers.outline import build_sections
+from rag_dialog.knowledge.readers.pdf_characters import LOOK_ALIKES
+from rag_dialog.knowledge.readers.pdf_pages import Extracted, extract
 from rag_dialog.knowledge.sections import Section
 
 logger = logging.getLogger(__name__)
 
-_MOST_LINES_IN_A_HEADING = 3
-_NUMBERING = re.compile(r"^[\d.]+")
-_CONTENTS_ENTRY = re.compile(r"([^.…]{1,200}+(?:\.[^.…]{1,200}+){,4})[.…]{4,}+ ?\d+")
+MOST_PAGES = 10_000
+
+_PDFIUM = threading.Lock()  # it is not thread-safe, even for separate documents
+_LEAST_PICTURED = 40  # characters. Fewer are a drawing's labels
 
 
 def read(content: bytes, document: str, encoding: str | None) -> list[Section]:
-    contents = extract(content)
-    pages = without_margins(contents.pages)
-    if not any(pages) and not contents.pictured:
-        pages = contents.pages  # text that only looked like a running header
-    if not any(pages):
-        raise RagDialogError("it has no readable text, as in a scan; run OCR on it first")
-    scans = [number for number in contents.pictured if not pages[number - 1]]
-    warn(
-        logger, document, "left out pages with no readable text, such as scans that need OCR", scans
-    )
-
-    entries = _contents_entries(pages)
-    pages = [[line for line in page if line not in entries] for page in pages]
-    paragraphs = Paragraphs([line for page in pages for line in page])
-    blocks: list[Block] = []
-    for _, run in groupby(_with_bookmarks(pages, contents.bookmarks), type):
-        parts = list(run)
-        blocks += (part for part in parts if isinstance(part, Block))
-        blocks += paragraphs.blocks([part for part in parts if isinstance(part, Line)])
-    return build_sections(infer_headings(_keep_empty_headings(_with_title(blocks))), document)
-
-
-def _key(text: str) -> str:
-    """A heading and its bookmark may differ in spacing, case and numbering."""
-    squeezed = "".join(text.casefold().split())
-    return _NUMBERING.sub("", squeezed) or squeezed
-
-
-def _contents_entries(pages: list[list[Line]]) -> set[Line]:
-    """Lines of dots that lead to a number, and whose words stand alone elsewhere: not prices."""
-    lines = [line for page in pages for line in page]
-    known = {_key(line.text) for line in lines}
-    entries = ((line, _CONTENTS_ENTRY.fullmatch(line.text)) for line in lines)
-    return {line for line, entry in entries if entry and _key(entry[1]) in known}
+    with _PDFIUM, closing(_open(content)) as pdf:
+        found = {number: _extracted(pdf, number) for number in range(1, len(pdf) + 1)}
+        extracted = {number: each for number, each in found.items() if each}
+        bookmarks = list(_bookmarks(pdf, extracted))
+        scans = [number for number, each in extracted.items() if each.scanned]
+        pictured = [n for n, each in extracted.items() if each.unread and not each.scanned]
+        pages = {number: each.page for number, each in extracted.items()}
+        if ocr.is_available():
+            pages |= {number: _with_ocr(pdf, extracted[number]) for number in scans + pictured}
+    blocks = read_pages([pages.get(n, Page(n, 1, 1)) for n in found], bookmarks)
+    bare = [number for number in scans if not pages[number].lines]
+    stamps = {line.text for page in pages.values() for line in page.lines}  # a scanner's, say
+    if scans and len(stamps) <= (len(scans) > 1) and not ocr.is_available():
+        raise ocr.OcrMissingError("a scan")
+    if not blocks:
+        raise RagDialogError("it has no text that can be read; export or scan it again")
+    if ocr.is_available():
+        warn(logger, document, "found no text that can be read on pages", bare)
+    else:
+        warn(logger, document, f"left out scanned pages, which need {ocr.EXTRA}", scans)
+        warn(
+            logger, document, f"left out pictures, whose text needs {ocr.EXTRA}, on pages", pictured
+        )
+    warn(logger, document, "left out damaged pages", sorted(found.keys() - extracted.keys()))
+    return build_sections(blocks, document)
 
 
-def _with_bookmarks(pages: list[list[Line]], bookmarks: list[Bookmark]) -> list[Line | Block]:
-    """The lines, with a heading in place of those that a bookmark names."""
-    by_page = defaultdict(list)
-    for bookmark in bookmarks:
-        by_page[bookmark.page].append(bookmark)
-    parts: list[Line | Block] = []
-    matched = 0
-    for number, lines in enumerate(pages, start=1):
-        headings, taken = _place(lines, by_page[number])
-        matched += sum(bool(block.size) for blocks in headings.values() for block in blocks)
-        for at in range(len(lines) + 1):
-            parts += headings.get(at, [])
-            parts += [] if at in taken else lines[at : at + 1]
-    # Bookmarks such as "Page 1" or "Scan 003" say nothing of the structure.
-    return parts if matched * 2 >= len(bookmarks) else [line for page in pages for line in page]
+def _open(content: bytes) -> Any:
+    try:
+        pdf = pypdfium2.PdfDocument(content)
+    except pypdfium2.PdfiumError as error:
+        if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
+            raise RagDialogError(
+                "it is protected by a password; save a copy without one"
+            ) from error
+        raise RagDialogError("it is damaged or is not a PDF; export it again") from error
+    fault = f"it has over the limit of {MOST_PAGES:,} pages; split it" * (len(pdf) > MOST_PAGES)
+    if pdf.get_formtype() == raw.FORMTYPE_XFA_FULL:
+        fault = "it is a form that only Adobe Reader shows; print it to a PDF there"
+    if fault:
+        pdf.close()
+        raise RagDialogError(fault)
+    if pdf.get_formtype() == raw.FORMTYPE_ACRO_FORM:
+        pdf.init_forms()
+    return pdf
 
 
-def _place(lines: list[Line], bookmarks: list[Bookmark]) -> tuple[dict[int, list[Block]], set[int]]:
-    """The headings that go before each line, and the lines that they replace."""
-    spans = defaultdict(list)
-    for start in range(len(lines) if bookmarks else 0):
-        for stop in range(start + 1, min(start + _MOST_LINES_IN_A_HEADING, len(lines)) + 1):
-            spans[_key("".join(line.text for line in lines[start:stop]))].append(range(start, stop))
-    reached = list(accumulate((line.baseline for line in lines), max))
-    headings = defaultdict(list)
-    taken: set[int] = set()
-    for bookmark in bookmarks:
-        heading = Block(bookmark.title, bookmark.level, pages=(bookmark.page,))
-        free = [span for span in spans[_key(bookmark.title)] if taken.isdisjoint(span)]
-        if free:
-            span = min(free, key=lambda span: abs(lines[span[0]].baseline - bookmark.position))
-            taken.update(span)
-            headings[span[0]].append(replace(heading, size=lines[span[0]].size))
-        else:
-            headings[bisect_left(reached, bookmark.position)].append(heading)
-    return headings, taken
+def _extracted(pdf: Any, number: int) -> Extracted | None:
+    try:
+        return extract(pdf, number)
+    except pypdfium2.PdfiumError:
+        return None
 
 
-def _with_title(blocks: list[Block]) -> list[Block]:
-    """A document's title has no bookmark, but comes first and is set largest."""
-    sizes = [block.size for block in blocks if block.level]
-    first = blocks[0]
-    if sizes and first.level is None and first.size > max(sizes) and len(first.text) < 200:
-        return [replace(first, level=TITLE), *blocks[1:]]
-    return blocks
+def _with_ocr(pdf: Any, extracted: Extracted) -> Page:
+    """It reads the page as it is shown, so nothing that is covered comes back."""
+    own, angle = extracted.page, extracted.angle
+    scale = min(ocr.PIXELS_A_POINT, ocr.LONGEST_SIDE / max(own.width, own.height))
+    with closing(pdf[own.number - 1]) as page:
+        page.set_rotation(angle)
+        with closing(page.render(scale, may_draw_forms=False)) as bitmap:
+            pixels = bitmap.to_numpy()[..., :3].copy()
+    if extracted.scanned:
+        seen = ocr.read_page(pixels, own.number, scale)
+        return (
+            seen
+            if sum(len(e.text) for e in seen.lines) > sum(len(e.text) for e in own.lines)
+            else own
+        )
+    for box in extracted.unread:
+        left, top, right, bottom = (max(round(edge * scale), 0) for edge in box)
+        seen = ocr.read_page(pixels[top:bottom, left:right], own.number, scale, upright=True)
+        if sum(len(line.text) for line in seen.lines) >= _LEAST_PICTURED:
+            own = _inset(own, seen, left / scale, top / scale)
+    return own
 
 
-def _keep_empty_headings(blocks: list[Block]) -> list[Block]:
-    """A bookmark may point at a line of the body, which must not vanish for lack of a sequel."""
-    kept = []
-    for block, following in zip(blocks, [*blocks[1:], Block("", TITLE)], strict=True):
-        kept.append(block)
-        closed = following.level is not None and following.level <= (block.level or 0)
-        if block.level and block.size and closed:
-            kept.append(replace(block, level=None))
-    return kept
+def _inset(page: Page, picture: Page, x: float, y: float) -> Page:
+    """A picture's text is never larger than the page's, lest it pass for a heading."""
+    before = max((line.order for line in page.lines if line.baseline < y), default=-1)
+    sizes = sorted(line.size for line in page.lines) or [10]
+    later = [
+        replace(e, order=e.order + len(picture.lines) * (e.order > before)) for e in page.lines
+    ]
+    lines = [
+        replace(
+            line,
+            left=line.left + x,
+            right=line.right + x,
+            baseline=line.baseline + y,
+            size=min(line.size, sizes[len(sizes) // 2]),
+            order=before + 1 + line.order,
+        )
+        for line in picture.lines
+    ]
+    across = [Rule(r.at + y, r.start + x, r.end + x) for r in picture.across]
+    down = [Rule(r.at + x, r.start + y, r.end + y) for r in picture.down]
+    return replace(page, lines=later + lines, across=page.across + across, down=page.down + down)
+
+
+def _bookmarks(pdf: Any, pages: dict[int, Extracted]) -> Iterator[Bookmark]:
+    for bookmark in pdf.get_toc():
+        target = bookmark.get_dest()
+        index = target.get_index() if target else None
+        if index is None or (page := pages.get(index + 1)) is None:
+            continue
+        try:
+            title = bookmark.get_title().translate(LOOK_ALIKES).strip()
+        except UnicodeError:
+            continue
+        if (squeezed := "".join(title.split())) in page.written and squeezed not in page.shown:
+            continue  # it would give away what is covered
+        mode, place = target.get_view()
+        height = place[1] if mode == raw.PDFDEST_VIEW_XYZ and len(place) > 1 else None
+        yield Bookmark(
+            title, bookmark.level + 1, index + 1, page.page.height - height if height else 0
+        )

@@ -26,6 +26,9 @@ class Drawn(NamedTuple):
     box: tuple[float, float, float, float]
     clipped: bool
     """Whether it is text that lies wholly outside its clipping path."""
+    matrix: Any
+    opacity: float
+    """Both are those of the forms that it is in."""
 
 
 def address(handle: Any) -> int:
@@ -95,7 +98,7 @@ class Picture(NamedTuple):
         return self.pixels[top:bottom, left:right]
 
 
-def _drawn(handles: Iterable[Any], matrix: Any) -> Iterator[Drawn]:
+def _drawn(handles: Iterable[Any], matrix: Any, opacity: float = 1) -> Iterator[Drawn]:
     edges, own = [ctypes.c_float() for _ in range(4)], raw.FS_MATRIX()
     for handle in handles:
         kind = raw.FPDFPageObj_GetType(handle)
@@ -103,11 +106,13 @@ def _drawn(handles: Iterable[Any], matrix: Any) -> Iterator[Drawn]:
             raw.FPDFPageObj_GetMatrix(handle, own)
             count = raw.FPDFFormObj_CountObjects(handle)
             inside = (raw.FPDFFormObj_GetObject(handle, at) for at in range(count))
-            yield from _drawn(inside, pypdfium2.PdfMatrix.from_raw(own).multiply(matrix))
+            raw.FPDFPageObj_GetFillColor(handle, *(colour := [ctypes.c_uint(255) for _ in "rgba"]))
+            within = pypdfium2.PdfMatrix.from_raw(own).multiply(matrix)
+            yield from _drawn(inside, within, opacity * colour[3].value / 255)
         elif raw.FPDFPageObj_GetBounds(handle, *edges):
             box = [edge.value for edge in edges]
             clipped = kind == raw.FPDF_PAGEOBJ_TEXT and _is_clipped(handle, *box)
-            yield Drawn(handle, kind, matrix.on_rect(*box), clipped)
+            yield Drawn(handle, kind, matrix.on_rect(*box), clipped, matrix, opacity)
 
 
 def _is_clipped(handle: Any, left: float, bottom: float, right: float, top: float) -> bool:

@@ -26,12 +26,12 @@ _ICONS = (raw.FPDF_ANNOT_TEXT, raw.FPDF_ANNOT_POPUP, raw.FPDF_ANNOT_FILEATTACHME
 _UNPAINTED = (raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP)
 
 
-def mask_hidden(page: Any, text: Any, characters: str) -> str:
+def mask_hidden(page: Any, canvas: Canvas, text: Any, characters: str) -> str:
     """The characters, with a block or a blank in place of each that a reader would not see."""
     places = [at for at, each in enumerate(characters) if not each.isspace()]
     if not places:
         return characters
-    seen = _Page(page, text, places, characters)
+    seen = _Page(page, canvas, text, places, characters)
     hidden, blacked = seen.hidden()
     masked = list(characters)
     for mask, stand_in in ((seen.struck(), DROPPED), (hidden, " "), (blacked, REDACTED[0])):
@@ -43,10 +43,12 @@ def mask_hidden(page: Any, text: Any, characters: str) -> str:
 class _Page:
     """Its arrays have a row for each character."""
 
-    def __init__(self, page: Any, text: Any, places: list[int], characters: str) -> None:
+    def __init__(
+        self, page: Any, canvas: Canvas, text: Any, places: list[int], characters: str
+    ) -> None:
         self._places, self._characters = places, characters
         self._notes = list(_annotations(page))
-        self._canvas = canvas = Canvas(page)
+        self._canvas = canvas
         order = {address(each.handle): at for at, each in enumerate(canvas.objects)}
         owners = (address(raw.FPDFText_GetTextObject(text, at)) for at in places)
         self._owners = np.array([order.get(owner, -1) for owner in owners])
@@ -104,7 +106,7 @@ class _Page:
         left, bottom, right, _ = self._boxes.T
         height = self._sizes[:, 1]
         for at in self._shapes:
-            _, kind, (x0, y0, x1, y1), _ = self._canvas.objects[at]
+            _, kind, (x0, y0, x1, y1), *_ = self._canvas.objects[at]
             if kind != raw.FPDF_PAGEOBJ_PATH or x1 - x0 < 2 * (y1 - y0):
                 continue
             level = abs((y0 + y1) / 2 - bottom - 0.47 * height) < 0.17 * height
@@ -173,8 +175,10 @@ class _Page:
         on_page = self._within(np.array(self._canvas.box))
         ink = self._canvas.paint(self._members, _CLEAR)
         for owner, members in self._members.items():
-            handle, _, box, clipped = self._canvas.objects[owner]
-            if clipped or not on_page[members].any() or 0 < self._sizes[members].max() < _SMALLEST:
+            handle, _, box, clipped, *_ = self._canvas.objects[owner]
+            tiny = 0 < self._sizes[members].max() < _SMALLEST  # a decimal point is, at any size
+            tiny = tiny and any(self._characters[self._places[at]].isalnum() for at in members)
+            if clipped or tiny or not on_page[members].any():
                 unprinted[members] = True
             elif not unpainted[members[0]] and not ink.patch(np.add(box, _MARGIN))[..., 3].any():
                 # A font that is neither embedded nor installed leaves no ink either.

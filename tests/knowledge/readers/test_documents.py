@@ -122,7 +122,7 @@ def test_a_pdf_with_no_headings_gives_paragraphs_by_page(pdf):
 
 def test_scanned_pages_are_reported(outline, pdf, caplog):
     assert outline(pdf(["Alpha"], None), "a.pdf") == [("", "Alpha")]
-    assert caplog.messages[0].endswith("OCR: 2")
+    assert caplog.messages[0].endswith("on pages: 2")
 
 
 def test_wrapped_chinese_is_joined_without_spaces(outline, tmp_path):

@@ -1,0 +1,163 @@
+"""Turns a document's pages into headings, paragraphs and tables."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+from statistics import median
+
+from rag_dialog.knowledge.readers.layout.columns import in_reading_order
+from rag_dialog.knowledge.readers.layout.headings import (
+    Bookmark,
+    key,
+    with_bookmarks,
+    with_headings,
+)
+from rag_dialog.knowledge.readers.layout.margins import without_margins
+from rag_dialog.knowledge.readers.layout.page import Line, Page, Part, Table, strips
+from rag_dialog.knowledge.readers.layout.paragraphs import Paragraphs, is_unfinished
+from rag_dialog.knowledge.readers.layout.rows import NUMBER
+from rag_dialog.knowledge.readers.outline import Block, table
+from rag_dialog.knowledge.readers.table_headers import count_header_rows
+
+_LEADER = re.compile(r"(?:[.…·] ?){5,}+")
+_MOST_LINES_OF_NOTES = 40
+
+
+def read_pages(pages: Sequence[Page], bookmarks: Sequence[Bookmark] = ()) -> list[Block]:
+    trimmed = without_margins(pages)
+    if any(page.lines for page in trimmed):  # or else it only looked like a running header
+        pages = trimmed
+    if not (lines := [line for page in pages for line in (*page.lines, *page.turned)]):
+        return []
+    if (body := _commonest(lines)).fixed:  # typewritten
+        pages = [replace(p, lines=[replace(e, fixed=False) for e in p.lines]) for p in pages]
+    arranged = [in_reading_order(page) for page in _without_contents(pages)]
+    parts = _with_tables_joined(_notes_later(with_bookmarks(arranged, bookmarks), body))
+    lines = [part for part in parts if isinstance(part, Line)]
+    paragraphs = Paragraphs(lines, body, median(page.width for page in pages))
+    blocks: list[tuple[Block, Line | None]] = []
+    for _, run in groupby(parts, lambda part: isinstance(part, Line)):
+        found = list(run)
+        blocks += paragraphs.blocks([part for part in found if isinstance(part, Line)])
+        blocks += ((b, None) for part in found if not isinstance(part, Line) for b in _blocks(part))
+    return with_headings(blocks, body)
+
+
+def _commonest(lines: Sequence[Line]) -> Line:
+    """One that is set as most of the text is."""
+    sizes, fonts = Counter[float](), Counter[tuple[str, bool, bool]]()
+    for line in lines:
+        sizes[line.size] += len(line.text) * (1 if line.fixed or line.ems < 15 else 4)
+        fonts[line.font, line.bold, line.fixed] += len(line.text) * (1 if line.fixed else 9)
+    font, bold, fixed = max(fonts, key=lambda each: fonts[each] * (1 if each[0] else 0.01))
+    return replace(lines[0], size=sizes.most_common(1)[0][0], font=font, bold=bold, fixed=fixed)
+
+
+def _without_contents(pages: Sequence[Page]) -> Iterator[Page]:
+    """Lines of dots that lead to a number, and whose words stand alone elsewhere: not prices."""
+    known = {
+        key(line.text) for page in pages for line in page.lines if not _LEADER.search(line.text)
+    }
+    for page in pages:
+        led = [line for line in page.lines if _LEADER.search(line.text)]
+        entries = [line for line in led if key(_LEADER.split(line.text)[0].strip()) in known | {""}]
+        listed = {round(line.baseline) for line in (led if len(entries) > len(led) / 3 else ())}
+        kept = (line for line in page.lines if round(line.baseline) not in listed)
+        yield replace(
+            page, lines=[replace(e, text=_LEADER.sub(" … ", e.text).strip()) for e in kept]
+        )
+
+
+def _is_small(part: Part | Block, body: Line) -> bool:
+    return isinstance(part, Line) and part.size < 0.93 * body.size
+
+
+def _notes_later(parts: Sequence[Part | Block], body: Line) -> Iterator[Part | Block]:
+    """Footnotes wait for the end of a sentence that goes over the page."""
+    waiting: list[Part | Block] = []
+    last: Part | Block | None = None
+    for part in parts:
+        unfinished = isinstance(last, Line) and is_unfinished(last)
+        if unfinished and _is_small(part, body) and len(waiting) < _MOST_LINES_OF_NOTES:
+            waiting.append(part)
+            continue
+        turns = isinstance(last, Line) and isinstance(part, Line) and part.top < last.top
+        begun = waiting and isinstance(last, Line) and last.page > getattr(waiting[0], "page", 0)
+        if not (unfinished and (turns or begun)):
+            yield from waiting
+            waiting = []
+        yield part
+        last = None if _is_small(part, body) else part
+    yield from waiting
+
+
+def _with_tables_joined(parts: Iterator[Part | Block]) -> list[Part | Block]:
+    """A table may go on in the next column or page, with or without its header."""
+    found: list[Part | Block] = []
+    for part in parts:
+        pair = [*found[-1:], part]
+        turned = isinstance(pair[0], Part) and isinstance(part, Part) and part.top < pair[0].top
+        if turned and any(isinstance(each, Table) for each in pair):
+            pair = [
+                _as_a_row(each)
+                if isinstance(each, Line) and each.pieces[2 - each.gapped :]
+                else each
+                for each in pair
+            ]
+        last, new = pair[0], pair[-1]
+        if (
+            found
+            and isinstance(last, Table)
+            and isinstance(new, Table)
+            and (rows := _sequel(last, new))
+        ):
+            columns = new.columns if len(new.columns) == len(last.columns) else last.columns
+            lines = last.lines + new.lines
+            found[-1] = replace(new, rows=last.rows + rows, lines=lines, columns=columns)
+        else:
+            found.append(part)
+    return found
+
+
+def _as_a_row(line: Line) -> Table:
+    """The break of a page may leave a table's header, or its last row, alone."""
+    cells, columns = [each.text for each in line.pieces], [(e.left, e.right) for e in line.pieces]
+    return Table([cells], columns, [*line.pieces], line.left, line.right, line.top, line.bottom)
+
+
+def _sequel(first: Table, second: Table) -> list[list[str]]:
+    """The rows that the second adds, if it is the same table."""
+    same = next((at for at, row in enumerate(second.rows) if first.rows[at : at + 1] != [row]), 0)
+    if same:
+        return second.rows[same:]
+    headed = (
+        first.lines[0].bold
+        and second.lines[0].bold
+        and not any(map(NUMBER.fullmatch, second.rows[0]))
+    )
+    moved = second.lines[0].page > first.lines[-1].page or second.top < first.top
+    if headed or not (moved or any(map(NUMBER.fullmatch, second.rows[0]))):
+        return []
+    if len(first.columns) == len(second.columns):
+        return second.rows
+    # A column may be empty all through the second.
+    places = [
+        [at for at, (start, end) in enumerate(first.columns) if left < end and start < right]
+        for left, right in second.columns
+    ]
+    if any(len(each) != 1 for each in places) or len({each[0] for each in places}) < len(places):
+        return []
+    cells = [dict(zip((each[0] for each in places), row, strict=True)) for row in second.rows]
+    return [[row.get(at, "") for at in range(len(first.columns))] for row in cells]
+
+
+def _blocks(part: Table | Block) -> list[Block]:
+    if isinstance(part, Block):
+        return [part]
+    pages = tuple(dict.fromkeys(line.page for line in part.lines))
+    top, *rest = strips(line for line in part.lines if line.page == pages[0])
+    headed = all(e.bold for e in top) and len(top) > 1 and not all(e.bold for r in rest for e in r)
+    count = max(count_header_rows(part.rows[:8]), 1) if headed else None
+    return [replace(block, pages=pages) for block in table(part.rows, count)]

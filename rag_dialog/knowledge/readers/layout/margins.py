@@ -1,0 +1,95 @@
+"""Drops running headers, footers and page numbers."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from rag_dialog.knowledge.readers.layout.page import Line, Page, baselines, joined
+from rag_dialog.knowledge.readers.outline import LARGER, body_size
+
+_MARGIN = 0.12
+_PAGE_NUMBER_MARGIN = 0.2
+_MOST_LINES_IN_A_MARGIN = 3
+_LEAST_SHARED = 12  # characters
+_PAGE_NUMBER = re.compile(
+    r"[-–— ]*(?:page |p\. ?|第 ?)?(?P<number>\d{1,4}|[ivx]{1,5})(?: ?页)?"
+    r"(?:[ ,，/]*(?:of|/|共) ?\d{1,4}(?: ?页)?)?[-–— ]*",
+    re.IGNORECASE,
+)
+_PAGE_WORD = re.compile(r"page|页|\d ?/ ?\d", re.IGNORECASE)
+
+
+def without_margins(pages: Sequence[Page]) -> list[Page]:
+    usual = body_size((line.text, line.size) for page in pages for line in page.lines)
+    outer = {joined(row): (page, row) for page in pages for row in _set_apart(page, usual)}
+    keys = {line: set(_keys(line, row, page, usual)) for line, (page, row) in outer.items()}
+    counts = Counter(key for own in keys.values() for key in own)
+    often, dropped = max(2, 0.4 * len(pages)), set[Line]()
+    for line, (page, row) in outer.items():
+        repeats = max(counts[key] for key in keys[line])
+        running = repeats >= often or (repeats >= 3 and (line.size < usual or len(pages) > 9))
+        if numbered := _PAGE_NUMBER.fullmatch(line.text):
+            if repeats > 1 or numbered["number"] == str(line.page) or not line.text.isdecimal():
+                dropped.add(line)
+        elif running and _depth(line, page) < _MARGIN and not _heads_a_table(row, page):
+            repeated = line.page > 1 and counts[_place(line), line.text] > 1
+            dropped.update([line] if line.size <= usual * LARGER or repeated else [])
+    # A short chapter's header stands where the others' do.
+    places: dict[object, list[bool]] = defaultdict(list)
+    for line in outer:
+        places[_place(line), line.size].append(line in dropped)
+    for line in outer:
+        fellows = places[_place(line), line.size]
+        if sum(fellows) >= max(3, 0.6 * len(fellows)):
+            dropped.add(line)
+    gone = {each for line in dropped for each in outer[line][1]}
+    return [replace(page, lines=[e for e in page.lines if e not in gone]) for page in pages]
+
+
+def _depth(line: Line, page: Page) -> float:
+    """How far it is from the nearer of the top and the bottom, as a share of the page."""
+    return min(line.baseline, page.height - line.baseline) / max(page.height, 1)
+
+
+def _place(line: Line) -> int:
+    return round(line.baseline / 4)
+
+
+def _heads_a_table(row: Sequence[Line], page: Page) -> bool:
+    """A header that each page repeats has its columns under it."""
+    below = next((r for r in baselines(page.lines) if r[0].baseline > row[0].baseline + 4), [])
+    near = bool(below) and below[0].baseline - row[0].baseline < 3 * row[0].size
+    return near and min(len(row), len(below)) > 2
+
+
+def _set_apart(page: Page, usual: float) -> list[list[Line]]:
+    """The outermost rows, where more than a line's spacing parts them from the rest."""
+    ordered, apart = baselines(page.lines), dict[Line, list[Line]]()
+    for rows in (ordered, ordered[::-1]):
+        for at, (line, *_) in enumerate(rows[:_MOST_LINES_IN_A_MARGIN]):
+            if _depth(line, page) > _PAGE_NUMBER_MARGIN:
+                break
+            inner = rows[at + 1][0] if at + 1 < len(rows) else None
+            if inner is None or abs(inner.baseline - line.baseline) > 1.7 * min(line.size, usual):
+                apart |= {row[0]: row for row in rows[: at + 1]}
+    return list(apart.values())
+
+
+def _keys(
+    line: Line, row: Sequence[Line], page: Page, usual: float
+) -> Iterator[tuple[object, ...]]:
+    """What stays the same from page to page: the text or a part of it, or a page's number."""
+    place, text = _place(line), line.text
+    yield place, text
+    if line.size < usual:
+        yield from ((place, part) for part in (text[:_LEAST_SHARED], text[-_LEAST_SHARED:]))
+        yield from ((place, each.text) for each in row if len(each.text) > 3 and len(row) < 4)
+    heads_the_body = line.baseline < page.height / 2 and line.size >= usual
+    if not heads_the_body or _PAGE_WORD.search(text) or _PAGE_NUMBER.fullmatch(text):
+        for number in list(re.finditer(r"\d{1,4}", text))[-4:]:
+            yield place, text[: number.start()], text[number.end() :], int(number[0]) - line.page
+    for end in (row[0], row[-1]) if 1 < len(row) < 4 and line.size <= usual * LARGER else ():
+        numbered = _PAGE_NUMBER.fullmatch(end.text)
+        if numbered and numbered["number"].isdecimal():
+            yield place, int(numbered["number"]) - line.page

@@ -1,0 +1,279 @@
+"""A PDF is read as a person reads it, in whatever order it is drawn."""
+
+import random
+import textwrap
+from io import BytesIO
+
+import pytest
+from reportlab import platypus
+from reportlab.lib.styles import getSampleStyleSheet
+from reportlab.pdfbase.cidfonts import UnicodeCIDFont
+from reportlab.pdfbase.pdfmetrics import registerFont
+from reportlab.pdfgen.canvas import Canvas
+
+from rag_dialog.knowledge.readers import read_sections
+
+registerFont(UnicodeCIDFont("STSong-Light"))
+
+ENGLISH = {
+    "Lanterns": "Lanterns are lit at dusk by the warden and are put out before the gate is shut.",
+    "Moorings": "Each mooring holds one boat, which may stay for three nights without any permit.",
+    "Showers": "The showers take tokens, and these are sold at the chandlery until five o'clock.",
+    "Fuel": "Diesel is pumped on the north quay on weekdays, and at other times by arrangement.",
+    "Pets": "Dogs are kept on a lead on the pontoons and are not allowed into the club house.",
+    "Waste": "Old oil goes into the green tank behind the office and never into the harbour.",
+}
+CHINESE = {
+    "一、开放时间": "阅览室每天上午九点开放，晚上八点半停止入馆，法定节假日的安排另行通知。",
+    "二、借阅规则": "每位读者一次可以借阅六册图书，借期为三十天，到期之前可以续借一次。",
+    "三、遗失赔偿": "图书遗失的，应当按照原价的两倍赔偿，或者购买同一版本的新书归还本馆。",
+    "四、自习座位": "自习座位需要提前一天在服务台预约，迟到二十分钟以上的，座位不再保留。",
+}
+ROWS = [
+    ["Boat", "Hour", "Half day", "Deposit"],
+    ["Canoe", "£8", "", "£20"],
+    ["Sailing dinghy", "", "£45", "£100"],
+    ["Pedalo", "£6", "£15", ""],
+    ["Launch", "£30", "£90", "£250"],
+]
+
+
+def drawn(*pages, **options):
+    """A page is a list of texts, each with its x, y and perhaps font and size, or of functions."""
+    canvas = Canvas(BytesIO(), **options)
+    for page in pages:
+        for step in page:
+            canvas.saveState()
+            if callable(step):
+                step(canvas)
+            else:
+                text, x, y, *font = step
+                canvas.setFont(*font or ("Helvetica" if text < "\u2e80" else "STSong-Light", 10))
+                canvas.drawString(x, y, text)
+            canvas.restoreState()
+        canvas.showPage()
+    return canvas.getpdfdata()
+
+
+def flowed(*parts):
+    stream, style = BytesIO(), getSampleStyleSheet()["Normal"]
+    story = [platypus.Paragraph(part, style) if isinstance(part, str) else part for part in parts]
+    platypus.SimpleDocTemplate(stream).build(story)
+    return stream.getvalue()
+
+
+def text_of(content):
+    return "\n\n".join(section.text for section in read_sections(content, "a.pdf"))
+
+
+def rows_of(content):
+    lines = (line for line in text_of(content).split("\n") if line.startswith("|"))
+    return [[c.strip() for c in line.split("|")[1:-1]] for line in lines if "---" not in line]
+
+
+def cells(rows, top=700, xs=(72, 200, 280, 360, 440), step=16):
+    placed = (
+        (cell, xs[c], top - step * r) for r, row in enumerate(rows) for c, cell in enumerate(row)
+    )
+    return [each for each in placed if each[0]]
+
+
+@pytest.mark.parametrize("order", ["down", "across", "backwards"])
+@pytest.mark.parametrize(("subjects", "count"), [(ENGLISH, 2), (ENGLISH, 3), (CHINESE, 2)])
+def test_columns_are_read_downwards(outline, subjects, count, order):
+    lines, each = [], len(subjects) // count
+    for column in range(count):
+        x, y = 50 + column * 510 // count, 700 - 5 * column * (order == "across" and count == 3)
+        for title, text in list(subjects.items())[column * each :][:each]:
+            lines.append((title, x, y, *(("Helvetica-Bold", 10) if title.isascii() else ())))
+            for line in textwrap.wrap(text, 96 // count if title.isascii() else 14):
+                lines.append((line, x, y := y - 13))
+            y -= 26
+    keys = {"down": lambda e: 0, "across": lambda e: -e[2], "backwards": lambda e: -e[1]}
+    closing = (
+        "These rules were agreed by the committee, and they hold until it has met again next year."
+    )
+    page = [
+        ("Rules", 50, 740, "Helvetica", 20),
+        *sorted(lines, key=keys[order]),
+        (closing, 50, 500),
+    ]
+    expected = [(f"Rules > {title}", text) for title, text in subjects.items()]
+    expected[-1] = expected[-1][0], f"{expected[-1][1]}\n\n{closing}"
+    assert outline(drawn(page), "a.pdf") == expected
+
+
+@pytest.mark.parametrize("order", [lambda e: 0, lambda e: e[1], lambda e: e[0]])
+def test_a_table_without_rules_keeps_its_gaps(order):
+    page = [("Prices include a life jacket.", 72, 730), *sorted(cells(ROWS), key=order)]
+    assert rows_of(drawn([*page, ("Pay at the hut.", 72, 600)])) == ROWS
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_every_value_of_a_random_table_stays_under_its_header(seed):
+    chance, style = random.Random(seed), getSampleStyleSheet()["Normal"]
+    width, words = chance.randint(3, 5), " ".join(ENGLISH.values()).split()
+    rows = [[*["Name", "Spring", "Summer", "Autumn"][: width - 1], "Remarks"]]
+    for number in range(chance.choice((3, 8, 60))):
+        values = [str(chance.randint(1, 9999)) * (chance.random() < 0.8) for _ in range(width - 2)]
+        rows.append([f"Berth B{number}", *values, " ".join(words[: chance.randint(1, 14)])])
+    rule = chance.choice(("GRID", "LINEBELOW", "BOX", "INNERGRID", "LINEAFTER"))
+    table = platypus.Table(
+        [[*row[:-1], platypus.Paragraph(row[-1], style)] for row in rows],
+        [70] * (width - 1) + [150],
+        repeatRows=chance.randint(0, 1),
+        style=[
+            (rule, (0, 0), (-1, -1), 0.5, "black"),
+            ("ALIGN", (1, 0), (-2, -1), chance.choice(("LEFT", "CENTER", "RIGHT"))),
+            ("VALIGN", (0, 0), (-1, -1), chance.choice(("TOP", "MIDDLE", "BOTTOM"))),
+        ],
+    )
+    assert rows_of(flowed(ENGLISH["Fuel"], platypus.Spacer(1, 12), table)) == rows
+
+
+def test_merged_cells_hold_for_all_that_they_cover():
+    rows = [["Site", "Pitch", "Price", ""], ["", "", "Low", "High"]]
+    rows += [["Coast", "Tent", "£9", "£14"], ["", "Van", "£20", ""]]
+    spans = [
+        ((0, 0), (0, 1)),
+        ((1, 0), (1, 1)),
+        ((2, 0), (3, 0)),
+        ((0, 2), (0, 3)),
+        ((2, 3), (3, 3)),
+    ]
+    style = [("GRID", (0, 0), (-1, -1), 1, "black"), *(("SPAN", *span) for span in spans)]
+    assert rows_of(flowed(platypus.Table(rows, style=style))) == [
+        ["Site", "Pitch", "Price Low", "Price High"],
+        ["Coast", "Tent", "£9", "£14"],
+        ["Coast", "Van", "£20", "£20"],
+    ]
+
+
+def test_a_label_is_over_the_columns_that_it_is_centred_on():
+    rows = [["Trip", "Adult", "Child", "Adult", "Child"], ["Bay", "£5", "£2", "£7", "£3"]]
+    page = [
+        ("Weekday", 231, 716),
+        ("Weekend", 391, 716),
+        *cells([*rows, ["Isle", "£9", "", "£12", "£6"]]),
+    ]
+    header = ["Trip", "Weekday Adult", "Weekday Child", "Weekend Adult", "Weekend Child"]
+    assert rows_of(drawn(page))[:2] == [header, rows[1]]
+
+
+def test_a_table_in_one_of_two_columns_is_kept_from_the_other():
+    prose = " ".join(ENGLISH.values())
+    page = [(line, 320, 700 - 13 * n) for n, line in enumerate(textwrap.wrap(prose, 48))]
+    content = drawn(cells(ROWS, xs=(50, 135, 180, 240)) + page)
+    assert rows_of(content) == ROWS and prose in text_of(content)
+
+
+def test_numbered_clauses_are_no_table():
+    clauses = [[f"2.{n}", text] for n, text in enumerate(list(ENGLISH.values())[:3], start=1)]
+    assert text_of(drawn(cells(clauses, xs=(72, 110)))) == "\n\n".join(map(" ".join, clauses))
+
+
+@pytest.mark.parametrize(
+    "mark",
+    [
+        lambda c: (c.rotate(35), c.setFontSize(50), c.drawString(350, 400, "COPY")),
+        lambda c: (c.setFillGray(0.85), c.setFontSize(70), c.drawString(100, 300, "COPY")),
+        lambda c: (c.setFillAlpha(0.2), c.setFontSize(24), c.drawString(100, 696, "COPY")),
+        lambda c: (c.rotate(90), c.drawString(400, -20, "Downloaded for one reader")),
+    ],
+)
+def test_a_watermark_is_left_out(mark):
+    assert text_of(drawn([mark, (ENGLISH["Pets"], 72, 700)])) == ENGLISH["Pets"]
+
+
+def test_grey_text_is_no_watermark():
+    def note(canvas):
+        canvas.setFillGray(0.6)
+        canvas.drawString(72, 660, "Except in August.")
+
+    assert text_of(drawn([(ENGLISH["Pets"], 72, 700), note])).endswith("Except in August.")
+
+
+def test_a_sentence_goes_on_past_footnote_footer_and_header():
+    start, end = (
+        "A berth that is given up before the end of March is refunded in full, and one that is",
+        "given up later by half.",
+    )
+    pages = [
+        [
+            (f"Harbour handbook - {name}", 72, 810, "Helvetica", 8),
+            *body,
+            (f"Issue 3, sheet {n}", 72, 30),
+        ]
+        for n, name, body in (
+            (
+                1,
+                "Berths",
+                [
+                    (ENGLISH["Fuel"], 72, 150),
+                    (start, 72, 120),
+                    ("* Or April.", 72, 100, "Helvetica", 8),
+                ],
+            ),
+            (2, "Refunds", [(end, 72, 760), (ENGLISH["Pets"], 72, 730)]),
+        )
+    ]
+    text = text_of(drawn(*pages))
+    assert f"{start} {end}" in text and "Or April." in text
+    assert "handbook" not in text and "Issue" not in text
+
+
+@pytest.mark.parametrize(
+    "titles",
+    [
+        ("1. LANTERNS", "2. MOORINGS", "3. SHOWERS"),
+        ("LANTERNS", "MOORINGS", "SHOWERS"),
+        ("1.1 Lanterns", "1.2 Moorings", "1.3 Showers"),
+        ("1. Lanterns", "2. Moorings", "3. Showers"),
+        ("第一章 总则", "第二章 泊位", "第三章 淋浴"),
+    ],
+)
+def test_headings_in_ordinary_type(outline, titles):
+    expected = list(zip(titles, ENGLISH.values(), strict=False))
+    page = [
+        (text, 72, 700 - 40 * n - 14 * row)
+        for n, pair in enumerate(expected)
+        for row, text in enumerate(pair)
+    ]
+    assert outline(drawn(page), "a.pdf") == expected
+
+
+def test_a_link_keeps_its_address_and_a_form_its_values():
+    def rest(canvas):
+        canvas.linkURL("https://example.org/berth", (95, 697, 118, 710))
+        canvas.acroForm.textfield(value="Osprey", x=150, y=655, height=16)
+
+    text = text_of(drawn([("Book here today.", 72, 700), ("Boat's name:", 72, 660), rest]))
+    assert "Book [here](https://example.org/berth) today." in text and "name: Osprey" in text
+
+
+def test_code_keeps_its_lines_and_indents():
+    code = [("for boat in fleet:", 72, 680, "Courier", 10), ("moor(boat)", 96, 668, "Courier", 10)]
+    text = text_of(drawn([(ENGLISH["Fuel"], 72, 700), *code]))
+    assert text.endswith("```\nfor boat in fleet:\n    moor(boat)\n```")
+
+
+def test_a_table_on_its_side_is_read_upright():
+    def sideways(canvas):
+        canvas.rotate(90)
+        for text, x, y in cells(ROWS, top=-100):
+            canvas.drawString(x, y, text)
+
+    assert rows_of(drawn([sideways])) == ROWS
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_no_word_is_lost_wherever_it_stands(seed):
+    chance = random.Random(seed)
+    places = chance.sample([(x, y) for x in range(50, 500, 60) for y in range(200, 650, 14)], 70)
+    words = [(f"w{n}x", x + chance.randint(0, 20), y) for n, (x, y) in enumerate(places)]
+    rules = [
+        (x - 4, y - 4, *chance.choice([(x + 176, y - 4), (x - 4, y + 80)])) for x, y in places[:20]
+    ]
+    sections = read_sections(drawn([*words, lambda c: c.lines(rules)]), "a.pdf")
+    read = " ".join(f"{section.path} {section.text}" for section in sections)
+    assert [word for word, _, _ in words if word not in read] == []
