@@ -43,7 +43,10 @@ class _Match(NamedTuple):
     @property
     def names(self) -> frozenset[str]:
         """Of its document."""
-        return telling({*self.entry.file_terms, *terms("".join(self.entry.section.headings[:1]))})
+        section = self.entry.section
+        top = section.text.partition("\n")[0] if self.entry.position == 0 else ""
+        title = next(iter(section.headings), top if top not in self.text else "")
+        return telling({*self.entry.file_terms, *terms(title)})
 
     def shares(self, ask: Ask) -> int:
         return len(ask.rest & {*terms(self.text), *terms(self.entry.lead), *self.names})
@@ -68,10 +71,12 @@ def find_provision(
         return None  # it is the name of something
     matches = _preferred(matches, ask, last, language)
     names = matches[0].names if matches else frozenset[str]().union(*named.values())
-    plain = ask.rest <= names or ask.wants_the_text
+    whole = len(first.labels[0].number) == 1  # as in "part 2 payments", it may only be counting
+    plain = ask.rest <= names or (ask.wants_the_text and not (whole and phrase))
     if not matches:
         return Findings([], 0.0, history) if plain and _could_have(documents, ask) else None
-    if not plain and ask.kind in _LOOSE and not matches[0].shares(ask):
+    doubtful = whole and (ask.kind in _LOOSE or matches[0].fit != SAME_WORD)
+    if doubtful and not plain and not matches[0].shares(ask):
         return None
     own = [each for each in documents if each.keys is matches[0].keys]
     more = [m for each in ask.references[1:] for m in _matches(view, own, each, ask, last)]

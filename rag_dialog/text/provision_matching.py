@@ -36,7 +36,7 @@ def is_weak(provision: Provision) -> bool:
     """Whether it may as well be a step: no heading, word or dotted number marks it or its list."""
     chain = [provision, *provision.ancestors]
     marked = (not e.is_listed or e.depth is not None or e.label.script == "han" for e in chain)
-    return not any(marked)
+    return not (provision.has_clauses or any(marked))
 
 
 def _fitting(provisions: Sequence[Provision], labels: Sequence[Label], kinds: Set[str]) -> Closest:

@@ -6,7 +6,14 @@ from dataclasses import dataclass, field
 
 from rag_dialog.text.language import fold
 from rag_dialog.text.lexicon import cue
-from rag_dialog.text.provisions import ATTACHMENTS, DIVISIONS, Label, leading_label, roman_value
+from rag_dialog.text.provisions import (
+    ATTACHMENTS,
+    DIVISIONS,
+    Label,
+    follows,
+    leading_label,
+    roman_value,
+)
 
 _LINE = re.compile(r"[^\n]+")
 _FENCE = ("```", "~~~")
@@ -26,6 +33,8 @@ class Provision:
     opening: tuple[int, int] = (0, 0)
     """Where its text before its first part lies in its first section."""
     divided: bool = False
+    has_clauses: bool = False
+    """Whether any of its parts has a number such as 4.2."""
 
     @property
     def is_listed(self) -> bool:
@@ -114,7 +123,7 @@ class _Tree:
         """As "4.2.1 keep it clean;" is after 4.2. Elsewhere, such a line has a quantity."""
         dotted = len(label.number) > 1 and not label.kind
         return dotted and any(
-            _follows(label, each.label) or (label.number == (*each.label.number, "1"))
+            follows(label, each.label) or (label.number == (*each.label.number, "1"))
             for each in self._open
         )
 
@@ -123,6 +132,7 @@ class _Tree:
         if self._open:
             new.parent = self._open[-1]
             new.parent.divided = True
+            new.parent.has_clauses |= not new.is_listed
         self._open.append(new)
         self.found.append(new)
 
@@ -135,7 +145,7 @@ class _Tree:
         if not new.is_listed:
             return _leading(_holds(each, new) for each in opened)
         alike = [at for at, each in enumerate(opened) if _are_alike(each, new)]
-        if before := [at for at in alike if _follows(label, opened[at].label)]:
+        if before := [at for at in alike if follows(label, opened[at].label)]:
             return before[-1]
         if not alike:
             return len(opened)
@@ -162,13 +172,3 @@ def _holds(outer: Provision, new: Provision) -> bool:
 def _are_alike(one: Provision, other: Provision) -> bool:
     first, second = one.label, other.label
     return one.is_listed and (first.script, first.bracketed) == (second.script, second.bracketed)
-
-
-def _follows(label: Label, before: Label) -> bool:
-    new, old = label.number[-1], before.number[-1]
-    if label.number[:-1] != before.number[:-1]:
-        return False
-    if new.isalpha() and len(new) == len(old) == 1 and ord(new) == ord(old) + 1:
-        return True
-    new, old = roman_value(new), roman_value(old)
-    return new.isdecimal() and old.isdecimal() and int(new) == int(old) + 1

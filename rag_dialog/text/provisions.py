@@ -121,6 +121,16 @@ def spellings(label: Label, in_chinese: bool) -> Iterator[str]:
             )
 
 
+def follows(label: Label, before: Label) -> bool:
+    new, old = label.number[-1], before.number[-1]
+    if label.number[:-1] != before.number[:-1]:
+        return False
+    if new.isalpha() and len(new) == len(old) == 1 and ord(new) == ord(old) + 1:
+        return True
+    new, old = roman_value(new), roman_value(old)
+    return new.isdecimal() and old.isdecimal() and int(new) == int(old) + 1
+
+
 def roman_value(letters: str) -> str:
     """In figures. Other letters stay as they are."""
     return _romans().get(letters, letters)

@@ -49,7 +49,7 @@ class Graphics:
 
     def scan(self, picture: Part | None, place: object) -> list[Block]:
         """The text of a picture that stands in for a page."""
-        from rag_dialog.knowledge.readers.ocr import OcrMissingError
+        from rag_dialog.knowledge.readers.ocr import EXTRA, OcrMissingError
         from rag_dialog.knowledge.readers.pictures import picture_blocks
 
         try:
@@ -61,7 +61,7 @@ class Graphics:
                 return [replace(b, level=None, pages=(), size=0, bold=False) for b in blocks]
         except OcrMissingError as error:
             self._ocr_missing = str(error)
-            self.lose(f"{PICTURES} ({error})", place)
+            self.lose(f"pictures need {EXTRA} to be read", place)
         except (RagDialogError, OSError, ValueError):  # such as a drawing in EMF
             self.lose(PICTURES, place)
         return []
@@ -121,6 +121,8 @@ def _chart(root: Element) -> list[Block]:
     body = ([name, *(row.get(at, "") for at in columns)] for (name, _), row in rows.items())
     title, units = _title(root.find(_C + "chart")), ", ".join(filter(None, up))
     caption = f"{title} ({units})" if title and units else title or units
+    if not any(header[1:]):  # the first row would pass for the header
+        header[1:] = [units or title or "#"] if not series[1:] else [f"#{n + 1}" for n in columns]
     return [Block(caption)] * bool(caption) + table([header, *body], header_rows=1)
 
 

@@ -18,7 +18,7 @@ _PART, _SLIDE = 1, 2  # levels of headings
 _USUAL_SIZE = {"cx": 9_144_000, "cy": 6_858_000}
 _HEAD, _TITLE_ZONE, _COVER_ZONE, _FOOT = 0.08, 0.25, 0.4, 0.88  # of the slide's height
 _FIGURE, _PAGE, _BACKDROP = 0.12, 0.3, 0.9  # of its area
-_LONGEST_TITLE, _LONGEST_NAME, _COVER_WORDS = 20, 6, 40  # words
+_LONGEST_TITLE, _LONGEST_NAME, _COVER_WORDS = 20, 6, 80  # words
 _LEAST_REPEATS = 3
 _GOES_ON = r"cont(?:inued|['’]?d)?\.?|[续續][表页]?|接上页"
 _CONTINUED = re.compile(
@@ -35,7 +35,8 @@ def read(content: bytes, document: str, encoding: str | None) -> list[Section]:
         title = _take_title(slide, slide is slides[0])
         body = [*in_order(slide.shapes), *_picture_text(slide, graphics), *slide.notes()]
         level = _level(slide, title, slide is slides[0]) if slides[1:] else _SLIDE
-        if not body and title and (level == _SLIDE or not _is_a_name(title) or slide is slides[-1]):
+        heads = level != _SLIDE or any(each.box.area >= _PAGE for each in slide.pictures)
+        if title and not body and not (heads and _is_a_name(title) and slides[1:]):
             body = [Block(title)]  # or what it says would be lost
         name = _CONTINUED.sub("", title).rstrip(" ,:–—-，")
         goes_on = last and _CONTINUED.search(title) and name.casefold() in (last.casefold(), "")
@@ -73,7 +74,11 @@ def _drop_footers(slides: list[Slide]) -> None:
     counts = Counter(k for s in slides for k in set().union(*(keys(each, s) for each in s.shapes)))
     least = max(min(_LEAST_REPEATS, len(slides)), len(slides) / 2, 2)
     for slide in slides:
-        slide.shapes = [s for s in slide.shapes if all(counts[k] < least for k in keys(s, slide))]
+        slide.shapes = [
+            shape
+            for shape in slide.shapes
+            if all(counts[key] < least and key[0] != "#" for key in keys(shape, slide))
+        ]
 
 
 def _take_title(slide: Slide, first: bool) -> str:
@@ -114,7 +119,12 @@ def _level(slide: Slide, title: str, first: bool) -> int:
     plain = all(shape.role == "text" and "- " not in shape.text[:2] for shape in slide.shapes)
     if first and (slide.kind == "title" or all(s.role == "subTitle" for s in slide.shapes)):
         return TITLE
-    if first and plain and all(shape.box.top > _COVER_ZONE for shape in slide.shapes):
+    if (
+        first
+        and plain
+        and words <= _COVER_WORDS / 2
+        and all(shape.box.top > _COVER_ZONE for shape in slide.shapes)
+    ):
         return TITLE
     return _PART if slide.kind == "secHead" and _is_a_name(title) else _SLIDE
 

@@ -1,5 +1,6 @@
 """Puts a slide's shapes in reading order. The file has them in the order in which they overlap."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -46,7 +47,7 @@ class Shape:
 def in_order(shapes: Sequence[Shape], depth: int = 0) -> list[Block]:
     """Columns from left to right, and what spans them from top to bottom."""
     columns, rows = _columns(shapes), _rows(shapes)
-    if lines := _as_grid(rows, columns):
+    if lines := _as_grid(rows, columns) or _as_labelled_list(columns):
         return lines
     parts = columns if columns[1:] else _bands(rows)
     if len(parts) < 2 or depth > _DEEPEST_CUT:
@@ -74,6 +75,24 @@ def _as_grid(rows: list[list[Shape]], columns: list[list[Shape]]) -> list[Block]
     if len(columns) == 2 and looks[0] == looks[1]:
         return [Block(f"{name.text.rstrip(':：')}: {value.text}") for name, value in grid]
     return table([shape.text for shape in row] for row in grid) if grid[2:] else []
+
+
+def _as_labelled_list(columns: list[list[Shape]]) -> list[Block]:
+    """A box beside each item of a list is that item's label."""
+    if len(columns) != 2 or columns[1][1:] or columns[1][0].blocks[1:]:
+        return []
+    [listed], left = columns[1], sorted(columns[0], key=lambda shape: shape.box.top)
+    items = re.split(r"\n+(?=\S)", listed.blocks[0].text)
+    labels, below = left[: len(items)], left[len(items) :]
+    beside = [s for s in left if s.box.bottom > listed.box.top and s.box.top < listed.box.bottom]
+    short = all(s.look == left[0].look and count_words(s.text) <= _LONGEST_LABEL for s in labels)
+    if len(items) < 3 or beside[: len(items)] != labels or len(labels) < len(items) or not short:
+        return []
+    if any(shape.look == left[0].look for shape in below):
+        return []
+    pairs = zip(labels, items, strict=True)
+    lines = (Block(f"- {s.text}: {item.removeprefix('- ')}", item=True) for s, item in pairs)
+    return [*lines, *(block for shape in below for block in shape.blocks)]
 
 
 def _bands(rows: list[list[Shape]]) -> list[list[Shape]]:

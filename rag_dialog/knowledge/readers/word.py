@@ -25,7 +25,7 @@ from rag_dialog.knowledge.readers.word_runs import (
 from rag_dialog.knowledge.readers.word_styles import Styles, W, is_on, setting
 from rag_dialog.knowledge.readers.word_tables import (
     Cell,
-    cell_text,
+    cell_lines,
     count_headers,
     is_shown,
     is_table,
@@ -222,7 +222,7 @@ class _Walker:
                 around = _Setting(part, looks[where], fill or None, in_cell=True)
                 empty = covered and cell.find(f".//{W}t") is None
                 blocks = [] if empty else list(self.blocks(cell, around))
-                placed.append(Cell(cell, cell_text(blocks)))
+                placed.append(Cell(cell, cell_lines(blocks)))
                 inside += blocks
             rows.append((row, placed))
         framed = all(len(cells) < 2 for _, cells in rows)

@@ -3,15 +3,17 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 from rag_dialog.knowledge.readers.outline import INDENT, Block, body_size, infer_headings
 from rag_dialog.knowledge.readers.word_numbering import BULLET, Number
 from rag_dialog.knowledge.readers.word_runs import Run, join_runs
 from rag_dialog.knowledge.readers.word_styles import is_on
 from rag_dialog.text.language import count_words
-from rag_dialog.text.provisions import DIVISIONS, Label, leading_label
+from rag_dialog.text.provisions import DIVISIONS, Label, follows, leading_label
 
 _LONGEST_TITLE, _LONGEST_HEADING, _SHORTEST_SENTENCE = 8, 24, 5  # words
+_TITLE_RANK = 20
 _ENDS_A_CLAUSE = re.compile(r"(?:[.,;:。，；：]|; \w{2,3})[\"'”’)）]?$")
 _ITEM = re.compile(r"[(（\[]?\w{1,5}[.．)）\]、]|\S?")
 _LINK = re.compile(r"\[([^\[\]]*)\]\([^()\s]*\)")
@@ -42,6 +44,7 @@ def settle_headings(blocks: list[Block]) -> list[Block]:
     blocks = list(_without_clauses(blocks))
     if not any(block.level and block.text for block in blocks):
         blocks = _with_numbered_titles(blocks)
+    blocks = list(_with_ends(blocks))
     return [b if b.level is None else replace(b, text=_LINK.sub(r"\1", b.text)) for b in blocks]
 
 
@@ -63,6 +66,24 @@ def _without_clauses(blocks: list[Block]) -> Iterator[Block]:
             yield block
 
 
+def _with_ends(blocks: list[Block]) -> Iterator[Block]:
+    """Clause 4.2 is no part of the heading 4.1, though it has no heading of its own."""
+    path: list[tuple[int, Label | None]] = []
+    for block in blocks:
+        own = leading_label(block.text)
+        if block.level is not None:
+            path = [*(each for each in path if each[0] < block.level), (block.level, own)]
+        elif own and (own.kind or own.number[1:]) and not own.runs_on:
+            ended = [level for level, label in path if label and _is_next(own, label)]
+            path = [each for each in path if not ended or each[0] < ended[0]]
+            yield from (Block("", level) for level in ended[:1])
+        yield block
+
+
+def _is_next(label: Label, before: Label) -> bool:
+    return label.kind == before.kind and follows(label, before)
+
+
 def _is_a_clause(text: str, bare: bool) -> bool:
     words = count_words(text)
     sentence = words > _SHORTEST_SENTENCE and bool(_ENDS_A_CLAUSE.search(text))
@@ -77,6 +98,12 @@ def _with_numbered_titles(blocks: list[Block]) -> list[Block]:
     """Beside lines in large or bold type, "4. Use" heads the clauses that are numbered from it."""
     labels = [leading_label(block.text) for block in blocks]
     titles = {at for at in range(len(blocks) - 1) if _is_a_title(blocks, labels, at)}
+    # Where only some items of a list have parts, it is a list of steps.
+    listed = [(at, e) for at, e in enumerate(labels) if e and _is_listed(e, blocks[at])]
+    if any(
+        a in titles and b not in titles and _is_next(y, x) for (a, x), (b, y) in pairwise(listed)
+    ):
+        titles -= {at for at, _ in listed if not blocks[at].bold}
     freed = [
         replace(block, text=block.text.strip(), item=False, bold=True) if at in titles else block
         for at, block in enumerate(blocks)
@@ -86,8 +113,14 @@ def _with_numbered_titles(blocks: list[Block]) -> list[Block]:
         replace(block, size=block.size + _rank(label) / 100) if label and block.bold else block
         for block, label in zip(freed, labels, strict=True)
     ]
+    if titles and not labels[0] and ranked[0].bold:
+        ranked[0] = replace(ranked[0], size=ranked[0].size + _TITLE_RANK / 100)
     inferred = infer_headings(ranked)
     return [old if new.level is None else new for old, new in zip(blocks, inferred, strict=True)]
+
+
+def _is_listed(label: Label, block: Block) -> bool:
+    return not (label.kind or label.number[1:] or label.bracketed or block.text.startswith(" "))
 
 
 def _is_a_title(blocks: list[Block], labels: list[Label | None], at: int) -> bool:

@@ -1,5 +1,6 @@
 """Places the cells of a Word table in its columns."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from rag_dialog.knowledge.readers.office import Element
 from rag_dialog.knowledge.readers.outline import Block
 from rag_dialog.knowledge.readers.word_styles import W, is_on, setting
 
+_FIGURE = re.compile(r"\D{0,4}\d[\d\W]{0,24}\D{0,3}|\W{1,3}")
 _MOST_COLUMNS = 63  # Word's own limit
 _SWITCHES = ("firstRow", "lastRow", "firstColumn", "lastColumn", "noHBand", "noVBand")
 _FIRST_SWITCH_BIT, _USUAL_SWITCHES = 0x20, "04A0"
@@ -15,7 +17,7 @@ _FIRST_SWITCH_BIT, _USUAL_SWITCHES = 0x20, "04A0"
 
 class Cell(NamedTuple):
     element: Element
-    text: str
+    lines: list[str]
 
 
 def is_shown(part: Element) -> bool:
@@ -34,8 +36,9 @@ def is_table(block: Block) -> bool:
     return block.text.startswith("| ") and "|\n| --- |" in block.text
 
 
-def cell_text(blocks: Sequence[Block]) -> str:
-    return " ".join(_inline(block.text) if is_table(block) else block.text for block in blocks)
+def cell_lines(blocks: Sequence[Block]) -> list[str]:
+    texts = (_inline(block.text) if is_table(block) else block.text for block in blocks)
+    return [line for text in texts for line in text.split("\n")]
 
 
 def _inline(table: str) -> str:
@@ -52,7 +55,11 @@ def lay_out(rows: Sequence[tuple[Element, Sequence[Cell]]]) -> list[list[str]]:
     grid: list[list[str]] = [[]]
     for row, cells in rows:
         above, texts = grid[-1], [""] * _count(row, "trPr", "gridBefore")
-        for cell, text in cells:
+        if stacked := _unstacked(cells):
+            grid += ([*texts, *line] for line in stacked)
+            continue
+        for cell, lines in cells:
+            text = " ".join(lines)
             if setting(cell, "tcPr", "vMerge") not in (None, "restart"):
                 text = text or "".join(above[len(texts) : len(texts) + 1])
             if setting(cell, "tcPr", "hMerge") not in (None, "restart"):
@@ -62,6 +69,23 @@ def lay_out(rows: Sequence[tuple[Element, Sequence[Cell]]]) -> list[list[str]]:
             texts[1:] = [""] * (len(texts) - 1)
         grid.append(texts + [""] * _count(row, "trPr", "gridAfter"))
     return grid[1:]
+
+
+def _unstacked(cells: Sequence[Cell]) -> list[tuple[str, ...]]:
+    """A row whose cells each list as many figures as its first lists names is that many rows."""
+    if len(cells) < 2 or len(names := cells[0].lines) < 2:
+        return []
+    columns = [_with_unit(cell.lines, len(names)) for cell in cells[1:]]
+    figures = all(len(c) == len(names) and all(map(_FIGURE.fullmatch, c)) for c in columns)
+    plain = not any(setting(cell.element, "tcPr", "gridSpan") for cell in cells)
+    return list(zip(names, *columns, strict=True)) if figures and plain else []
+
+
+def _with_unit(lines: list[str], count: int) -> list[str]:
+    """A sign such as € may head the figures."""
+    if len(lines) != count + 1 or len(unit := lines[0]) > 1 or unit.isalnum():
+        return lines
+    return [line if line.endswith("%") else f"{line} {unit}" for line in lines[1:]]
 
 
 def regions(table: Element, row: int, rows: int, column: int, columns: int) -> Iterator[str]:
