@@ -19,6 +19,8 @@ from rag_dialog.retrieval.gate import Judgement, find_rivals, judge, rank
 from rag_dialog.retrieval.history import Focus, History, Memory
 from rag_dialog.retrieval.illustrations import with_examples
 from rag_dialog.retrieval.probes import AspectReader
+from rag_dialog.retrieval.provision_quotes import with_its_number
+from rag_dialog.retrieval.provisions import find_provision
 from rag_dialog.retrieval.query import Query, embed, make_query
 from rag_dialog.retrieval.refining import judge_read
 from rag_dialog.retrieval.scales import find_scale
@@ -84,6 +86,8 @@ class TopicRetriever:
         narrow: Narrowing = list,
     ) -> Findings:
         view = self._bases.view
+        if by_number := find_provision(message, language, history, view, k):
+            return by_number if self._clarify else replace(by_number, rivals=())
         completed = complete(message := respell(message, view), history, view)
         message, context = (completed, history) if completed else (message, History())
         query = make_query(message, language, context, view, self._encoder, self._localize)
@@ -106,6 +110,7 @@ class TopicRetriever:
         hits[0] = hits[0].scoring(score)
         if first := judgement.read.get(best[0]):
             hits[0] = hits[0].quoting(shorten(hits[0].entry.section, message, first))
+            hits[0] = with_its_number(hits[0], message, first)
         return Findings(hits, score, remembered, _hits(judgement, rivals, score))
 
     def weigh(self, query: Query, pool: Pool) -> Judgement:
