@@ -2,18 +2,22 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from rag_dialog.knowledge.entries import PlacedSection
+from rag_dialog.knowledge.entries import HEADING_VECTORS, PlacedSection
 from rag_dialog.knowledge.sections import PATH_SEPARATOR, Section
 from rag_dialog.knowledge.splitting import split_text
 from rag_dialog.models.encoder import Encoder
+from rag_dialog.text.links import without_addresses
+from rag_dialog.text.tables import find_tables
 
 MOST_SECTIONS_IN_A_TOPIC = 20
 """A heading with more sections under it is a handbook's title or a chapter, not one subject."""
 
 _LEAST_SENTENCE_TOKENS = 6
+_LONGEST_ROW = 400  # characters
+_FIGURES = re.compile(r"[\W\d]*|[!-~]*[\d@][!-~]*")
 _SENTENCE_END = re.compile(r"\n|(?<=[。！？；])|(?<=[^\d\s][.!?])\s")
 
 
@@ -61,7 +65,9 @@ def cut_section(placed: PlacedSection, encoder: Encoder) -> Pieces:
     lead, *rest = fit(path, encoder.capacity // 2)
     prefix = f"{lead}\n" if lead else ""
     room = encoder.capacity - encoder.count(prefix) - 2
-    bodies = fit(section.text, room) + (fit(path, room) if rest else [])
+    if section.is_a_row:
+        return _cut_row(placed, lambda text: fit(text)[0])
+    bodies = fit(without_addresses(section.text), room) + (fit(path, room) if rest else [])
     passages = tuple(prefix + body for body in bodies)
 
     wordings = [fit(wording)[0] for wording in section.wordings]
@@ -74,3 +80,11 @@ def cut_section(placed: PlacedSection, encoder: Encoder) -> Pieces:
     return Pieces(
         passages, [*headings, *passages, *wordings, *others], [headings[0], *passages, *wordings]
     )
+
+
+def _cut_row(placed: PlacedSection, fit: Callable[[str], str]) -> Pieces:
+    """One short text, since a sheet may have very many. Its figures are found as keywords."""
+    [table] = find_tables(placed.section.text)
+    cells = (cell for cell in table.rows[0].cells if not _FIGURES.fullmatch(cell))
+    text = fit(", ".join([*placed.section.headings[-2:-1], *cells])[:_LONGEST_ROW])
+    return Pieces((text,), [text] * (HEADING_VECTORS + 1), [])

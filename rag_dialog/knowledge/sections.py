@@ -49,6 +49,12 @@ class Section:
         """Those of its questions that are not already a heading."""
         return [each for each in self.questions if each not in self.headings]
 
+    @property
+    def is_a_row(self) -> bool:
+        """Of a spreadsheet, under its header."""
+        tabular = self.text.endswith("|") and not self.questions and is_a_table(self.document)
+        return tabular and self.text.count("\n|") - self.text.count("\n\n|") == 2
+
     def as_source(self, score: float) -> "Source":
         return Source(
             id=self.id,

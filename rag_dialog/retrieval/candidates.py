@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
+from rag_dialog.knowledge.bm25 import KeywordQuery
 from rag_dialog.knowledge.entries import Entry
 from rag_dialog.knowledge.view import View
 from rag_dialog.models.backend import unit
@@ -12,6 +13,7 @@ from rag_dialog.text.language import LANGUAGES, Language
 _BY_MEANING = 16
 _BY_KEYWORDS = 12
 _BY_CONTEXT = 8
+_ROWS = 40
 _BY_FILE_NAME = 4
 _IN_OTHER_LANGUAGE = 5
 _TOPICS_OF_HITS = 2
@@ -26,7 +28,8 @@ def gather_candidates(
     vector, context = query.vectors
     depth = max(_BY_MEANING, at_least)
     own = view.nearest(vector, depth, query.language)
-    searches: list[Iterable[int]] = [own, query.keywords.best(_BY_KEYWORDS)]
+    matching = query.keywords.best(_BY_KEYWORDS)
+    searches: list[Iterable[int]] = [own, matching]
     for language in LANGUAGES:
         if language != query.language:
             wanted = max(_IN_OTHER_LANGUAGE, depth - len(own))
@@ -36,6 +39,8 @@ def gather_candidates(
         searches.append(view.nearest(blend, _BY_CONTEXT, query.recalled[0].focus[0][0].language))
         searches.append(query.context_keywords.best(_BY_CONTEXT))
 
+    if any(entry.section.is_a_row for entry in view.entries(matching)):
+        searches.append(_more_rows(query, view))
     searches.append(_nearest_of(in_named_files(view, query.keywords.terms), query, view))
 
     hits = [[localize(entry, query.language) for entry in view.entries(keys)] for keys in searches]
@@ -47,6 +52,15 @@ def gather_candidates(
     siblings = view.entries(dict.fromkeys(around))
     everything = [*(entry for found in hits for entry in found), *latest, *remembered, *siblings]
     return _without_copies(list({entry.section.id: entry for entry in everything}.values()), query)
+
+
+def _more_rows(query: Query, view: View) -> list[int]:
+    """Many may match, and a follow-up names only what is new about the one that it asks for."""
+    terms = dict.fromkeys(query.context_keywords.terms, 0.5) | dict.fromkeys(
+        query.keywords.terms, 1.0
+    )
+    keys = query.keywords.best(_ROWS) + KeywordQuery(view, terms).best(_BY_CONTEXT)
+    return [entry.key for entry in view.entries(dict.fromkeys(keys)) if entry.section.is_a_row]
 
 
 def _nearest_of(keys: list[int], query: Query, view: View) -> list[int]:

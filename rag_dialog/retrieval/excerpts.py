@@ -9,6 +9,7 @@ import numpy as np
 from rag_dialog.knowledge.entries import Entry
 from rag_dialog.models.backend import Floats
 from rag_dialog.retrieval.query import Query
+from rag_dialog.text.links import without_addresses
 from rag_dialog.text.sentences import find_sentences
 from rag_dialog.text.spans import Span
 from rag_dialog.text.terms import terms
@@ -34,7 +35,7 @@ def sentences_of(text: str) -> list[Span]:
 
 def make_excerpt(query: Query, entry: Entry, room: int, count: Callable[[str], int]) -> Excerpt:
     """It has about `room` tokens at most. A row comes with its table's head."""
-    sentences = [each.value for each in sentences_of(entry.section.text)]
+    sentences = [without_addresses(each.value) for each in sentences_of(entry.section.text)]
     places: set[int] = set()
     for place in np.argsort(-_fit(query, entry), kind="stable")[:_MOST_TRIED].tolist():
         new = {place, table_head(sentences, place)} - places
@@ -71,14 +72,17 @@ def _fit(query: Query, entry: Entry) -> Floats:
 @lru_cache(_CACHED_SECTIONS)
 def _contents(text: str, passages: tuple[str, ...]) -> tuple[list[frozenset[str]], list[int]]:
     """For each sentence, its terms and the place of its passage."""
-    ends = [0]
+    ends, plain = [0], without_addresses(text)
     for passage in passages[:-1]:
         body = passage.partition("\n")[2]
-        start = text.find(body or passage, ends[-1])
+        start = plain.find(body or passage, ends[-1])
         ends.append(start + len(body or passage) if start >= 0 else ends[-1])
     sentences = sentences_of(text)
-    owners = np.searchsorted(ends[1:], [each.start for each in sentences], side="right")
-    return [frozenset(terms(each.value)) for each in sentences], owners.tolist()
+    words = [without_addresses(each.value) for each in sentences]
+    lost = np.cumsum([0, *(len(e.value) - len(w) for e, w in zip(sentences, words, strict=True))])
+    starts = [each.start for each in sentences] - lost[:-1]
+    owners = np.searchsorted(ends[1:], starts, side="right")
+    return [frozenset(terms(each)) for each in words], owners.tolist()
 
 
 def _closest_wording(query: Query, entry: Entry) -> str:

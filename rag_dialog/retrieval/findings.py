@@ -1,7 +1,7 @@
 """What a retriever is asked, and what it returns."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 from zlib import crc32
 
@@ -46,6 +46,10 @@ class Candidate(BaseModel, frozen=True):
     """The reranker's logit, if it read this section."""
     updated: bool = False
     """Whether the record ahead of it changes a part of it, so that both are quoted."""
+    follows: bool = Field(default=False, repr=False)
+    """Whether it is quoted after the best, as a further row or the rest of a provision."""
+    more_rows: bool = Field(default=False, repr=False)
+    """Whether more rows match than are quoted."""
     part: Part | None = Field(default=None, repr=False)
     """What is quoted of it, if not all."""
 
@@ -85,6 +89,11 @@ class Findings:
     """With this turn in it."""
     rivals: Sequence[Hit] = ()
     """The best section of each of two or three topics, if they are about equally likely."""
+
+    def scoring(self, score: float) -> "Findings":
+        """With no higher a score than this."""
+        hits = [hit.scoring(min(hit.candidate.score, score)) for hit in self.hits]
+        return replace(self, hits=hits, score=min(self.score, score))
 
 
 Narrowing = Callable[[Sequence[Entry]], list[Entry]]

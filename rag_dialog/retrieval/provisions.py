@@ -24,7 +24,7 @@ from rag_dialog.text.terms import terms
 
 _SURE = 0.95
 _SECTIONS_TRIED = 100, 1000
-_MOST_NAMESAKES, _MOST_RIVALS = 12, 3
+_MOST_SECTIONS, _MOST_NAMESAKES, _MOST_RIVALS = 12, 12, 3
 _LOOSE = ("section", "item", *DIVISIONS)  # words that everyday talk puts before numbers
 
 
@@ -80,7 +80,7 @@ def find_provision(
         return None
     own = [each for each in documents if each.keys is matches[0].keys]
     more = [m for each in ask.references[1:] for m in _matches(view, own, each, ask, last)]
-    hits = _hits(view, [matches[0], *more], ask)[:k]
+    hits = _hits(view, [matches[0], *more], ask)[: max(k, _MOST_SECTIONS)]
     rivals = [_hits(view, [each], ask)[0] for each in matches[:_MOST_RIVALS] if matches[1:]]
     return Findings(hits, _SURE, history.settling(ask.message, hits[0].entry), rivals)
 
@@ -147,6 +147,8 @@ def _hits(view: View, matches: list[_Match], ask: Ask) -> list[Hit]:
     if about:
         entries.sort(key=lambda e: -len(about & {*terms(e.lead), *terms(e.section.text)}))
     return [
-        Hit.of(entry, _SURE, 0.0).quoting(part_of(entry.section.text, spans[entry.key]))
-        for entry in entries
+        Hit.of(entry, _SURE, 0.0, follows=bool(at and not about)).quoting(
+            part_of(entry.section.text, spans[entry.key])
+        )
+        for at, entry in enumerate(entries)
     ]

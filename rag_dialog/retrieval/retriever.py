@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from rag_dialog.knowledge.bases import Bases
+from rag_dialog.knowledge.entries import Entry
 from rag_dialog.models.backend import Floats
 from rag_dialog.models.encoder import Encoder
 from rag_dialog.models.reranker import Reranker
@@ -23,6 +24,7 @@ from rag_dialog.retrieval.provision_quotes import with_its_number
 from rag_dialog.retrieval.provisions import find_provision
 from rag_dialog.retrieval.query import Query, embed, make_query
 from rag_dialog.retrieval.refining import judge_read
+from rag_dialog.retrieval.rows.lookup import RowLookup
 from rag_dialog.retrieval.scales import find_scale
 from rag_dialog.retrieval.short_answers import shorten
 from rag_dialog.retrieval.signals.continuity import continuity_signals
@@ -36,7 +38,7 @@ from rag_dialog.retrieval.signals.words import word_signals
 from rag_dialog.retrieval.spelling import respell
 from rag_dialog.retrieval.translations import Translations
 from rag_dialog.retrieval.updates import Update, find_update
-from rag_dialog.retrieval.weights import Probes, Weights
+from rag_dialog.retrieval.weights import Probes, Weights, shipped_row_weights
 from rag_dialog.text.language import Language
 
 _HOPELESS = 0.03  # a chance of an answer, under which nothing is read
@@ -66,6 +68,7 @@ class TopicRetriever:
         logits = find_scale(reranker, weights.reranker) if reranker else Scale()
         self._reader = SectionReader(reranker, logits) if reranker else None
         self._aspects = AspectReader(probes, use_vectors=self._cosines.native)
+        self.rows = RowLookup(encoder, self._cosines, shipped_row_weights())
         self._localize = translations.localize
         self.fitted = self._cosines.native and logits.native
         self.fingerprints = [model.fingerprint for model in (encoder, reranker) if model]
@@ -88,11 +91,20 @@ class TopicRetriever:
         view = self._bases.view
         if by_number := find_provision(message, language, history, view, k):
             return by_number if self._clarify else replace(by_number, rivals=())
-        completed = complete(message := respell(message, view), history, view)
-        message, context = (completed, history) if completed else (message, History())
+        completed = complete(said := respell(message, view), history, view)
+        message, context = (completed, history) if completed else (said, History())
         query = make_query(message, language, context, view, self._encoder, self._localize)
         entries = narrow(gather_candidates(query, view, self._localize, k))
         entries = with_examples(message, with_its_codes(message, entries))
+        prose = [entry for entry in entries if not entry.section.is_a_row]
+        found = self._find(query, prose, history, k, quick)
+        reader = None if quick else self._reader
+        return self.rows.improve(found, query, said, entries, history, reader)
+
+    def _find(
+        self, query: Query, entries: Sequence[Entry], history: History, k: int, quick: bool
+    ) -> Findings:
+        message = query.message
         if not entries:
             return Findings([], 0.0, history)
         judgement = (self.weigh_quickly if quick else self.weigh)(query, Pool(entries))

@@ -1,6 +1,7 @@
 """Chooses how much of a section to quote: a fact is given alone, and a procedure whole."""
 
 import re
+from collections.abc import Collection
 from itertools import groupby
 
 import numpy as np
@@ -51,11 +52,22 @@ def _example_from(section: Section, offset: int) -> set[int]:
     return set(later[:1] or examples[-1:])
 
 
+def rows_of(text: str, starts: Collection[int]) -> Part:
+    """Those that begin at these offsets, under their table's head."""
+    sentences = sentences_of(text)
+    chosen = {place for place, each in enumerate(sentences) if each.start in starts}
+    return _part_of(text, with_context(text, sentences, chosen, procedure=False))
+
+
 def _part(text: str, chosen: set[int], procedure: bool) -> Part | None:
     sentences = sentences_of(text)
     kept = with_context(text, sentences, chosen, procedure)
-    if sum(len(sentences[i].value) for i in kept) > _MOST_OF_IT * len(text):
-        return None
+    most = sum(len(sentences[i].value) for i in kept) > _MOST_OF_IT * len(text)
+    return None if most else _part_of(text, kept)
+
+
+def _part_of(text: str, kept: list[int]) -> Part:
+    sentences = sentences_of(text)
     runs = ([i for _, i in run] for _, run in groupby(enumerate(kept), lambda e: e[1] - e[0]))
     return Part.of(text, [_extent(text, sentences[run[0]], sentences[run[-1]]) for run in runs])
 

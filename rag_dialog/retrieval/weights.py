@@ -12,6 +12,7 @@ from rag_dialog.models.backend import Floats
 FOLDER = Path(__file__).with_name("fitted")
 WEIGHTS_FILE = "weights.json"
 PROBES_FILE = "probes.json"
+ROWS_FILE = "rows.json"
 
 Formula = dict[str, float]
 """The weight of each term of a sum. A term is a signal's name, "a * b" for a product, or "1"."""
@@ -60,6 +61,13 @@ class Weights(BaseModel, frozen=True):
     """It follows `read`."""
 
 
+class RowWeights(BaseModel, frozen=True):
+    """The log odds that some rows of a table are what is asked for, against none being."""
+
+    quick: Formula
+    read: Formula
+
+
 class Probe(BaseModel, frozen=True):
     """A linear classifier of short texts. Each list has one weight for each label."""
 
@@ -83,6 +91,11 @@ def shipped_weights() -> Weights:
 @cache
 def shipped_probes() -> Probes:
     return Probes.model_validate_json((FOLDER / PROBES_FILE).read_bytes())
+
+
+@cache
+def shipped_row_weights() -> RowWeights:
+    return RowWeights.model_validate_json((FOLDER / ROWS_FILE).read_bytes())
 
 
 def term_value(term: str, signals: Mapping[str, Floats | float]) -> Floats | float:

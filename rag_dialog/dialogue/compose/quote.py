@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rag_dialog.dialogue.compose.paragraphs import Words, literal
 from rag_dialog.dialogue.policy.decision import Decision, Quote
@@ -66,7 +66,7 @@ def compose(decision: Decision, settings: Settings, not_found: Localized | None)
     about = saying("say.about")[language]
     rest = [about.format(question=" ".join(each.message.split())) + refusal for each in missed]
     rest += [_word_question(question, settings, language)] if question else []
-    sources = _sources(told)[: settings.top_k]
+    sources = _sources(told)[: max(settings.top_k, *(1 + len(q.sequel) for q in decision.quotes))]
     outcome = Outcome(
         Status.ANSWERED if sources else Status.SCRIPTED if told else Status.CLARIFY,
         decision.score,
@@ -132,7 +132,10 @@ def _word_quote(quote: Quote, settings: Settings, language: Language, titled: bo
     for older in quote.older:
         paragraphs += [saying("say.before_the_update")[language], older.section.text]
     paragraphs += _word_warnings(quote)
-    places = "; ".join(cite(each.section, language) for each in quote.quoted)
+    cited = [each.section for each in quote.quoted]
+    if quote.sequel and entry.section.is_a_row:  # their table, and not each of them
+        cited[: 1 + len(quote.sequel)] = [replace(cited[0], headings=cited[0].headings[:-1])]
+    places = "; ".join(cite(section, language) for section in cited)
     return [*paragraphs, f"{saying('say.citation')[language]}{places}"]
 
 
@@ -151,7 +154,18 @@ def _word_section(quote: Quote, language: Language) -> list[str]:
         return [saying("say.carry_on")[language]]
     if answer.steps_given:
         return [split_at_step(section, answer.steps_given)[1]]
-    return [numbered_steps(section).get(answer.step or -1, _joined(quote.part) or section.text)]
+    text = numbered_steps(section).get(answer.step or -1, _joined(quote.part) or section.text)
+    paragraphs, above = [text], section.headings
+    for later, pieces in quote.sequel:
+        if later.section.is_a_row:
+            paragraphs[-1] += "\n" + later.section.text.rpartition("\n")[2]
+        else:
+            paragraphs += [
+                f"**{e}**" for e in later.section.headings[-1:] if later.section.headings != above
+            ]
+            paragraphs.append(_joined(pieces) or later.section.text)
+        above = later.section.headings
+    return paragraphs + [saying("say.more_rows")[language]] * answer.candidates[0].more_rows
 
 
 def _joined(pieces: Sequence[str]) -> str:

@@ -41,7 +41,13 @@ class Quote:
 
     @property
     def quoted(self) -> list[Entry]:
-        return [*self.entries[:1], *self.older, *self.warnings]
+        return [*self.entries[:1], *(each for each, _ in self.sequel), *self.older, *self.warnings]
+
+    @property
+    def sequel(self) -> list[tuple[Entry, list[str]]]:
+        """The sections that follow the first, each with its pieces if not all of it is given."""
+        pairs = zip(self.entries[1:], self.answer.candidates[1:], strict=False)
+        return [(e, c.part.within(e.section.text) if c.part else []) for e, c in pairs if c.follows]
 
     @property
     def part(self) -> list[str]:

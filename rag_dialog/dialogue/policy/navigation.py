@@ -43,9 +43,10 @@ def choice(facts: Facts) -> Decision | None:
     subject = answer.subject
     if facet:
         subject = subject.choosing(facet, facts.outline.facets[facet], entry.section.headings)
-    return _turn_to(
-        facts, known, known.thread, answer.pointing_at(entry, subject=subject), fresh=True
-    )
+    answer = answer.pointing_at(entry, subject=subject)
+    if option.candidate.part and not facet:  # a clause that several documents have
+        answer = answer.but(candidates=(option.candidate,))
+    return _turn_to(facts, known, known.thread, answer, fresh=True)
 
 
 def hand_over(facts: Facts) -> Decision | None:

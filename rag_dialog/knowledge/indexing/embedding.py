@@ -12,6 +12,7 @@ from rag_dialog.knowledge.passages import cut_section
 from rag_dialog.models.backend import Floats
 from rag_dialog.models.encoder import Encoder
 from rag_dialog.text.language import detect_language
+from rag_dialog.text.links import without_addresses
 
 _MAIN, _ENGLISH = b"main", b"english"
 _TEXTS_AT_A_TIME = 64  # the most that a kill can lose
@@ -41,12 +42,13 @@ class Embedder:
 
     def embed(self, placed: PlacedSection) -> Entry:
         section, cut = placed.section, cut_section(placed, self._encoder)
-        language = detect_language(f"{section.path} {section.text}")
+        words = without_addresses(section.text)
+        language = detect_language(f"{section.path} {words}")
         self.embedded += sum(self._known.get(_digest(text, _MAIN)) is None for text in cut.passages)
         vectors, english = self._vectors(cut.texts, self._encoder, _MAIN), None
-        if language == "en" and self._encoder.english:
+        if language == "en" and cut.english_texts and self._encoder.english:
             english = self._vectors(cut.english_texts, self._encoder.english, _ENGLISH)
-        terms = count_terms("\n".join([placed.lead, *section.wordings, section.text]))
+        terms = count_terms("\n".join([placed.lead, *section.wordings, words]))
         return Entry(
             section, placed.position, placed.depth, language, cut.passages, terms, vectors, english
         )

@@ -1,0 +1,1 @@
+"""Finds the rows of a table that a message asks for, by their values."""

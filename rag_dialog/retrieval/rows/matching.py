@@ -1,0 +1,93 @@
+"""Finds which words of a message a cell has. Names and codes are matched as they are spelled."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+from rag_dialog.text.language import HAN, fold
+from rag_dialog.text.lexicon import cue, table
+from rag_dialog.text.terms import find_worded, terms
+
+_TOKEN = re.compile(rf"\d+(?:[.,]\d+)*|[{HAN}]|(?:(?![{HAN}])[^\W\d_])+(?:'s\b)?")
+_CACHED_CELLS = 2**15
+
+Places = frozenset[int]
+"""Among a message's tokens."""
+
+
+class Token(NamedTuple):
+    form: str
+    weight: float
+    """It is 0 for grammar, and a half for a Chinese character."""
+    start: int
+    end: int
+
+    @property
+    def is_a_word(self) -> bool:
+        """Whether it means the same wherever it stands, as a letter or a digit does not."""
+        return self.weight == 1 and len(self.form) > 1
+
+
+class Match(NamedTuple):
+    places: Places
+    cover: float
+    """The share of the cell that the message has."""
+
+
+NO_MATCH = Match(frozenset(), 0)
+
+
+@lru_cache(_CACHED_CELLS)
+def tokens_of(text: str) -> tuple[Token, ...]:
+    """Chinese is taken by the character, since a name is cut into other words in a sentence."""
+    plain, same, found = fold(text), table("rows.same"), []
+    for each in re.finditer(f"{cue('rows.compound').pattern}|{_TOKEN.pattern}", plain):
+        word, capital = each[0].removesuffix("'s"), text[each.start() : each.end()].isupper()
+        if word[0].isdigit():
+            form, weight = word.replace(",", "").lstrip("0") or "0", 1.0
+        elif re.match(f"[{HAN}]", word):
+            form, weight = same.get(word, word), 0.5
+        else:
+            stem = terms(word)
+            form, weight = (
+                same.get(word.removesuffix("s"), same.get(word, stem[0] if stem else word)),
+                bool(stem) or capital,
+            )
+        found.append(Token(form, weight, *each.span()))
+    return tuple(found)
+
+
+class Message:
+    def __init__(self, text: str) -> None:
+        grammar = {at for e in find_worded(text) if not e.value for at in range(e.start, e.end)}
+        grammar |= {at for e in cue("rows.asking").finditer(fold(text)) for at in range(*e.span())}
+        self.text, self.tokens = text, list(tokens_of(text))
+        self._places: dict[str, list[int]] = defaultdict(list)
+        for at, token in enumerate(self.tokens):
+            named = text[token.start : token.end].isupper() and token.start and token.form != "i"
+            if token.start in grammar and not named:
+                self.tokens[at] = token._replace(weight=0)
+            self._places[token.form].append(at)
+        self.match = lru_cache(None)(self._match)
+
+    def weigh(self, places: Iterable[int]) -> float:
+        return sum(self.tokens[at].weight for at in places)
+
+    def _match(self, cell: str) -> Match:
+        own, places, held = tokens_of(cell), set(), set()
+        for i, token in enumerate(own):
+            for j in self._places.get(token.form, ()):
+                beside = any(self._same(own, i + step, j + step) for step in (-1, 1))
+                if beside or (self.tokens[j].weight and (token.is_a_word or len(own) == 1)):
+                    places.add(j)
+                    held.add(i)
+        if not held or not (self.weigh(places) or len(held) == len(own) > 1):
+            return NO_MATCH
+        missing = sum(token.weight for i, token in enumerate(own) if i not in held)
+        return Match(frozenset(places), 1 - missing / max(sum(t.weight for t in own), 0.5))
+
+    def _same(self, own: tuple[Token, ...], i: int, j: int) -> bool:
+        within = 0 <= i < len(own) and 0 <= j < len(self.tokens)
+        return within and own[i].form == self.tokens[j].form
