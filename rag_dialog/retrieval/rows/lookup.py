@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +28,7 @@ MOST_ROWS = 12
 
 _BY_WORDS, _BY_MEANING = 4, 2
 _EARLIER_MESSAGES = 3
-_LIKELY = 0.5
+_LIKELY = 0.4
 _ASIDE = 0.2
 _MOSTLY = 0.6
 
@@ -59,9 +60,12 @@ class RowLookup:
         chances = softmax(np.append(apply(formula, weighed.signals), 0))[:-1]
         best = weighed.choices[int(chances.argmax())]
         score = _chance_of(best, weighed.choices, chances)
-        tabular = bool(prose.hits) and _quotes_a_table(prose.hits[0])
-        if score < _LIKELY and prose.hits and (tabular or score <= prose.score):
-            return prose.scoring(float(np.sqrt(prose.score * chances.sum()))) if tabular else prose
+        any_row = float(chances.sum())
+        if prose.hits and _quotes_a_table(prose.hits[0]):
+            if score < _LIKELY:  # the two have judged the same table
+                return prose.scoring(sqrt(prose.score * any_row))
+        elif prose.hits and score < (rest_of_it := prose.score * (1 - any_row)):
+            return prose.scoring(rest_of_it)
         hits = _hits(best, score)
         own = {hit.entry.key for hit in hits}
         rest = [h for h in prose.scoring(score).hits if h.entry.key not in own]
@@ -130,6 +134,9 @@ def _is_quoted(choice: Choice, hit: Hit) -> bool:
 def _quotes_a_table(hit: Hit) -> bool:
     text, part = hit.entry.section.text, hit.candidate.part
     lines = "\n".join(part.within(text) if part else [text]).split("\n")
+    captions = {table.caption for table in find_tables(text)}
+    if captions and set(lines) <= captions:
+        return True
     tabular = sum(len(line) for line in lines if line.startswith("|"))
     return not hit.entry.section.questions and tabular > _MOSTLY * sum(map(len, lines))
 

@@ -34,6 +34,8 @@ class Match(NamedTuple):
     places: Places
     cover: float
     """The share of the cell that the message has."""
+    instead: Places = frozenset()
+    """What the message has where the cell goes on differently: "circular" against "tenon saw"."""
 
 
 NO_MATCH = Match(frozenset(), 0)
@@ -66,27 +68,43 @@ class Message:
         self.text, self.tokens = text, list(tokens_of(text))
         self._places: dict[str, list[int]] = defaultdict(list)
         for at, token in enumerate(self.tokens):
-            named = text[token.start : token.end].isupper() and token.start and token.form != "i"
+            named = text[token.start : token.end].isupper() and token.form != "i"
+            named = named and (token.start > 0 or not text[token.end :].startswith(" "))
             if token.start in grammar and not named:
                 self.tokens[at] = token._replace(weight=0)
             self._places[token.form].append(at)
+        self._is_one_token = sum(token.weight > 0 for token in self.tokens) == 1
         self.match = lru_cache(None)(self._match)
 
     def weigh(self, places: Iterable[int]) -> float:
         return sum(self.tokens[at].weight for at in places)
 
     def _match(self, cell: str) -> Match:
-        own, places, held = tokens_of(cell), set(), set()
-        for i, token in enumerate(own):
-            for j in self._places.get(token.form, ()):
-                beside = any(self._same(own, i + step, j + step) for step in (-1, 1))
-                if beside or (self.tokens[j].weight and (token.is_a_word or len(own) == 1)):
-                    places.add(j)
-                    held.add(i)
+        own = tokens_of(cell)
+        shared = [(i, j) for i, token in enumerate(own) for j in self._places.get(token.form, ())]
+        pairs = [(i, j) for i, j in shared if self._counts(own, i, j)]
+        # Chinese shortens a name to its first character and one other.
+        if own and own[0].weight < 1 and not pairs:
+            first = {j for i, j in shared if not i and self.tokens[j].weight}
+            pairs = [
+                p
+                for i, j in shared
+                if j - 1 in first and self.tokens[j].weight
+                for p in ((0, j - 1), (i, j))
+            ]
+        held, places = {i for i, _ in pairs}, frozenset(j for _, j in pairs)
         if not held or not (self.weigh(places) or len(held) == len(own) > 1):
             return NO_MATCH
-        missing = sum(token.weight for i, token in enumerate(own) if i not in held)
-        return Match(frozenset(places), 1 - missing / max(sum(t.weight for t in own), 0.5))
+        missing = {i for i, token in enumerate(own) if token.weight and i not in held}
+        cover = 1 - sum(own[i].weight for i in missing) / max(sum(t.weight for t in own), 0.5)
+        instead = frozenset(j + step for i, j in pairs for step in (-1, 1) if i + step in missing)
+        return Match(places, cover, instead)
+
+    def _counts(self, own: tuple[Token, ...], i: int, j: int) -> bool:
+        """A letter, digit or character needs a neighbour, unless it is all that either says."""
+        alone = own[i].is_a_word or len(own) == 1 or self._is_one_token
+        beside = self._same(own, i - 1, j - 1) or self._same(own, i + 1, j + 1)
+        return beside or (alone and self.tokens[j].weight > 0)
 
     def _same(self, own: tuple[Token, ...], i: int, j: int) -> bool:
         within = 0 <= i < len(own) and 0 <= j < len(self.tokens)

@@ -1,5 +1,6 @@
 """Measures how well a choice of rows answers a message."""
 
+import re
 from collections.abc import Callable, Sequence
 from math import log, log1p
 
@@ -49,6 +50,7 @@ def _signals(choice: Choice, query: Query, embed: Embed, scale: Cosines) -> dict
     explained = choice.places | grid.in_header | grid.in_context
     left, total = content - explained, max(message.weigh(content), 0.5)
     partial = frozenset(at for match in cells if match.cover < 1 for at in match.places)
+    instead = left & frozenset(at for match in cells for at in match.instead)
     asked = [at for at, match in enumerate(grid.columns) if match.places - choice.places]
     unknown = {
         t for t, known in zip(query.keywords.terms, query.keywords.known, strict=True) if not known
@@ -76,6 +78,10 @@ def _signals(choice: Choice, query: Query, embed: Embed, scale: Cosines) -> dict
         "left_figure": any(message.tokens[at].form[0].isdigit() for at in left),
         "left_in_other_rows": log1p(message.weigh(left & grid.in_cells)),
         # "The circular saw", where there is a tenon saw.
+        "substituted": bool(instead),
+        "substituted_figure": any(_is_a_mark(message.tokens[at].form) for at in instead),
+        "substituted_unknown": any(message.tokens[at].form in unknown for at in instead),
+        "left_a_time": any(cue("rows.time").fullmatch(message.tokens[at].form) for at in left),
         "altered": any(at + 1 in partial for at in left),
         "extended": any(at - 1 in partial for at in left),
         "modified": any(at + 1 in choice.places - partial for at in left),
@@ -100,6 +106,11 @@ def _signals(choice: Choice, query: Query, embed: Embed, scale: Cosines) -> dict
         "sheet": entry.section.is_a_row,
         "similarity": float(scale(embed(table.in_words(row)[:200]) @ query.vectors.message)),
     }
+
+
+def _is_a_mark(form: str) -> bool:
+    """As in Hall B, Part II or 3号."""
+    return bool(re.fullmatch(r"\d.*|[a-z]|[ivx]+", form))
 
 
 def _is_at_hand(choice: Choice, query: Query) -> bool:
