@@ -2,8 +2,8 @@
 
 import operator
 import re
-from collections.abc import Collection, Iterator, Mapping
-from functools import cached_property
+from collections.abc import Iterator, Mapping
+from functools import cached_property, lru_cache
 from itertools import takewhile
 from typing import Any, NamedTuple
 
@@ -24,6 +24,7 @@ _LONGHANDS |= {"overflow-x": "overflow", "overflow-y": "overflow"}
 _NEAR_SIBLINGS = 20
 _LONGEST_NESTED_SELECTOR = 1000
 _UNLAYERED = 10**6
+_SHEETS_KEPT = 64
 
 # The states that a click, a pointer or a tab brings about, and those that it ends.
 _OPENED = re.compile(
@@ -63,12 +64,21 @@ class _Declaration(NamedTuple):
     important: bool
 
 
+class _Rule(NamedTuple):
+    as_loaded: Any
+    as_opened: Any
+    """Its selector with everything unfolded, unless it only folds."""
+    layers: tuple[str, ...]
+    declarations: list[_Declaration]
+
+
 class Cascade:
-    def __init__(self, root: Any, linked: Mapping[str, str], properties: Collection[str]) -> None:
+    def __init__(self, root: Any, linked: Mapping[str, str], properties: frozenset[str]) -> None:
         """`linked` has the style sheets that came with the page, by their address from it."""
         self._linked, self._properties = dict(linked), properties
         self._as_loaded, self._as_opened = cssselect2.Matcher(), cssselect2.Matcher()
         self._layers: dict[str, int] = {}
+        self._inline: dict[str, list[_Declaration]] = {"": []}
         self.is_complete = True
         """Whether every style sheet that the page names is at hand."""
         for element in root.iter("style", "link"):
@@ -76,63 +86,84 @@ class Cascade:
             if inert or "disabled" in element.attrib or not _fits(element.get("media", "")):
                 continue
             if element.tag == "style":
-                self._add_sheet(element.text or "", "", _UNLAYERED)
+                self._add_sheet(element.text or "", "")
             elif element.get("rel", "").lower().split() == ["stylesheet"]:
-                self._import(resolve("", element.get("href", "")), _UNLAYERED)
+                self._import(resolve("", element.get("href", "")))
 
     def style(self, node: Node, opened: bool = False) -> Style:
         """What is declared for it, as the page loads or with everything unfolded."""
         matched = (self._as_opened if opened else self._as_loaded).match(node)
-        rules = [rule for _, _, pseudo_element, rule in matched if not pseudo_element]
-        inline = node.etree_element.get("style")
-        own = self._declarations(tinycss2.parse_blocks_contents(inline)) if inline else []
+        if not (inline := node.etree_element.get("style", "")) and not matched:
+            return {}
+        if inline not in self._inline:
+            nodes = tinycss2.parse_blocks_contents(inline)
+            self._inline[inline] = _declarations(nodes, self._properties)
         ranked = [
             ((each.important, 0, -layer if each.important else layer), each)
-            for layer, declarations in rules
+            for _, _, pseudo_element, (layer, declarations) in matched
             for each in declarations
-        ] + [((each.important, 1, 0), each) for each in own]
+            if not pseudo_element
+        ] + [((each.important, 1, 0), each) for each in self._inline[inline]]
         return {each.name: each.value for _, each in sorted(ranked, key=operator.itemgetter(0))}
 
-    def _import(self, address: str, layer: int) -> None:
+    def _import(self, address: str) -> None:
         if address in self._linked:
             text, self._linked[address] = self._linked[address], ""  # sheets may import each other
-            self._add_sheet(text, address, layer)
+            self._add_sheet(text, address)
         else:
             self.is_complete = False
 
-    def _add_sheet(self, text: str, address: str, layer: int) -> None:
-        rules = tinycss2.parse_stylesheet(text)
-        for rule in (r for r in rules if r.type == "at-rule" and r.lower_at_keyword == "import"):
-            for target, *media in filter(
-                None, [[t for t in rule.prelude if t.type != "whitespace"]]
-            ):
-                name = "".join(
-                    getattr(t, "value", "") for t in getattr(target, "arguments", [target])
-                )
-                if _fits(" ".join(token.serialize() for token in media)):
-                    self._import(resolve(address, name), layer)
-        self._add_rules(rules, "", layer)
+    def _add_sheet(self, text: str, address: str) -> None:
+        sheet = _compiled(text, self._properties)
+        for name in sheet.imports:
+            self._import(resolve(address, name))
+        for name in sheet.layers:
+            self._layers.setdefault(name, len(self._layers))
+        for rule in sheet.rules:
+            layer = min(map(self._layers.__getitem__, rule.layers), default=_UNLAYERED)
+            self._as_loaded.add_selector(rule.as_loaded, (layer, rule.declarations))
+            if rule.as_opened:
+                self._as_opened.add_selector(rule.as_opened, (layer, rule.declarations))
 
-    def _add_rules(self, rules: list[Any], parent: str, layer: int) -> None:
-        if parent and (declarations := self._declarations(rules)):
-            self._add_selectors(parent, (layer, declarations))
+
+class _Sheet:
+    def __init__(self, text: str, properties: frozenset[str]) -> None:
+        self._properties = properties
+        self.imports: list[str] = []
+        self.layers: list[str] = []
+        self.rules: list[_Rule] = []
+        self._add_rules(tinycss2.parse_stylesheet(text), "", ())
+
+    def _add_rules(self, rules: list[Any], parent: str, layers: tuple[str, ...]) -> None:
+        if parent and (declarations := _declarations(rules, self._properties)):
+            self._add_selectors(parent, layers, declarations)
         for rule in rules:
             if rule.type not in ("qualified-rule", "at-rule"):
                 continue
             prelude = _text(rule.prelude)
             inside = tinycss2.parse_blocks_contents(rule.content or [])
             if rule.type == "qualified-rule":
-                self._add_rules(inside, _nested(rule.prelude, parent) if parent else prelude, layer)
+                selectors = _nested(rule.prelude, parent) if parent else prelude
+                self._add_rules(inside, selectors, layers)
+            elif rule.lower_at_keyword == "import" and prelude:
+                self._add_import(*(token for token in rule.prelude if token.type != "whitespace"))
             elif rule.lower_at_keyword == "layer":
-                for name in prelude.split(","):
-                    place = self._layers.setdefault(name.strip(), len(self._layers))
-                self._add_rules(inside, parent, min(place, layer))
+                self.layers += map(str.strip, prelude.split(","))
+                self._add_rules(inside, parent, (*layers, self.layers[-1]))
             elif (rule.lower_at_keyword == "media" and _fits(prelude)) or (
                 rule.lower_at_keyword == "supports" and not prelude.startswith("not")
             ):
-                self._add_rules(inside, parent, layer)
+                self._add_rules(inside, parent, layers)
 
-    def _add_selectors(self, selectors: str, rule: tuple[int, list[_Declaration]]) -> None:
+    def _add_import(self, target: Any, *media: Any) -> None:
+        if _fits(" ".join(token.serialize() for token in media)):
+            tokens = getattr(target, "arguments", [target])
+            self.imports.append("".join(getattr(token, "value", "") for token in tokens))
+
+    def _add_selectors(
+        self, selectors: str, layers: tuple[str, ...], declarations: list[_Declaration]
+    ) -> None:
+        hides = ("display", "none") in (each[:2] for each in declarations)
         for selector in _split(tinycss2.parse_component_value_list(selectors)):
             opened = selector
             # A bare `.active` says nothing of which elements can become so.
@@ -143,21 +174,25 @@ class Cascade:
                 other = compiled if opened == selector else cssselect2.compile_selector_list(opened)
             except (cssselect2.SelectorError, NotImplementedError):
                 continue  # such as a pseudo-class of one browser
-            self._as_loaded.add_selector(compiled[0], rule)
-            if opened == selector or ("display", "none") not in (each[:2] for each in rule[1]):
-                self._as_opened.add_selector(other[0], rule)
+            as_opened = other[0] if opened == selector or not hides else None
+            self.rules.append(_Rule(compiled[0], as_opened, layers, declarations))
 
-    def _declarations(self, nodes: list[Any]) -> list[_Declaration]:
-        named = (
-            (_LONGHANDS.get(node.lower_name, node.lower_name), node)
-            for node in nodes
-            if node.type == "declaration"
-        )
-        return [
-            _Declaration(name, _text(node.value).lower(), node.important)
-            for name, node in named
-            if name in self._properties
-        ]
+
+# A site's pages share their sheets, which take longer to compile than a page takes to read.
+_compiled = lru_cache(_SHEETS_KEPT)(_Sheet)
+
+
+def _declarations(nodes: list[Any], properties: frozenset[str]) -> list[_Declaration]:
+    named = (
+        (_LONGHANDS.get(node.lower_name, node.lower_name), node)
+        for node in nodes
+        if node.type == "declaration"
+    )
+    return [
+        _Declaration(name, _text(node.value).lower(), node.important)
+        for name, node in named
+        if name in properties
+    ]
 
 
 def _text(tokens: list[Any]) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import cache
 from typing import Any, NamedTuple
 
 from lxml import etree
@@ -63,9 +64,14 @@ class _Look(NamedTuple):
 
 def apply_styles(root: Any, linked: Mapping[str, str]) -> None:
     """Takes out what is hidden or struck. What a visitor can unfold stays."""
-    cascade, folds = Cascade(root, linked, _PROPERTIES), Collapsibles(root)
+    cascade, folds = Cascade(root, linked, frozenset(_PROPERTIES)), Collapsibles(root)
     # Pages hide these until their scripts have loaded.
     whole = {root, *root.xpath("body | (//main | //*[@role='main'])[1]/ancestor-or-self::*")}
+
+    @cache  # a page has few styles, and many elements in each
+    def effect(above: _Look, *declared: tuple[str, str]) -> tuple[_Look, bool]:
+        return _inherit(above, dict(declared), cascade.is_complete), _hides(dict(declared))
+
     looks, renamed = {}, {}
     pending = [
         (Node.from_html_root(root), _Look(_BLACK, _WHITE) if cascade.is_complete else _Look())
@@ -74,8 +80,8 @@ def apply_styles(root: Any, linked: Mapping[str, str]) -> None:
         node, above = pending.pop()
         element = node.etree_element
         style = {**_implied(element), **cascade.style(node)}
-        look = _inherit(above, style, cascade.is_complete)
-        if style and _hides(style):
+        look, hidden = effect(above, *style.items())
+        if hidden:
             opened = {**_implied(element), **cascade.style(node, opened=True)}
             if element in whole or not _hides(opened) or folds.opens(element):
                 look = look._replace(
