@@ -12,6 +12,7 @@ from rag_dialog.knowledge.readers.stylesheets import pack
 from rag_dialog.knowledge.website.cache import Cache
 from rag_dialog.knowledge.website.errors import SiteDownError, SiteError
 from rag_dialog.knowledge.website.fetching import (
+    GONE,
     MOST_REDIRECTS,
     Fetcher,
     FetchError,
@@ -28,7 +29,7 @@ MOST_FAILURES_IN_A_ROW = 20
 
 _URLS_TO_A_PAGE = 10  # redirects, copies and broken links take requests too
 _COPIES_FOLLOWED = 20  # a server that gives one page for every path would lead on for ever
-_GONE = 404, 410
+_PAGES_OF_A_NOTICE = 5  # a login leads on to a form for a lost password, and the like
 
 
 class Crawl:
@@ -70,7 +71,7 @@ class Crawl:
         except FetchError as error:
             raise self._site_error(error) from error
         self._seen.add(start)
-        self._follow_start()
+        home = self._follow_start()
         for url in self._host.listed_pages():
             self._add(url, listed=True)
         self.failed |= self._host.unread_sitemaps
@@ -81,7 +82,7 @@ class Crawl:
             self._drain()
         if not self.pages:
             raise SiteError(self._site, next(iter(self.failed.values()), self._why_empty))
-        self._refuse_a_placeholder(former)
+        self._refuse_a_placeholder(home, former)
 
     def file_of(self, page: Page) -> Path:
         """It is there only if the page was downloaded."""
@@ -93,7 +94,8 @@ class Crawl:
             raise FetchError("it changed during the crawl; index it again")
         return page
 
-    def _follow_start(self) -> None:
+    def _follow_start(self) -> str:
+        """Gives the URL at which its redirects end."""
         url = self._site.start
         for _ in range(MOST_REDIRECTS + 1):
             try:
@@ -102,19 +104,19 @@ class Crawl:
                 if isinstance(error, ServerError) or url != self._site.start:
                     raise self._site_error(error) from error
                 self._why_empty, self._blind = str(error), True  # a sitemap may still list pages
-                return
+                return url
             if page is None:
                 self._why_empty = "there is no such page, and no sitemap lists any under it"
             if page is None or page.redirect is None:
                 self._take(url, page, 0)
-                return
+                return url
             target = self._site.on_host(page.redirect)
             if target is None or not self._site.holds(target):
                 where = readable(page.redirect)
                 raise SiteError(self._site, f"it redirects to {where}; index that, if you mean it")
             self.gone.add(url)
             if not self._allows(target):
-                return
+                return url
             self._seen.add(url := target)
         raise SiteError(self._site, f"it redirects more than {MOST_REDIRECTS} times")
 
@@ -194,7 +196,7 @@ class Crawl:
         response = self._fetcher.get(url, conditions, lambda headers: type_of(url, headers))
         if response.status == 304 and current:
             return current
-        if response.status in _GONE:
+        if response.status in GONE:
             return None
         if response.redirect:
             page = Page(redirect=response.redirect)
@@ -233,19 +235,24 @@ class Crawl:
         written = self._cache.get(f"page {url}")
         return Page.model_validate_json(written) if written else None
 
-    def _refuse_a_placeholder(self, former: Collection[str]) -> None:
-        """A site under maintenance may answer 200 to every request, with one notice."""
-        others = [url for url in former if address(url) != address(self._site.start)]
-        if len(self._distinct) > 1 or len(former) < 2 or not others:
+    def _refuse_a_placeholder(self, home: str, former: Collection[str]) -> None:
+        """Under maintenance or behind a new login, every URL gives or redirects to one notice."""
+        notice = self.pages.get(home) or next(iter(self.pages.values()))
+        own = address(self._site.start), address(home)
+        others = [url for url in former if address(url) not in own and not self._is_excluded(url)]
+        reached = [self.pages[url] for url in others if url in self.pages]
+        if len(self._distinct) > min(_PAGES_OF_A_NOTICE, len(former) - 1) or any(
+            page.text_digest != notice.text_digest for page in reached
+        ):
             return
-        url = others[0]
-        if url not in self._seen and (self._is_excluded(url) or not self._allows(url)):
+        url = next((url for url in others if url not in self.failed and self._allows(url)), None)
+        if url is None or self.pages.keys() == {url}:
             return
         try:
-            page = self.pages.get(url) or (None if url in self._seen else self._fetch(url, None))
+            page = self.pages.get(url) or self._fetch(url, None)
         except FetchError as error:
             raise self._site_error(error) from error
-        if page and page.text_digest in self._distinct and self.pages.keys() - {url}:
+        if page and _is_notice(page, notice, home):
             raise SiteDownError(self._site, "it gives one page for every URL, as in an outage")
 
     def _too_many(self) -> str:
@@ -253,6 +260,13 @@ class Crawl:
 
     def _site_error(self, error: FetchError) -> SiteError:
         return (SiteDownError if isinstance(error, ServerError) else SiteError)(self._site, error)
+
+
+def _is_notice(page: Page, notice: Page, place: str) -> bool:
+    """Its text may hold the time, and its query string the page to return to."""
+    if page.redirect:
+        return address(page.redirect.partition("?")[0]) == address(place.partition("?")[0])
+    return page.text_digest == notice.text_digest or bool(page.title and page.title == notice.title)
 
 
 def _digest(content: bytes | None) -> str:

@@ -12,11 +12,13 @@ from protego import Protego
 from rag_dialog.knowledge.website.cache import Cache, Resource, validators
 from rag_dialog.knowledge.website.fetching import (
     AGENT,
+    GONE,
     LONGEST_PAUSE_SECONDS,
     MOST_REDIRECTS,
     Fetcher,
     FetchError,
     gunzip,
+    refusal,
 )
 from rag_dialog.knowledge.website.urls import Site, normalise, readable
 
@@ -119,6 +121,9 @@ class Host:
             if response.status == 200:
                 new = Resource(validators=validators(response.headers), body=response.body)
                 self._cache.put(f"resource {url}", new)
+            # Object stores answer 403 for what they never had, so only a known one can fail.
+            if old and not is_robots and response.status >= 400 and response.status not in GONE:
+                raise FetchError(refusal(response.status))
             if response.redirect is None:
                 return url if response.status in (200, 304) else None
             if (target := self._site.on_host(response.redirect)) is None:

@@ -299,3 +299,27 @@ def test_a_url_has_one_spelling_and_cannot_climb(parts):
     if url := normalise("".join(parts), "http://a.example/guide/"):
         assert normalise(url) == url and url.isascii() and "#" not in url
         assert ".." not in unquote(url.partition("?")[0]).split("/")[3:]
+
+
+@pytest.mark.parametrize(
+    "during",
+    [
+        {"/": moved("/login"), "/a": moved("/login?to=a"), "/b": moved("/login?to=b")},
+        {path: f"<title>Down</title><p>Request {path} failed" for path in ("/", "/a", "/b")},
+    ],
+)
+def test_a_login_or_a_changing_notice_does_not_empty_the_index(kb, site, during):
+    site.pages = {"/": page("home", "a", "b"), "/a": page("a"), "/b": page("b")}
+    kb.sync(site.url)
+    site.pages = {**during, "/login": page("login", "lost"), "/lost": page("lost")}
+    with pytest.raises(RagDialogError, match="one page for every URL"):
+        kb.sync(site.url)
+    assert words(kb) == ["a", "b", "home"]
+
+
+def test_a_sitemap_that_is_now_refused_keeps_its_pages(kb, site):
+    site.pages = {"/": page("home"), "/a": page("a")}
+    site.pages["/sitemap.xml"] = sitemap("url", f"{site.url}/a")
+    kb.sync(site.url)
+    site.pages["/sitemap.xml"] = 403
+    assert kb.sync(site.url).failed and words(kb) == ["a", "home"]
