@@ -1,6 +1,8 @@
 """Cuts a document's text into what can be quoted alone: sentences, list items, rows and code."""
 
 import re
+from bisect import bisect
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -8,7 +10,7 @@ from rag_dialog.text.lexicon import cue
 from rag_dialog.text.spans import Span
 
 _LONGEST = 500  # characters, past which lines and then clauses are quoted apart
-_FENCED = re.compile(r"^[ \t]*(```+|~~~+).*\n(?:.*\n){0,400}?[ \t]*\1[ \t]*$", re.MULTILINE)
+_FENCE = re.compile(r"^[ \t]*+(```++|~~~++)(.*)", re.MULTILINE)
 _ITEM = r"[ \t]*(?:[-*+•]\s|(?:\d{1,3}\.){0,5}\d{1,3}[.)）、])"
 _BLOCK_END = re.compile(rf"\n[ \t]*\n|\n(?={_ITEM}|\|)|(?<=\|)\n")
 _SENTENCE_END = re.compile(r"[。！？]+[”’）」]?|[.!?][\"')”]?(?=\s+[^\sa-z])")
@@ -18,16 +20,29 @@ _LESSER_ENDS = re.compile(r"\n"), re.compile(r"；|;\s|[.!?]\s"), re.compile(r"�
 def find_sentences(text: str) -> list[Span]:
     """In order. Only white space, and the rule under a table's head, is in none of them."""
     edges, start = [0], 0
-    for code in (*_FENCED.finditer(text), None):
-        edges += _edges(text, start, code.start() if code else len(text))
-        if code:
-            edges.append(start := code.end())
+    for opening, closing in _fenced(text):
+        edges += [*_edges(text, start, opening), start := closing]
+    edges += _edges(text, start, len(text))
     found = []
     for start, end in pairwise(edges):
         if (said := text[start:end].strip()) and not re.fullmatch(r"\|[-:| ]+", said):
             start = text.index(said[0], start)
             found.append(Span(start, start + len(said), said))
     return found
+
+
+def _fenced(text: str) -> Iterator[tuple[int, int]]:
+    """Where each block of code starts and ends. A fence that is never closed is prose."""
+    fences = list(_FENCE.finditer(text))
+    closings = defaultdict[str, list[int]](list)
+    for fence in fences:
+        if not fence[2].strip():
+            closings[fence[1]].append(fence.end())
+    end = 0
+    for fence in fences:
+        ends = closings[fence[1]]
+        if fence.start() >= end and (at := bisect(ends, fence.end())) < len(ends):
+            yield fence.start(), (end := ends[at])
 
 
 def _edges(text: str, start: int, end: int) -> Iterator[int]:

@@ -60,3 +60,9 @@ def test_a_log_is_cut_to_its_error_and_the_writers_words():
 
 def test_a_question_amid_a_log_is_kept():
     assert "How do I log in?" in telling_lines("Error: no sync\nHow do I log in?\nError: no disk")
+
+
+def test_code_of_any_length_is_one_piece():
+    code = "```sql\n" + "DROP x.\n\n" * 5000 + "```"
+    found = find_sentences(f"Title\n~~~~~\n\nRun this:\n{code}\nThen wait.")
+    assert [span[2] for span in found[-2:]] == [code, "Then wait."]
