@@ -87,13 +87,7 @@ def test_a_base_url_is_remembered_until_it_is_cleared(kb, write):
 
 @pytest.mark.parametrize(
     "text",
-    [
-        "See [the fees](https://example.org/fees).",
-        pytest.param(
-            "See [the fees](fees.md).",
-            marks=pytest.mark.xfail(reason="passages hold the targets of links", strict=True),
-        ),
-    ],
+    ["See [the fees](https://example.org/fees).", "See [the fees](fees.md)."],
 )
 def test_another_base_url_embeds_nothing(tmp_path, write, text):
     kb, file = open_hashed(tmp_path / "index"), write("a.md", f"# Set up\n{text}")

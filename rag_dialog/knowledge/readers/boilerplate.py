@@ -35,6 +35,7 @@ _NAMES = re.compile(
     r"|msearch\w+|mw-(?:editsection|jump-link|cite-backlink|indicators)|navbox|catlinks"
     r"|printfooter|sitesub|vector-page-toolbar|mw-portlet"
 )
+_MENU = re.compile(r"(?:(?:main|sub|top|site|nav|primary|header)[-_]?)?menu(?:bar)?")
 _PAGING = re.compile(r"(?i)next|prev(?:ious)?|up")
 _EDIT = re.compile(
     r"(?i)\W*(?:(?:edit|improve) (?:this page(?: on \w+)?|on git\w+)|view page source|back to top"
@@ -100,6 +101,8 @@ def _is_chrome(element: Any, depth: int) -> bool:
     # LibreOffice marks a page's header and footer by a title.
     if any(map(_NAMES.fullmatch, names)) or element.get("title") in ("header", "footer"):
         return True
+    if depth == 0 and any(map(_MENU.fullmatch, names)) and _is_all_links(element):
+        return True
     if tag == "a":
         words = words_of(element)
         leads_here = "#" in element.get("href", "") and _PERMALINK.fullmatch(words)
@@ -118,6 +121,11 @@ def _is_chrome(element: Any, depth: int) -> bool:
         noted = re.search("note|warning|admonition|callout", " ".join(names))
         return depth == 0 and not noted and element.find(".//a") is not None
     return depth == 0 and (tag in ("header", "footer") or role == "banner")
+
+
+def _is_all_links(element: Any) -> bool:
+    """A restaurant's menu is not."""
+    return not element.xpath(".//text()[normalize-space()][not(ancestor::a)]")
 
 
 def _is_paging(element: Any) -> bool:

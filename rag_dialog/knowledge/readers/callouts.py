@@ -40,7 +40,7 @@ def icon(name: str) -> str:
     words = set(re.findall("[a-z]+", re.sub("(?=[A-Z])", " ", name).lower()))
     if words & {"check", "checkmark", "tick"}:
         return "✓"
-    return "✗" if words & {"cross", "close", "xmark", "x"} else ""
+    return "✗" if words & {"cross", "close", "xmark", "x", "times"} else ""
 
 
 def in_tab(line: str, tabs: Sequence[str]) -> str:

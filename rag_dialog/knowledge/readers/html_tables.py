@@ -5,6 +5,7 @@ from itertools import takewhile
 from typing import Any
 
 from rag_dialog.knowledge.readers.boilerplate import HEADINGS
+from rag_dialog.knowledge.readers.html_icons import restore_icons
 from rag_dialog.knowledge.readers.outline import Block, table
 
 _WIDEST_SPAN = 50
@@ -53,6 +54,7 @@ def _grid(rows: list[list[Any]], blocks_of: BlocksOf) -> list[list[str]]:
                 texts.append(spanning[len(texts)][1])
             if cell is None:
                 break
+            restore_icons(cell)
             own = _cell_text(blocks_of(cell)) or " ".join(cell.xpath(".//img/@alt"))
             more = min(number(cell, "colspan", 1), _WIDEST_SPAN) - 1
             for text in (own, *[own if texts or len(row) > 1 else ""] * more):

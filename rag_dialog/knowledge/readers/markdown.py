@@ -116,9 +116,10 @@ def _title(metadata: Mapping[str, JsonValue]) -> str:
 
 
 def _name(document: str) -> str:
-    """A folder's own page is named for the folder. A number in front only orders the pages."""
+    """A subfolder's own page is named for it. A number in front only orders the pages."""
     path = PurePosixPath(document)
-    name = f"{path.parent.name}.md" if path.stem.lower() in _FOLDER_PAGES else path.name
+    folder = path.parent.name if len(path.parts) > 2 else ""  # the source's name is no subject
+    name = f"{folder}.md" if path.stem.lower() in _FOLDER_PAGES else path.name
     words = name_in_words(re.sub(r"^(?:\d{4}-\d\d-\d\d-|\d{1,2}[-_](?=\D))", "", name))
     return "" if name == ".md" else words.strip()
 

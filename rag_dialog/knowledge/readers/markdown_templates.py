@@ -16,6 +16,10 @@ _IMPORT = re.compile(
     r".*(?:\n.+|\n+(?=[ \t}\])]).+)*",
     re.MULTILINE,
 )
+_CONSTANT = re.compile(
+    r"""^export const (\w+) *= *(?:([\d.]+)|(["'])([^"'\n]{,200})\3);? *$""", re.MULTILINE
+)
+_NAMED_VALUE = re.compile(r"(?<![={])\{ *(\w+) *\}(?! from )")
 _HEADING_ID = re.compile(r"\{/\* *(#[\w-]+) *\*/\}")
 _COMMENT = re.compile(
     r"\{\s*/\*(?:(?!\{\s*/\*).)*?\*/\s*\}|\{#\s(?:(?!\{#).)*?\s#\}"
@@ -42,7 +46,10 @@ _OF_THE_PAGE = re.compile(r"^(?:page(?:\.meta)?|\$?front[mM]atter)\.")
 _FURNITURE = re.compile(
     r"(?im)^ {,3}(?:\[\[?_?toc_?\]\]?|[*-] toc\n\{:toc\}|\*\[[^\]\n]+\]:.*) *$| \^[a-z\d]{6}$"
 )
-_ICON = re.compile(r":(?:material|octicons|fontawesome|simple)-([\w-]{1,60}):")
+_ICON = re.compile(
+    r":(?:material|octicons|fontawesome|simple)-([\w-]{1,60}):"
+    r"|(?<![\w:]):(x|(?:white|heavy)_check_mark|heavy_multiplication_x):(?![\w:])"
+)
 _MYST_TARGET = re.compile(r"^\(([\w:./-]+)\)= *$", re.MULTILINE)
 _MYST = re.compile(r"^(?:::: |\([\w:./-]+\)= *$)", re.MULTILINE)
 
@@ -65,9 +72,11 @@ def without_templates(text: str, metadata: Mapping[str, JsonValue], code: Code) 
         return ""
 
     text = _RAW.sub(lambda raw: re.sub(r"\{[{%]", lambda m: code.inline(m[0]), raw[1]), text)
+    constants = {name: number or words for name, number, _, words in _CONSTANT.findall(text)}
+    text = _NAMED_VALUE.sub(lambda named: constants.get(named[1], named[0]), text)
     text = _COMMENT.sub("", _HEADING_ID.sub(r"{\1}", _IMPORT.sub("", text)))
     text = _FURNITURE.sub("", _INCLUDE.sub(included, text))
-    text = _ICON.sub(lambda found: icon(found[1]), text)
+    text = _ICON.sub(lambda found: icon(found[1] or found[2]), text)
     if _MYST.search(text):
         text = re.sub(r"(?m)^% .*\n?", "", _MYST_TARGET.sub(r"{#\1}", text))
     text = _VALUE.sub(valued, _QUOTED_VALUE.sub(r"\2\4", text))

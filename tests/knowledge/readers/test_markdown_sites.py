@@ -120,7 +120,7 @@ def test_headings_are_plain_and_have_anchors():
     ("name", "text", "path"),
     [
         ("02-refund_policy.md", "One.", "refund policy"),
-        ("billing/index.md", "One.", "billing"),
+        ("docs/billing/index.md", "One.", "billing"),
         ("README.md", "One.", ""),
         ("a.md", "---\ntitle: Keys\n---\n## Limits\nOne.", "Keys > Limits"),
     ],
@@ -152,3 +152,16 @@ def test_fenced_code_is_untouched_whatever_stands_around_it(around, inside):
     texts = [section.text for section in read_sections(text.encode(), "a.md")]
     assert sum(code in each for each in texts) == 1
     assert not any("\ufdd0" <= sign <= "\ufddf" for each in texts for sign in each)
+
+
+def test_the_name_of_a_source_is_not_the_title_of_its_index(outline):
+    assert outline("One.", "docs/index.md") == [("", "One.")]
+
+
+def test_a_constant_that_a_page_exports_is_filled_in(body):
+    text = "export const fee = 49\nexport const plan = 'Pro';\n\n{plan} is {fee}, not `{fee}`."
+    assert body(text, "a.mdx") == "Pro is 49, not `{fee}`."
+
+
+def test_the_short_codes_of_ticks_are_ticks(body):
+    assert body("Logs :white_check_mark: SAML :x: a:x:b") == "Logs ✓ SAML ✗ a:x:b"

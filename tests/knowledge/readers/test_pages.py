@@ -151,3 +151,41 @@ def test_drm_is_refused_but_a_scrambled_font_is_not(outline, book):
     assert outline(locking("f.otf"), "a.epub") == outline(book(), "a.epub")
     with pytest.raises(RagDialogError, match="DRM"):
         outline(locking("a.xhtml"), "a.epub")
+
+
+@pytest.mark.parametrize(
+    ("cell", "shown"),
+    [
+        ("<svg><title>Included</title><path/></svg>", "Included"),
+        ("<span title=No><svg></svg></span>", "No"),
+        ("<svg></svg><span class=sr-only style='clip:rect(0,0,0,0)'>Yes</span>", "Yes"),
+        ("<svg></svg><span class=sr-only>Yes</span>", "Yes"),
+        ("<img src=/i/tick.png>", "✓"),
+        ("<svg><use href=#icon-x /></svg>", "✗"),
+        ("<i class='fa fa-times'></i> Phone", "✗ Phone"),
+        ("<img src=red-cross.png alt=Logo> Red Cross", "Red Cross"),
+        ("<img alt=No> Phone", "No Phone"),
+        ("<img src=flag@2x.png class=translate-x-1>", ""),
+        ("<img alt=Yes style=visibility:hidden>", ""),
+    ],
+)
+def test_an_icon_in_a_cell_gives_its_words(cell, shown):
+    markup = f"<h1>A</h1><table><tr><th>Plan<th>Has<tr><td>Solo<td>{cell}</table>"
+    [section] = read_sections(markup.encode(), "a.html")
+    assert section.text.splitlines()[-1] == f"| Solo | {shown} |"
+
+
+def test_a_page_needs_no_body_tag(outline):
+    markup = "<title>T</title><main><h1>A</h1><p>One.</p></main><p>Two."
+    assert outline(markup.replace("main", "article"), "a.html") == [("A", "One.\n\nTwo.")]
+    assert outline(markup, "a.html") == [("A", "One.")]
+
+
+def test_a_menu_of_links_is_left_out_and_one_of_dishes_is_not(outline):
+    markup = "<ul class=menu><li><a href=/>Home</a></ul><h1>A</h1><ul class=menu><li>Soup</ul>"
+    assert outline(markup, "a.html") == [("A", "- Soup")]
+
+
+def test_bold_questions_under_the_only_heading_are_headings(outline):
+    markup = "<h1>FAQ</h1><p><b>When?</b><p>At six.<p><b>Where?</b><p>In Ely."
+    assert outline(markup, "a.html") == [("FAQ > When?", "At six."), ("FAQ > Where?", "In Ely.")]
