@@ -122,8 +122,10 @@ def _rules(pixels: Pixels, height: float, scale: float, axis: int) -> Iterator[R
     import cv2
 
     grey = cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY)
-    ink = cv2.adaptiveThreshold(grey, 1, cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY_INV, 15, 12)
-    ink = cv2.dilate(ink if axis else ink.T.copy(), np.ones((2, 1), np.uint8))
+    # A rule is darker than both of its sides, which the edge of a shaded cell is not.
+    across = np.ones((int(height / 6) * 2 + 3, 1), np.uint8)
+    darker = cv2.morphologyEx(grey if axis else grey.T.copy(), cv2.MORPH_BLACKHAT, across)
+    ink = cv2.dilate((darker > 20).astype(np.uint8), np.ones((2, 1), np.uint8))
     long = cv2.morphologyEx(
         ink, cv2.MORPH_OPEN, np.ones((1, int(height * (1.3 + 2 * axis))), np.uint8)
     )

@@ -92,6 +92,9 @@ def _with_ocr(pdf: Any, extracted: Extracted) -> Page:
         page.set_rotation(angle)
         with closing(page.render(scale, may_draw_forms=False)) as bitmap:
             pixels = bitmap.to_numpy()[..., :3].copy()
+    for box in extracted.covers:  # a mark for redaction only outlines its text
+        left, top, right, bottom = (max(round(edge * scale), 0) for edge in box)
+        pixels[top:bottom, left:right] = 255
     if extracted.scanned:
         seen = ocr.read_page(pixels, own.number, scale)
         return (

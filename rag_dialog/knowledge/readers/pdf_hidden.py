@@ -47,7 +47,7 @@ class _Page:
         self, page: Any, canvas: Canvas, text: Any, places: list[int], characters: str
     ) -> None:
         self._places, self._characters = places, characters
-        self._notes = list(_annotations(page))
+        self._notes = list(annotations(page))
         self._canvas = canvas
         order = {address(each.handle): at for at, each in enumerate(canvas.objects)}
         owners = (address(raw.FPDFText_GetTextObject(text, at)) for at in places)
@@ -223,7 +223,7 @@ def _colour(handle: Any) -> tuple[int, ...]:
     return blue.value, green.value, red.value, alpha.value
 
 
-def _annotations(page: Any) -> Iterator[tuple[int, list[Boxes]]]:
+def annotations(page: Any) -> Iterator[tuple[int, list[Boxes]]]:
     """Each one's kind, and the boxes that it marks. Icons and pop-ups are put out of the way."""
     quad, whole = raw.FS_QUADPOINTSF(), raw.FS_RECTF()
     for number in range(raw.FPDFPage_GetAnnotCount(page)):

@@ -1,14 +1,14 @@
 """Joins the words of a PDF page into lines, which end at the gaps between columns and cells."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
 from statistics import median
 
 from rag_dialog.knowledge.readers.common import link
-from rag_dialog.knowledge.readers.glyphs import SUPERSCRIPTS
+from rag_dialog.knowledge.readers.glyphs import REDACTED, SUPERSCRIPTS
 from rag_dialog.knowledge.readers.layout.page import CJK, Line, Rule
 from rag_dialog.knowledge.readers.layout.rows import NUMBER
 from rag_dialog.knowledge.readers.pdf_characters import tidied
@@ -20,7 +20,8 @@ _GAP = 0.75
 _GAP_IN_FIGURES = 0.4
 
 _FAINT = 0.55
-_BULLET = re.compile("[•●○◦▪■‣·➢✓◆►\ue000-\uf8ff]")
+_FIGURE = re.compile(r"[-−(]?[$£€¥￥]?\d(?:[-\d,./:年月]*\d)?[%€元日]?")
+_BULLET = re.compile("[•●○◦▪■‣·➢✓◆►▶\ue000-\uf8ff]")
 
 Link = tuple[tuple[float, float, float, float], str]
 """Its left, top, right and bottom, and its address."""
@@ -51,6 +52,7 @@ def find_lines(
 ) -> list[Line]:
     """The words all have one direction. `rules` are those that stand upright among them."""
     pieces = [piece for row in _rows(words) for piece in _pieces(row, rules)]
+    pieces = list(_cells(pieces))
     lines = (_line(piece, page, order, links) for order, piece in enumerate(_mended(pieces)))
     return [line for line in lines if line.text]
 
@@ -99,6 +101,27 @@ def _pieces(row: list[Word], rules: Sequence[Rule]) -> Iterator[list[Word]]:
             piece = []
         piece.append(word)
     yield piece
+
+
+def _cells(pieces: Sequence[list[Word]]) -> Iterator[list[Word]]:
+    """A spreadsheet sets a figure hard against the next column, whose other cells show its edge."""
+    cuts = [_after_figure(piece) for piece in pieces]
+    # As much air is set between a figure and its Chinese unit, so those show no edge.
+    after = (piece[cut] for piece, cut in zip(pieces, cuts, strict=True) if cut)
+    edges = Counter(round(word.left) for word in after if not CJK.match(word.text))
+    starts = {round(piece[0].left) for piece in pieces} | {x for x in edges if edges[x] > 2}
+    for piece, cut in zip(pieces, cuts, strict=True):
+        parted = cut and round(piece[cut].left) in starts
+        yield from (piece[:cut], piece[cut:]) if parted else [piece]
+
+
+def _after_figure(piece: Sequence[Word]) -> int:
+    """The place of the word that is drawn anew after an opening figure, if there is one."""
+    for at, (last, word) in enumerate(pairwise(piece[:4]), start=1):
+        if word.opens and not word.typed and word.left - last.right > _SPACE * word.style.size:
+            figure = _FIGURE.fullmatch("".join(each.text for each in piece[:at]))
+            return at if figure and not word.style.fixed else 0
+    return 0
 
 
 def _mended(pieces: list[list[Word]]) -> list[list[Word]]:
@@ -152,5 +175,7 @@ def _line(words: Sequence[Word], page: int, order: int, links: Sequence[Link]) -
 
 
 def _target(word: Word, links: Sequence[Link]) -> str:
+    if REDACTED[0] in word.text:  # the address may spell out what is covered
+        return ""
     x, y = (word.left + word.right) / 2, word.baseline - 0.3 * word.style.size
     return next((to for (a, b, c, d), to in links if a < x < c and b < y < d), "")

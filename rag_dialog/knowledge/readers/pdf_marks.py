@@ -7,7 +7,9 @@ from typing import Any
 import pypdfium2
 from pypdfium2 import raw
 
+from rag_dialog.knowledge.readers.glyphs import REDACTED
 from rag_dialog.knowledge.readers.pdf_canvas import Canvas
+from rag_dialog.knowledge.readers.pdf_hidden import annotations
 
 Box = tuple[float, float, float, float]
 """Left, bottom, right and top, in the page's points."""
@@ -61,7 +63,7 @@ def find_links(pdf: Any, page: Any) -> Iterator[tuple[Box, str]]:
 
 def find_typed(pdf: Any, page: Any) -> Iterator[tuple[Box, str]]:
     """What has been filled into a form, or typed onto the page."""
-    box, form = raw.FS_RECTF(), pdf.formenv
+    box, form, covers = raw.FS_RECTF(), pdf.formenv, list(find_covers(page))
     for number in range(raw.FPDFPage_GetAnnotCount(page)):
         note, text = raw.FPDFPage_GetAnnot(page, number), ""
         kind = raw.FPDFAnnot_GetSubtype(note)
@@ -75,8 +77,24 @@ def find_typed(pdf: Any, page: Any) -> Iterator[tuple[Box, str]]:
             text = "" if secret else _string(raw.FPDFAnnot_GetFormFieldValue, form, note)
         shown = not raw.FPDFAnnot_GetFlags(note) & _UNSEEN and raw.FPDFAnnot_GetRect(note, box)
         raw.FPDFPage_CloseAnnot(note)
+        place, middle = (box.left, box.bottom, box.right, box.top), (box.bottom + box.top) / 2
         if shown and text.strip():
-            yield (box.left, box.bottom, box.right, box.top), " ".join(text.split())
+            covered = any(
+                a < box.right and box.left < c and b < middle < d for a, b, c, d in covers
+            )
+            yield place, REDACTED if covered else " ".join(text.split())
+
+
+def find_covers(page: Any) -> Iterator[Box]:
+    """What is marked for redaction or struck out, or lies under an opaque annotation's box."""
+    opacity = ctypes.c_float()
+    for number, (kind, boxes) in enumerate(annotations(page)):
+        note = raw.FPDFPage_GetAnnot(page, number)
+        clear = raw.FPDFAnnot_GetNumberValue(note, b"CA", opacity) and opacity.value < 0.95
+        filled = kind == raw.FPDF_ANNOT_SQUARE and raw.FPDFAnnot_HasKey(note, b"IC") and not clear
+        raw.FPDFPage_CloseAnnot(note)
+        if filled or kind in (raw.FPDF_ANNOT_REDACT, raw.FPDF_ANNOT_STRIKEOUT):
+            yield from (tuple(box.tolist()) for box in boxes)
 
 
 def _string(get: Callable[..., int], *arguments: object) -> str:

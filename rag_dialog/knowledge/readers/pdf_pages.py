@@ -16,6 +16,7 @@ from rag_dialog.knowledge.readers.pdf_hidden import mask_hidden
 from rag_dialog.knowledge.readers.pdf_lines import find_lines, without_watermarks
 from rag_dialog.knowledge.readers.pdf_marks import (
     Box,
+    find_covers,
     find_links,
     find_pictures,
     find_rules,
@@ -35,8 +36,10 @@ class Extracted:
     """Of its text, in degrees anticlockwise."""
     unread: list[Box]
     """The left, top, right and bottom of each part that may picture text."""
+    covers: list[Box]
+    """Likewise of each part that OCR must not read."""
     scanned: bool
-    """Whether that is most of the page."""
+    """Whether most of the page is unread."""
     written: str
     shown: str
     """Its text with and without what is hidden, and with no spaces, if the two differ."""
@@ -71,6 +74,7 @@ def extract(pdf: Any, number: int) -> Extracted:
         frame = _Frame(canvas.box, angle)
         rules = [frame.place(box) for box in find_rules(canvas)]
         pictures = [frame.place(box) for box in find_pictures(canvas)]
+        covers = [frame.place(box) for box in find_covers(page)]
         shapes = sum(each.kind != raw.FPDF_PAGEOBJ_TEXT for each in canvas.objects)
         drawn = shapes - len(rules) > _LEAST_SHAPES or (shapes and not words)
     across = merged(Rule(y0, x0, x1) for x0, y0, x1, y1 in rules if x1 - x0 > y1 - y0)
@@ -96,7 +100,7 @@ def extract(pdf: Any, number: int) -> Extracted:
     ]
     scanned = garbled or (sparse and (bool(drawn) or sum(map(_area, pictures)) > _area(whole) / 2))
     texts = ["".join(each.split()) if written != shown else "" for each in (written, shown)]
-    return Extracted(found, angle, [whole] if scanned else unread, scanned, *texts)
+    return Extracted(found, angle, [whole] if scanned else unread, covers, scanned, *texts)
 
 
 def _moved(word: Word, frame: _Frame) -> Word:

@@ -45,6 +45,8 @@ class Word:
     """Whether a space stands before it, if only by the library's guess."""
     typed: bool = False
     """Whether that space is in the file."""
+    opens: bool = False
+    """Whether it begins one of the file's text objects."""
 
 
 def turn(x: float, y: float, angle: int) -> tuple[float, float]:
@@ -80,7 +82,8 @@ def find_words(text: Any, characters: str, canvas: Canvas) -> list[Word]:
                 baseline = middle + 0.3 * style.size
             spaced = characters[at - 1 : at] == " "
             typed = spaced and not raw.FPDFText_IsGenerated(text, at - 1)
-            words.append(Word(characters[at], left, right, baseline, style, spaced, typed))
+            opens = owner != previous[1]
+            words.append(Word(characters[at], left, right, baseline, style, spaced, typed, opens))
         previous = at, owner
     return words
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 from reportlab.lib.utils import ImageReader
+from reportlab.pdfbase import pdfdoc
 from reportlab.pdfgen.canvas import Canvas
 
 from rag_dialog.errors import RagDialogError
@@ -103,3 +104,11 @@ def test_without_the_extra_what_is_left_out_is_named(monkeypatch):
     with noting_losses() as losses:
         assert text_of(mixed(), "a.pdf") == "Post is left with the porter."
     assert losses == [f"left out scanned pages, which need {ocr.EXTRA}: 2"]
+
+
+def test_what_is_marked_for_redaction_on_a_scan_is_not_read():
+    canvas = Canvas(BytesIO(), pagesize=(700, 260))
+    canvas.drawImage(ImageReader(picture()), 0, 0, 700, 260)
+    mark = {"Subtype": pdfdoc.PDFName("Redact"), "Rect": pdfdoc.PDFArray([40, 136, 660, 175])}
+    canvas._addAnnotation(pdfdoc.PDFDictionary(mark))
+    assert text_of(canvas.getpdfdata(), "a.pdf") == NOTICE[1]

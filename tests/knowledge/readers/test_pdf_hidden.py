@@ -200,3 +200,23 @@ def test_a_private_code_is_read_by_its_font_and_never_dropped_from_a_value(font,
     body = "".join(f"{n} 0 obj {each} endobj\n" for n, each in enumerate(objects, start=1))
     [section] = read_sections(f"%PDF-1.4\n{body}trailer <</Root 1 0 R>>".encode(), "a.pdf")
     assert section.text == f"Take 5 {shown}g daily."
+
+
+@pytest.mark.parametrize("over", [box, lambda c: box(c, "white"), lambda c: note(c, "Redact")])
+def test_a_link_does_not_give_away_what_is_covered(over):
+    def linked(canvas):
+        canvas.linkURL("https://example.org/rent", (LEFT, 697, LEFT + WIDTH, 710))
+
+    assert "example.org" not in read(sentence, linked, over)
+
+
+@pytest.mark.parametrize(
+    ("kind", "entries", "shown"),
+    [("Redact", {}, False), ("Square", {"IC": (0, 0, 0)}, False), ("Square", {}, True)],
+)
+def test_a_form_does_not_give_away_what_is_covered(kind, entries, shown):
+    def field(canvas):
+        canvas.drawString(72, 740, "Rent")
+        canvas.acroForm.textfield(value="950", x=LEFT, y=697, width=WIDTH, height=13, fontSize=9)
+
+    assert ("950" in read(field, lambda c: note(c, kind, **entries))) == shown

@@ -277,3 +277,84 @@ def test_no_word_is_lost_wherever_it_stands(seed):
     sections = read_sections(drawn([*words, lambda c: c.lines(rules)]), "a.pdf")
     read = " ".join(f"{section.path} {section.text}" for section in sections)
     assert [word for word, _, _ in words if word not in read] == []
+
+
+@pytest.mark.parametrize("first", ["40", ""])
+def test_a_spreadsheet_sets_labels_at_the_left_and_figures_at_the_right(first):
+    rows = [["Part", "Stock", "Shelf", "Price"], ["Cleat", first, "Top", "4.50"]]
+    rows += [["Fender", "7", "Low", ""], ["Oar", "", "Rack", "19"], ["Rope", "120", "", "2"]]
+
+    def sheet(canvas):
+        for r, row in enumerate(rows):
+            for c, cell in enumerate(row):
+                if cell[:1].isdigit():
+                    canvas.drawRightString(160 + 90 * c, 700 - 15 * r, cell)
+                else:
+                    canvas.drawString(72 + 90 * c, 700 - 15 * r, cell)
+
+    assert rows_of(drawn([sheet])) == rows
+
+
+def test_a_table_with_its_own_header_does_not_go_on_from_the_page_before():
+    other = [["Locker", "Day", "Week", "Key"], ["Small", "2", "9", "5"], ["Large", "4", "15", "5"]]
+    assert text_of(drawn(cells(ROWS, top=200), cells(other))).count("\n| --- ") == 2
+
+
+def test_a_header_needs_no_rules_between_its_labels():
+    style = [("BOX", (0, 0), (-1, -1), 1, "black"), ("GRID", (0, 1), (-1, -1), 1, "black")]
+    assert rows_of(flowed(platypus.Table(ROWS, style=style))) == ROWS
+
+
+def test_the_footer_of_a_single_page_is_known_by_its_page_number():
+    page = [(ENGLISH["Pets"], 72, 700), ("Harbour office", 72, 30), ("Page 1 of 1", 480, 30)]
+    assert text_of(drawn(page)) == ENGLISH["Pets"]
+
+
+def test_dot_leaders_are_no_part_of_a_cell():
+    prices = [["Canoe " + "." * 30, "£8"], ["Pedalo " + "." * 30, "£6"], ["Raft " + "." * 30, "£9"]]
+    assert "- Pedalo: £6" in text_of(drawn(cells(prices)))
+
+
+def test_centred_labels_stay_over_words_at_the_left_and_dates_at_the_right():
+    rows = [["Date", "Skipper", "Boat"], ["2027-03-01", "Al", "Tern"]]
+    rows += [["2027-03-02", "Jo", ""], ["2027-03-05", "Ed", "Gull"]]
+
+    def sheet(canvas):
+        for c, label in enumerate(rows[0]):
+            canvas.drawCentredString(122 + 100 * c, 700, label)
+        for r, (date, *words) in enumerate(rows[1:], start=1):
+            canvas.drawRightString(170, 700 - 15 * r, date)
+            for c, word in enumerate(words):
+                canvas.drawString(172 + 100 * c, 700 - 15 * r, word)
+
+    assert rows_of(drawn([sheet])) == rows
+
+
+def test_bold_labels_beside_plain_values_are_a_form():
+    rows = [["Hull", "Oak", "Rig", "Gaff"], ["Keel", "Long", "Sails", "Tan"]]
+    style = [("FONT", (c, 0), (c, -1), "Helvetica-Bold") for c in (0, 2)]
+    form = platypus.Table(rows, style=[*style, ("GRID", (0, 0), (-1, -1), 1, "black")])
+    assert text_of(flowed(form)) == "- Hull: Oak\n- Rig: Gaff\n- Keel: Long\n- Sails: Tan"
+
+
+def test_a_row_that_a_page_cuts_is_one_row():
+    first = [["Risk", "Control", "Owner"], ["Fire", "The warden looks at every", "Ann"]]
+    second = [["", "stove at night.", ""], ["Flood", "Sandbags.", "Bob"]]
+    grid = [("GRID", (0, 0), (-1, -1), 1, "black")]
+    one, other = (platypus.Table(rows, [60, 150, 60], style=grid) for rows in (first, second))
+    assert rows_of(flowed(platypus.Spacer(1, 400), one, platypus.PageBreak(), other))[1:] == [
+        ["Fire", "The warden looks at every stove at night.", "Ann"],
+        second[1],
+    ]
+
+
+def test_a_figure_stays_with_its_chinese_unit():
+    rows = [
+        ["房型", "面积", "价格"],
+        ["单间", "25", "380"],
+        ["双间", "48", "460"],
+        ["套房", "70", "990"],
+    ]
+    page = cells(rows) + [("平方米", 213.3, 700 - 16 * r) for r in (1, 2, 3)]
+    content = drawn(sorted(page, key=lambda each: (-each[2], each[1])))
+    assert rows_of(content)[:2] == [rows[0], ["单间", "25平方米", "380"]]

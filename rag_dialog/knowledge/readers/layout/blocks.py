@@ -1,6 +1,7 @@
 """Turns a document's pages into headings, paragraphs and tables."""
 
 import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -15,7 +16,7 @@ from rag_dialog.knowledge.readers.layout.headings import (
     with_headings,
 )
 from rag_dialog.knowledge.readers.layout.margins import without_margins
-from rag_dialog.knowledge.readers.layout.page import Line, Page, Part, Table, strips
+from rag_dialog.knowledge.readers.layout.page import CJK, Line, Page, Part, Table, seam, strips
 from rag_dialog.knowledge.readers.layout.paragraphs import Paragraphs, is_unfinished
 from rag_dialog.knowledge.readers.layout.rows import NUMBER
 from rag_dialog.knowledge.readers.outline import Block, table
@@ -23,6 +24,7 @@ from rag_dialog.knowledge.readers.table_headers import count_header_rows
 
 _LEADER = re.compile(r"(?:[.…·] ?){5,}+")
 _MOST_LINES_OF_NOTES = 40
+_SHORTEST_WRAPPED = 12  # characters
 
 
 def read_pages(pages: Sequence[Page], bookmarks: Sequence[Bookmark] = ()) -> list[Block]:
@@ -98,8 +100,7 @@ def _with_tables_joined(parts: Iterator[Part | Block]) -> list[Part | Block]:
     found: list[Part | Block] = []
     for part in parts:
         pair = [*found[-1:], part]
-        turned = isinstance(pair[0], Part) and isinstance(part, Part) and part.top < pair[0].top
-        if turned and any(isinstance(each, Table) for each in pair):
+        if _moved(pair[0], part) and any(isinstance(each, Table) for each in pair):
             pair = [
                 _as_a_row(each)
                 if isinstance(each, Line) and each.pieces[2 - each.gapped :]
@@ -114,11 +115,23 @@ def _with_tables_joined(parts: Iterator[Part | Block]) -> list[Part | Block]:
             and (rows := _sequel(last, new))
         ):
             columns = new.columns if len(new.columns) == len(last.columns) else last.columns
-            lines = last.lines + new.lines
-            found[-1] = replace(new, rows=last.rows + rows, lines=lines, columns=columns)
+            if _is_cut(last.rows[-1], rows[0]):
+                halves = zip(last.rows[-1], rows.pop(0), strict=True)
+                last.rows[-1] = [a + seam(a, b) + b if b else a for a, b in halves]
+            last.rows.extend(rows)  # in place, as there may be thousands of pages
+            last.lines.extend(new.lines)
+            found[-1] = replace(new, rows=last.rows, lines=last.lines, columns=columns)
         else:
             found.append(part)
     return found
+
+
+def _moved(first: Part | Block, second: Part | Block) -> bool:
+    """Whether the second is in a later column or page."""
+    if isinstance(first, Block) or isinstance(second, Block):
+        return False
+    end = first.lines[-1] if isinstance(first, Table) else first
+    return second.page > end.page or second.top < first.top
 
 
 def _as_a_row(line: Line) -> Table:
@@ -132,13 +145,8 @@ def _sequel(first: Table, second: Table) -> list[list[str]]:
     same = next((at for at, row in enumerate(second.rows) if first.rows[at : at + 1] != [row]), 0)
     if same:
         return second.rows[same:]
-    headed = (
-        first.lines[0].bold
-        and second.lines[0].bold
-        and not any(map(NUMBER.fullmatch, second.rows[0]))
-    )
-    moved = second.lines[0].page > first.lines[-1].page or second.top < first.top
-    if headed or not (moved or any(map(NUMBER.fullmatch, second.rows[0]))):
+    headed = (first.lines[0].bold and second.lines[0].bold) or _names_figures(first, second)
+    if (headed or not _moved(first, second)) and not any(map(NUMBER.fullmatch, second.rows[0])):
         return []
     if len(first.columns) == len(second.columns):
         return second.rows
@@ -153,6 +161,29 @@ def _sequel(first: Table, second: Table) -> list[list[str]]:
     return [[row.get(at, "") for at in range(len(first.columns))] for row in cells]
 
 
+def _is_cut(row: Sequence[str], below: Sequence[str]) -> bool:
+    """Whether a page's break fell within the row, in the middle of its sentences."""
+    halves = [(a, b) for a, b in zip(row, below, strict=False) if b]
+    return (
+        len(row) == len(below)
+        and not below[0]
+        and not any(a.endswith((".", "。")) for a, _ in halves)
+        and all(len(a) > _SHORTEST_WRAPPED and (b[0].islower() or CJK.match(b)) for a, b in halves)
+    )
+
+
+def _names_figures(first: Table, second: Table) -> bool:
+    """Whether the second begins with a name over figures, and not with a value like "closed"."""
+    return len(second.rows) > 2 and any(
+        any(map(str.isalpha, name))
+        and all(map(NUMBER.fullmatch, filter(None, rest)))
+        and sum(map(bool, rest)) > 1
+        and not any(map(str.isdigit, "".join(second.rows[0])))
+        and not any(name in row for row in first.rows[-200:] if row is not first.rows[0])
+        for name, *rest in zip(*second.rows, strict=True)
+    )
+
+
 def _blocks(part: Table | Block) -> list[Block]:
     if isinstance(part, Block):
         return [part]
@@ -160,4 +191,16 @@ def _blocks(part: Table | Block) -> list[Block]:
     top, *rest = strips(line for line in part.lines if line.page == pages[0])
     headed = all(e.bold for e in top) and len(top) > 1 and not all(e.bold for r in rest for e in r)
     count = max(count_header_rows(part.rows[:8]), 1) if headed else None
-    return [replace(block, pages=pages) for block in table(part.rows, count)]
+    rows = [
+        [cell.removesuffix(" …").removeprefix("… ") for cell in row] for row in part.rows
+    ]  # dot leaders
+    if _is_a_form(part, top):
+        rows, count = [row[at : at + 2] for row in rows for at in range(0, len(row), 2)], 0
+    return [replace(block, pages=pages) for block in table(rows, count)]
+
+
+def _is_a_form(found: Table, top: Sequence[Line]) -> bool:
+    """Whether bold labels and plain values take turns across it, from its first row."""
+    ends = [end for _, end in found.columns]
+    turns = all(line.bold != bisect_right(ends, line.left + 1) % 2 for line in found.lines)
+    return len(ends) % 2 == 0 and turns and not all(line.bold for line in top)

@@ -98,11 +98,12 @@ def with_headings(blocks: Sequence[tuple[Block, Line | None]], body: Line) -> li
         }
     ranks = sorted(set(styles.values()))
     levels = {at: 1 + _BELOW_BOOKMARKS * marked + ranks.index(s) for at, s in styles.items()}
-    if 0 in levels and (
-        not marked or blocks[0][0].size > max(b.size for b, _ in blocks if b.level)
+    top = int(0 not in levels and marked and not blocks[0][0].level)  # under a letterhead
+    if top in levels and (
+        not marked or blocks[top][0].size > max(b.size for b, _ in blocks if b.level)
     ):
-        alone = uses[styles[0]] == 1 and styles[0][1] == 9
-        levels[0] = TITLE if marked or alone else levels[0]
+        alone = uses[styles[top]] == 1 and styles[top][1] == 9
+        levels[top] = TITLE if marked or alone else levels[top]
     levels |= {at: block.level for at, (block, _) in enumerate(blocks) if block.level}
     # A line with nothing under it would vanish as a heading, so it stays as text.
     for at in sorted(levels, reverse=True):

@@ -29,10 +29,13 @@ def without_margins(pages: Sequence[Page]) -> list[Page]:
     for line, (page, row) in outer.items():
         repeats = max(counts[key] for key in keys[line])
         running = repeats >= often or (repeats >= 3 and (line.size < usual or len(pages) > 9))
+        labelled = line.baseline > page.height / 2 and any(map(_is_page_label, row))
         if numbered := _PAGE_NUMBER.fullmatch(line.text):
             if repeats > 1 or numbered["number"] == str(line.page) or not line.text.isdecimal():
                 dropped.add(line)
-        elif running and _depth(line, page) < _MARGIN and not _heads_a_table(row, page):
+        elif (
+            (running or labelled) and _depth(line, page) < _MARGIN and not _heads_a_table(row, page)
+        ):
             repeated = line.page > 1 and counts[_place(line), line.text] > 1
             dropped.update([line] if line.size <= usual * LARGER or repeated else [])
     # A short chapter's header stands where the others' do.
@@ -45,6 +48,11 @@ def without_margins(pages: Sequence[Page]) -> list[Page]:
             dropped.add(line)
     gone = {each for line in dropped for each in outer[line][1]}
     return [replace(page, lines=[e for e in page.lines if e not in gone]) for page in pages]
+
+
+def _is_page_label(line: Line) -> bool:
+    """What stands beside "Page 1 of 1" is a footer, though nothing repeats it."""
+    return bool(_PAGE_NUMBER.fullmatch(line.text) and re.search("(?i)page|页", line.text))
 
 
 def _depth(line: Line, page: Page) -> float:

@@ -9,7 +9,7 @@ from rag_dialog.knowledge.readers.layout.headings import stands_out
 from rag_dialog.knowledge.readers.layout.page import CJK, Line, seam
 from rag_dialog.knowledge.readers.outline import INDENT, LARGER, Block
 
-_MARKER = re.compile(r"(?P<number>\d{1,2})(?:[.)](?!\d)|[、）]) ?|[•●○◦▪■‣·➢✓◆►] ?|[-–*] ")
+_MARKER = re.compile(r"(?P<number>\d{1,2})(?:[.)](?!\d)|[、）]) ?|[•●○◦▪■‣·➢✓◆►▶] ?|[-–*] ")
 _CLAUSE = re.compile(
     r"\d+(?:\.\d+)+\.? +(?:[A-Z]|[^\x00-\u2e7f])"
     r"|[(（](?:[a-z]|[ivx]+|\d+|[一二三四五六七八九十]+)[)）]"

@@ -81,20 +81,25 @@ def _table(across: list[Rule], down: list[Rule], lines: Sequence[Line]) -> Table
     xs, ys = _edges(down, across), _edges(across, down)
     if len(xs) < 3 or len(ys) < 3:
         return None
-    owners = _merged_cells(xs, ys, across, down)
-    cells: dict[tuple[int, int], list[Line]] = defaultdict(list)
+    placed: dict[int, dict[Line, int]] = defaultdict(dict)
     for line in lines:
         x, y = (
             min(line.left + line.size / 2, (line.left + line.right) / 2),
             line.top / 2 + line.bottom / 2,
         )
         if xs[0] < x < xs[-1] and ys[0] < y < ys[-1]:
-            cells[owners[bisect_right(ys, y) - 1][bisect_right(xs, x) - 1]].append(line)
+            placed[bisect_right(ys, y) - 1][line] = bisect_right(xs, x) - 1
+    owners = _merged_cells(xs, ys, across, down, {r for r in placed if _is_divided(placed[r], xs)})
+    cells: dict[tuple[int, int], list[Line]] = defaultdict(list)
+    for row, column_of in placed.items():
+        for line, column in column_of.items():
+            cells[owners[row][column]].append(line)
     rows, columns = sorted({row for row, _ in cells}), sorted({column for _, column in cells})
     distinct = len({owner for row in owners for owner in row})
     if min(len(rows), len(columns)) < 2 or len(cells) < max(3, _LEAST_FILLED * distinct):
         return None
-    if len(rows) <= 4 and any(map(_has_columns, cells.values())):
+    grouped = sum(len(cell) for cell in cells.values() if _has_columns(cell))
+    if grouped > (0 if len(rows) <= 4 else sum(map(len, cells.values())) / 3):
         return None
     grid = []
     for row in rows:
@@ -110,6 +115,12 @@ def _table(across: list[Rule], down: list[Rule], lines: Sequence[Line]) -> Table
     inside = sorted((line for cell in cells.values() for line in cell), key=lambda e: e.top)
     spans = list(pairwise([*(xs[column] for column in columns), xs[-1]]))
     return Table(grid, spans, inside, xs[0], xs[-1], ys[0], ys[-1])
+
+
+def _is_divided(column_of: dict[Line, int], xs: Sequence[float]) -> bool:
+    """Whether a row has a text within each column. Shading may hide its rules."""
+    within = all(line.right < xs[column + 1] + SLACK for line, column in column_of.items())
+    return within and len({0, *column_of.values()}) == len(xs) - 1 and len(column_of) > 1
 
 
 def _has_columns(cell: Sequence[Line]) -> bool:
@@ -131,7 +142,7 @@ def _unruled_rows(cells: Sequence[list[Line]]) -> list[list[str]]:
 
 
 def _merged_cells(
-    xs: list[float], ys: list[float], across: list[Rule], down: list[Rule]
+    xs: list[float], ys: list[float], across: list[Rule], down: list[Rule], divided: set[int]
 ) -> list[list[tuple[int, int]]]:
     """For each place in the grid, the row and column at which its cell begins."""
     drawn: dict[tuple[bool, float], list[Rule]] = defaultdict(list)
@@ -146,7 +157,7 @@ def _merged_cells(
     for row, (top, bottom) in enumerate(pairwise(ys)):
         owners.append([])
         for column, (left, right) in enumerate(pairwise(xs)):
-            if column and not parted(True, left, top, bottom):
+            if column and row not in divided and not parted(True, left, top, bottom):
                 owners[row].append(owners[row][-1])
             elif row and not parted(False, top, left, right):
                 owners[row].append(owners[row - 1][column])

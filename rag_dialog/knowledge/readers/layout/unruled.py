@@ -19,7 +19,7 @@ from rag_dialog.knowledge.readers.layout.page import (
 from rag_dialog.knowledge.readers.layout.rows import NUMBER, logical_rows
 
 # These are in multiples of the type size.
-_NARROWEST_GAP = 0.3
+_NARROWEST_GAP = 0.1
 _WIDEST_STEP = 3.5
 
 _MOST_HEADER_ROWS = 2
@@ -43,7 +43,7 @@ def with_tables(lines: Sequence[Line], page: Page) -> Iterator[Table | list[Line
             yield found[0]
             at = done = stop
         else:
-            at += 1
+            at += 1 + (stop - at) // 30  # trying from each line of a long list is quadratic
     yield [line for row in rows[done:] for line in row]
 
 
@@ -92,7 +92,9 @@ def _end(rows: Sequence[_Strip], first: int) -> int:
         columns = wider
     if stop > first + 1 and len(_columns(rows[first])) < len(_columns(rows[first + 1])):
         below = _columns([line for row in rows[first + 1 : stop] for line in row])
-        if not all(_under(line, below) for line in rows[first]):
+        named = _with_labels_joined(columns, rows[first:stop])
+        spans = any(all(not _under(line, [each]) for line in rows[first]) for each in named[1:])
+        if spans and not all(_under(line, below) for line in rows[first]):
             return first  # its labels stand between the columns that they span
     return stop
 
@@ -113,6 +115,8 @@ def _table(above: list[_Strip], body: Sequence[_Strip], page: Page) -> tuple[Tab
     lines = [line for row in body for line in row]
     columns = _columns(lines)
     left, right = columns[0][0], columns[-1][1]
+    if not any(_step(strip, body[0]) < 1.6 and len(_columns(strip)) > 1 for strip in above[-1:]):
+        columns = _with_labels_joined(columns, body)
     column_of = {line: _under(line, columns)[0] for line in lines if line.right > line.left}
     rules = [
         r.at for r in page.across if min(r.end, right) - max(r.start, left) > (right - left) / 2
@@ -132,6 +136,28 @@ def _table(above: list[_Strip], body: Sequence[_Strip], page: Page) -> tuple[Tab
         lines, taken = strip + lines, taken + 1
     top, bottom = min(line.top for line in lines), max(line.bottom for line in lines)
     return Table(grid, columns, lines, left, right, top, bottom), taken
+
+
+def _with_labels_joined(columns: Sequence[Interval], body: Sequence[_Strip]) -> list[Interval]:
+    """In a spreadsheet, figures may stand to the right of their label, and words to its left."""
+    held: list[dict[int, str]] = [{} for _ in columns]
+    for row, strip in enumerate(body):
+        for line in strip:
+            for at in _under(line, columns):
+                held[at][row] = line.text
+    ties = {
+        at
+        for at, (left, right) in enumerate(pairwise(held), start=1)
+        if 0 in left
+        and not any(map(NUMBER.fullmatch, left.values()))
+        and all(any(map(str.isdigit, text)) for text in right.values())
+        and left.keys().isdisjoint(right)
+    }
+    for at, (left, right) in enumerate(pairwise(held), start=1):
+        if 0 not in left and list(right) == [0] and ties.isdisjoint((at - 1, at + 1)):
+            ties.add(at)
+    starts = [at for at in range(len(columns) + 1) if at not in ties]
+    return [(columns[first][0], columns[stop - 1][1]) for first, stop in pairwise(starts)]
 
 
 def _header(
@@ -186,6 +212,8 @@ def _is_a_table(grid: Sequence[list[str]], lines: Sequence[Line], rules: Sequenc
     if len(full) < 2 or (listing and all(line.fixed for line in lines)):
         return False
     if len(grid[0]) == 2 and sum(bool(_MARKER.fullmatch(row[0])) for row in full) > 0.7 * len(full):
+        return False
+    if all(row[0].startswith("• ") for row in full):
         return False
     first, last = min(lines, key=lambda e: e.top), max(lines, key=lambda e: e.top)
     ruled = any(first.bottom < at < last.top for at in rules)
