@@ -358,3 +358,8 @@ def test_a_figure_stays_with_its_chinese_unit():
     page = cells(rows) + [("平方米", 213.3, 700 - 16 * r) for r in (1, 2, 3)]
     content = drawn(sorted(page, key=lambda each: (-each[2], each[1])))
     assert rows_of(content)[:2] == [rows[0], ["单间", "25平方米", "380"]]
+
+
+def test_an_ellipsis_in_a_cell_is_kept():
+    rows = [*ROWS, ["Raft, punt, …", "£4", "£9", "£10"]]
+    assert rows_of(drawn(cells(rows))) == rows

@@ -191,9 +191,9 @@ def _blocks(part: Table | Block) -> list[Block]:
     top, *rest = strips(line for line in part.lines if line.page == pages[0])
     headed = all(e.bold for e in top) and len(top) > 1 and not all(e.bold for r in rest for e in r)
     count = max(count_header_rows(part.rows[:8]), 1) if headed else None
-    rows = [
-        [cell.removesuffix(" …").removeprefix("… ") for cell in row] for row in part.rows
-    ]  # dot leaders
+    rows = [[cell.removesuffix(" …").removeprefix("… ") for cell in row] for row in part.rows]
+    if any(row == own for row, own in zip(rows[1:], part.rows[1:], strict=True)):
+        rows = part.rows  # dot leaders run through every row, so these dots are text
     if _is_a_form(part, top):
         rows, count = [row[at : at + 2] for row in rows for at in range(0, len(row), 2)], 0
     return [replace(block, pages=pages) for block in table(rows, count)]
