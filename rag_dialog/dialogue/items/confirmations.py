@@ -8,8 +8,13 @@ from pydantic import JsonValue
 
 from rag_dialog.dialogue.items.declarations import InfoItem
 from rag_dialog.dialogue.state import Asked
+from rag_dialog.dialogue.understand.extract.polarity import Question, approves, objection, poles
 from rag_dialog.dialogue.understand.extract.profiles import profile
-from rag_dialog.dialogue.understand.extract.utterance import clause_stance, is_only_a_stance
+from rag_dialog.dialogue.understand.extract.utterance import (
+    Utterance,
+    clause_stance,
+    is_only_a_stance,
+)
 from rag_dialog.dialogue.understand.extract.values import Extracted, ExtractorInput
 from rag_dialog.text.language import fold
 from rag_dialog.text.lexicon import cue
@@ -46,8 +51,13 @@ class Answering:
         )
 
     def _agrees(self, item: InfoItem, value: str, named: bool) -> bool:
-        if poles := profile(item).options.poles:
-            return value == poles["yes"]
+        options = profile(item).options
+        if value != objection(options) and approves(value) and objection(options):
+            return True  # also as the no to "Anything to change?"
+        if yes := (poles(options, Question(Utterance(self.asked.text))) or options.poles).get(
+            "yes"
+        ):
+            return value == yes
         if _declines(value):
             return False
         if named or clause_stance(value) == "yes":

@@ -109,6 +109,9 @@ class SlotFiller:
                 self._refuse(
                     item, saying("say.unclear", unclear.what)[language].format(said=unclear.said)
                 )
+        if extracted.missed_correction:
+            extracted.missed_correction = False  # a turn may store more than once
+            self._say(saying("say.unclear", "correction")[language])
         self._refuse_elapsed(items, values)
         answering = Answering(self._state.asked, self._state.items)
         confirming, changed = [], set(self._refused)
@@ -163,7 +166,7 @@ class SlotFiller:
         if item.name not in self._refused:
             self._refused.add(item.name)
             self._say(reason)
-            if not item.incremental:
+            if not (item.incremental or item.json):
                 del self._ctx[item.name]
 
 

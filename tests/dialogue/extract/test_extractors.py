@@ -229,15 +229,16 @@ def test_a_reworded_value_must_follow_from_the_words(check, name, message, value
     assert found.get(name) == kept
 
 
-def test_records_keep_only_the_fields_that_were_given(check):
+def test_records_with_an_invented_name_or_number_are_not_kept(check):
     held = [{"name": "Ana", "passport": "X1"}]
-    new = [
-        {"name": "traveller", "passport": "Y22"},
-        {"name": "Bo", "passport": "Z999", "age": None},
-    ]
-    claim = ("passengers", "me (Y22) and Bo", json.dumps([*held, *new, {"name": "Invented"}]))
-    found = check("passengers", "add me (Y22) and Bo", [claim], passengers=held)
-    assert found["passengers"] == [*held, new[0], {"name": "Bo", "passport": "", "age": ""}]
+    given = [*held, {"name": "traveller", "passport": "Y22"}]
+
+    def found(last):
+        claim = ("passengers", "me (Y22) and Bo", json.dumps([*given, last]))
+        return check("passengers", "add me (Y22) and Bo", [claim], passengers=held)
+
+    assert found({"name": "Bo", "age": None}) == {"passengers": [*given, {"name": "Bo", "age": ""}]}
+    assert found({"name": "Bo", "passport": "Z999"}) == found({"name": "Invented"}) == {}
     one = ("passengers", "Bo", '{"name": "Bo"}')
     assert check("passengers", "Bo", [one]) == {"passengers": [{"name": "Bo"}]}
 

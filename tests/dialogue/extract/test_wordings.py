@@ -281,7 +281,7 @@ def test_names_options_and_free_text(hear, names, message, found):
         ("Shall I book it?", "confirmed?", "ok, my cat is ill", ""),
         ("Shall I book it?", "confirmed?", "book", "confirmed=yes"),
         ("Shall I book Friday?", "date", "ok, let me think", ""),
-        ("Is anything wrong?", "detail?", "no", ""),
+        ("Is anything wrong?", "detail?", "no", "detail=all details correct"),
         ("Any allergies?", "allergy?", "No.", "allergy=no"),
         ("Friday is booked. Anything else?", "date", "yes", ""),
         ("How about 7 pm?", "time?", "at 7", "time=19:00"),
@@ -333,7 +333,7 @@ def test_an_objection_is_noticed(hear, message, objected):
     [
         ("", "phone?", "555 123 4567", "5559994567", ""),
         ("", "amount?", "four euros", "four euros", "4"),
-        ("", "amount?", "4", "5", "4"),
+        ("", "amount?", "4", "5", ""),
         ("", "amount", "half of it", "0.5", "0.5"),
         ("", "amount;date", "on 4 May", "4", ""),
         ("", "time?", "from 2 to 4", "14:00-16:00", "14:00-16:00"),

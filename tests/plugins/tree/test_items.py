@@ -60,7 +60,8 @@ def test_options_are_stored_as_they_are_spelled(play):
     start() >> ask("size", infoitem_options=many) >> colour >> say("{size} {colour}")
     """
     assert play(source, "size=huge; colour=tan", "size=SIZE 149")[1:] == [
-        *("size?", "Size 149 tan | [finished]")
+        "I am not sure that I understood “huge”. Please put it another way. | size?",
+        "Size 149 tan | [finished]",
     ]
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from rag_dialog.dialogue.references.wording import is_connected
 from rag_dialog.dialogue.understand.extract.candidates import Finder
+from rag_dialog.dialogue.understand.extract.pairs import ends
 from rag_dialog.dialogue.understand.extract.profiles import NAMES, Profile
 from rag_dialog.dialogue.understand.extract.utterance import Utterance, stems
 from rag_dialog.dialogue.understand.extract.values import ExtractorInput
@@ -44,7 +45,7 @@ class Chooser:
             return span.end - span.start >= len(user.text) - 1
         if self.is_asked_about(span):  # one may ask about a thing while naming it, but not a day
             unset = item.name not in inputs.values
-            return item.kind == "name" and not item.item.options and unset
+            return item.kind == "name" and not item.options.all and unset
         if item.kind in ("phone", "code", *NAMES):
             return not (
                 item.kind == "phone" and cue("counts.another_number").search(user.before(span))
@@ -58,19 +59,21 @@ class Chooser:
         rest = [e for e in words(self._rest[clause.start : clause.end]) if e not in padding]
         spare = len(self.mentions) > 1 and item.name not in inputs.values and item.kind != "text"
         named = not item.cues.isdisjoint(words(user.sentence(span).value))
-        return item in self._asked or len(rest) <= spare or named or user.puts_forward(clause)
+        if item in self._asked or len(rest) <= spare or named or user.puts_forward(clause):
+            return True
+        return self._end_of_a_pair(span, [*self.mentions.get(span, ())]) is not None
 
     def is_asked_about(self, span: Span) -> bool:
         """After an answer, "and cardiology?" asks the same of another thing."""
         goes_on = self._inputs.after_answer and is_connected(self._inputs.message)
-        named = any(item.item.options for item in self.mentions.get(span, ()))
+        named = any(item.options.all for item in self.mentions.get(span, ()))
         wanted = cue("requests.please").search(self._user.text)
         return self._user.inquires(span) or (goes_on and named and not wanted)
 
     def whose(self, span: Span, rivals: Sequence[Profile], filled: Sequence[str]) -> Profile | None:
         if len(rivals) == 1:
             return rivals[0]
-        if pointed := _pointed_to(self._user, span, rivals):
+        if pointed := self._end_of_a_pair(span, rivals) or _pointed_to(self._user, span, rivals):
             return pointed
         inputs, user = self._inputs, self._user
         ruled_out = [each for each in rivals if any(map(user.ruled_out, self._held(each, user)))]
@@ -81,6 +84,18 @@ class Chooser:
             if len(some) == 1:
                 return some[0]
         return _last_named(fold(inputs.previous), rivals) if rivals[0].kind == "name" else None
+
+    def _end_of_a_pair(self, span: Span, rivals: Sequence[Profile]) -> Profile | None:
+        """In "A to B" the order tells, whatever the items are called."""
+        if len(rivals) < 2 or not (pair := ends(rivals)):
+            return None
+        text, between = self._user.text, cue("roles.between")
+        for other, fits in self.mentions.items():
+            if pair[1] in fits and between.fullmatch(text, span.end, other.start):
+                return pair[0]
+            if pair[0] in fits and between.fullmatch(text, other.end, span.start):
+                return pair[1]
+        return None
 
     def _held(self, item: Profile, text: Utterance) -> list[Span]:
         """Where a text spells out the value that the item has."""

@@ -12,6 +12,7 @@ from rag_dialog.dialogue.understand.extract.names import (
     find_people,
     find_places,
 )
+from rag_dialog.dialogue.understand.extract.pairs import with_both_hours, with_last_day
 from rag_dialog.dialogue.understand.extract.profiles import NAMES, Profile
 from rag_dialog.dialogue.understand.extract.utterance import Utterance, clause_stance, without_yes
 from rag_dialog.dialogue.understand.extract.values import ExtractorInput
@@ -52,7 +53,7 @@ class Finder:
             for span in self.spans(item):
                 found.setdefault(Span(span.start, span.end), {})[item] = span.value
         for fits in found.values():  # "to Cardiology" names no place
-            if kinds := {item.kind for item, value in fits.items() if value in item.item.options}:
+            if kinds := {item.kind for item, value in fits.items() if value in item.options.all}:
                 for item in [
                     each for each in fits if each.kind in NAMES and each.kind not in kinds
                 ]:
@@ -114,6 +115,7 @@ class Finder:
                 after = self._dates(False, date.fromisoformat(first[0].value), True)
                 dates = [*dates[:1], *(span for span in after if span.start >= first[0].end)]
                 start = date.fromisoformat(first[0].value)
+        dates = with_last_day(text, dates) if self._several(item) else dates
         dates = longest([*dates, *find_shifts(text, last, start)])
         written = [Span(a, b, write_date(iso, item.date_format)) for a, b, iso in dates if iso]
         return _marked(written, self._vague_dates(item))
@@ -124,9 +126,9 @@ class Finder:
             return []
         if item.kind == "date":
             return self._vague_dates(item)
-        if item.kind in ("time", "datetime") and not item.item.options:
+        if item.kind in ("time", "datetime") and not item.options.all:
             return [e for e in self._moments(item, item in self._asked) if e.value == UNCLEAR]
-        if item.kind == "number" or item.item.options:
+        if item.kind == "number" or item.options.all:
             return self._vague_numbers()
         return []
 
@@ -205,6 +207,7 @@ class Finder:
             return self._times(asked)
         text = self._text.text
         found = find_readings(text, asked)
+        found = with_both_hours(text, found) if self._several(item) else found
         if not found and (period := find_period(text)) and (readings := self._left_open(item)):
             return [period._replace(value=in_period(readings, text) or UNCLEAR)]
         if asked and not found:  # "7 or 8"
@@ -257,6 +260,8 @@ class Finder:
             units = (found[1] for e in alternatives("counts.age_unit") if (found := e.match(after)))
             years = round(float(span.value) / table("counts.in_a_year").get(next(units, ""), 1), 2)
             meant = (asked and years < _OLDEST) or cue("counts.age").match(after)
+            told = cue("counts.before_age").search(self._text.before(span)) and not words(after)
+            meant = meant or (told and years < _OLDEST and item.name in self._inputs.values)
             return span._replace(value=write_number(years)) if meant else None
         if cue("counts.people_label").search(label):
             if not span.value.isdecimal():

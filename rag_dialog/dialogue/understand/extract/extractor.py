@@ -11,9 +11,11 @@ from rag_dialog.dialogue.understand.extract.free_text import retracted
 from rag_dialog.dialogue.understand.extract.grounding import Evidence
 from rag_dialog.dialogue.understand.extract.llm import Claims, ask_model
 from rag_dialog.dialogue.understand.extract.meaning import Meanings
+from rag_dialog.dialogue.understand.extract.records import read_form
+from rag_dialog.dialogue.understand.extract.routing import Router
 from rag_dialog.dialogue.understand.extract.rules import RuleExtractor
 from rag_dialog.dialogue.understand.extract.utterance import gives_up, is_only_a_stance, locate
-from rag_dialog.dialogue.understand.extract.validation import hold_back
+from rag_dialog.dialogue.understand.extract.validation import hold_back, note_what_was_missed
 from rag_dialog.dialogue.understand.extract.values import Extracted, ExtractorInput, Value
 from rag_dialog.errors import ModelError
 from rag_dialog.models.chat import ChatModel
@@ -37,6 +39,8 @@ class Extraction:
     """The references' intents that the LLM found, if it was asked."""
     later: Callable[[Items, Items], dict[str, Value]] = lambda items, filled: {}
     """Reads the message for items that have come into scope since, beside those it has filled."""
+    doubts: Sequence[str] = ()
+    """The options or intents that the message may mean, as the user is to be asked about them."""
 
 
 class Extractor:
@@ -50,8 +54,12 @@ class Extractor:
         later: Sequence[InfoItem],
         references: Sequence[str],
     ) -> Extraction:
+        if answer := Router(inputs, self._meanings).answer():
+            # The values for the topic that is now chosen stand in the message before.
+            before = replace(inputs, message=inputs.previous or inputs.message, said="", act=None)
+            return Extraction(answer, later=self._by_rules(before).later)
         extraction = None
-        if self._model and (inputs.items or inputs.intents or references):
+        if self._model and (inputs.items or inputs.intents or references) and not read_form(inputs):
             try:
                 extraction = self._with_model(self._model, inputs, brief, later, references)
             except ModelError as error:
@@ -64,8 +72,11 @@ class Extractor:
         )
         built_in = built_in or (STOP if stops else None)
         extracted = extraction.extracted
+        if not extraction.doubts:
+            note_what_was_missed(inputs, extracted)
         options = (extracted.values.get(item.name) for item in inputs.items if item.options)
         texts = [fold(str(value.text)) for value in options if value]
+        texts += extraction.doubts
         chosen = any(built_in != PERSON or cue("acts.person").search(text) for text in texts)
         if built_in and not (chosen or (extracted.values and extraction.judged is not None)):
             extracted.values, extracted.unclear, extracted.question = {}, {}, ""
@@ -78,7 +89,9 @@ class Extractor:
             again = replace(inputs, items=[*items, *filled], intents=(), waiting=waiting, said="")
             return RuleExtractor(again, self._meanings).read().values
 
-        return Extraction(RuleExtractor(inputs, self._meanings).read(), later=later)
+        extracted = RuleExtractor(inputs, self._meanings).read()
+        doubts = Router(inputs, self._meanings).check(extracted)
+        return Extraction(extracted, later=later, doubts=doubts)
 
     def _with_model(
         self,
@@ -99,7 +112,8 @@ class Extractor:
             ]
             speaker = brief.scene.user_role
             within = replace(within, items=items)
-            found = Extracted(Evidence(within, self._meanings, speaker).values(own))
+            evidence = Evidence(within, self._meanings, speaker)
+            found = Extracted(values := evidence.values(own), evidence.doubts(own, values))
             hold_back(within, found)
             return found
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from difflib import SequenceMatcher
 from functools import lru_cache
 
 from rag_dialog.dialogue.understand.acts import recognise_courtesy
@@ -12,6 +13,7 @@ from rag_dialog.dialogue.understand.extract.utterance import (
     clause_stance,
     gives_up,
     is_only_a_stance,
+    locate,
 )
 from rag_dialog.dialogue.understand.extract.values import ExtractorInput
 from rag_dialog.text.language import HAN, fold, plain_words
@@ -26,6 +28,7 @@ _LEADS = {
     "name": "answers.before_name",
 }
 _TWICE = re.compile(rf"(\S+ .+|[{HAN}]{{2,}}) ?\1")
+_TOKEN = re.compile(rf"[{HAN}]|[^\W{HAN}]+")
 _MOST_WORDS_IN_A_NAME, _MOST_CHARACTERS_IN_A_NAME = 6, 20
 _LONGEST_RETRACTION = 60
 _LEAST_WORDS_BESIDE_A_VALUE = 2
@@ -35,13 +38,13 @@ def answer(user: Utterance, item: Profile, taken: Sequence[Span]) -> Span | None
     """The first run of clauses that do nothing else. Other items and intents have `taken`."""
     clauses = [clause for clause in user.clauses if _answers(user, clause, item, taken)]
     if item.kind == "person":  # "my daughter, Lily Chen"
-        names = [name for each in clauses if (name := _value(user, item, *each[:2]))]
+        names = [name for each in clauses if (name := trimmed(user, item, *each[:2]))]
         fuller = (name for name in reversed(names) if names[0].value in name.value)  # "Bo, Bo Li"
         return next(fuller, None)
     run = clauses[:1]
     for clause in clauses[1:]:
         run += [clause] * (clause.start == run[-1].end)
-    return _value(user, item, run[0].start, run[-1].end) if run else None
+    return trimmed(user, item, run[0].start, run[-1].end) if run else None
 
 
 def correction(inputs: ExtractorInput, item: Profile, taken: Sequence[Span]) -> Span | None:
@@ -52,17 +55,59 @@ def correction(inputs: ExtractorInput, item: Profile, taken: Sequence[Span]) -> 
         start = Span(found.end(), found.end()) if found else None
         if start and not user.inquires(start):
             end = user.sentence(start).end if item.kind == "text" else user.clause(start).end
-            return _value(user, item, start.start, end)
+            return trimmed(user, item, start.start, end)
     if not isinstance(held, str):
         return None
     if swapped := _swapped(user, item, held):
         return swapped
     mends = cue("corrections.mends").match(user.text)
     if mends and not taken and held in inputs.previous:
-        new = _value(user, item, mends.end(), len(user.text))
+        new = trimmed(user, item, mends.end(), len(user.text))
         alike = new and (item.kind in NAMES or set(words(new.value)) & set(words(held)))
         return new if alike and not user.has_question() else None
     return None
+
+
+def restated(inputs: ExtractorInput, item: Profile, taken: Sequence[Span]) -> Span | None:
+    """A value that is said again with a difference: "no, 18 Mill Lane" after "8 Mill Lane"."""
+    user, held = inputs.user, inputs.values.get(item.name)
+    if not isinstance(held, str) or item.kind not in ("text", *NAMES):
+        return None
+    old = list(_TOKEN.finditer(fold(held)))
+    for clause in user.clauses:
+        lead = cue("corrections.restarts").match(user.text, clause.start, clause.end)
+        new = trimmed(user, item, lead.end() if lead else clause.start, clause.end)
+        if not new or user.asks(clause) or any(map(new.overlaps, taken)):
+            continue
+        if find_negations(fold(new.value)) or cue("polarity.faults").search(fold(new.value)):
+            continue
+        said = _TOKEN.findall(fold(new.value))
+        matcher = SequenceMatcher(None, [each[0] for each in old], said, autojunk=False)
+        blocks = matcher.get_matching_blocks()[:-1]
+        shared = sum(block.size for block in blocks)
+        telling = set(words(new.value)) & set(words(held))
+        if not telling or not len(said) / 2 <= shared < len(said):
+            if shared < len(said) and _is_pointed_to(user, item, clause):
+                return new
+            continue
+        # What lies beyond the words that are repeated stays, such as the town after the street.
+        first, last = blocks[0], blocks[-1]
+        at = first.a - first.b
+        renumbered = at >= 0 and first.b == 1 and said[0].isdecimal() and old[at][0].isdecimal()
+        head = held[: old[at].start()] if renumbered or (first.b == 0 and first.size > 1) else ""
+        closes = last.b + last.size == len(said)
+        tail = held[old[last.a + last.size - 1].end() :] if closes else ""
+        return new._replace(value=head + new.value + tail)
+    return None
+
+
+def addition(inputs: ExtractorInput, item: Profile, taken: Sequence[Span]) -> Span | None:
+    """More for the one item that grows, as "he is also bleeding" is at a read-back."""
+    growing = [each for each in inputs.profiles if each.item.incremental and each.free]
+    if growing != [item] or item.name not in inputs.values or taken:
+        return None
+    adds = cue("corrections.adds").search(inputs.user.text)
+    return answer(inputs.user, item, ()) if adds and not inputs.user.has_question() else None
 
 
 def retracted(inputs: ExtractorInput) -> list[str]:
@@ -91,8 +136,9 @@ def add_to(held: str, more: str) -> str:
 def _swapped(user: Utterance, item: Profile, held: str) -> Span | None:
     for pattern in alternatives("corrections.swap") if find_negations(user.text) else ():
         found = pattern.search(user.text)
-        if found and (place := fold(held).find(old := found["old"].strip())) >= 0:
-            new = _value(user, item, *found.span("new"))
+        if found and (place := _place_in(fold(held), old := found["old"].strip())) >= 0:
+            lead = cue("corrections.restarts").match(user.text, *found.span("new"))
+            new = trimmed(user, item, lead.end() if lead else found.start("new"), found.end("new"))
             if new and not is_only_a_stance(new.value):
                 whole = item.kind in NAMES and _parts(new.value) >= _parts(held)
                 head, tail = ("", "") if whole else (held[:place], held[place + len(old) :])
@@ -101,6 +147,23 @@ def _swapped(user: Utterance, item: Profile, held: str) -> Span | None:
                 tail = tail[::-1][: _repeated(tail[::-1], new.value[::-1])][::-1]
                 return Span(*found.span(), head + new.value + tail)
     return None
+
+
+def _place_in(held: str, old: str) -> int:
+    """The 8 of "not 8" is not that of 18."""
+    found = re.search(rf"(?<!\d){re.escape(old)}(?!\d)", held)
+    return found.start() if found else -1
+
+
+def _is_pointed_to(user: Utterance, item: Profile, clause: Span) -> bool:
+    """As in "wrong address, it is ..." and "no, we are at ..."."""
+    before, labels = user.text[: clause.start], (*item.labels, *_short_labels(item))
+    objects = user.stance == "no" or cue("polarity.faults").search(before)
+    own = clause.value.lstrip()
+    if objects and any(locate(label, before) for label in labels):
+        return bool(cue("answers.it_is").match(own))
+    place = any(table("answers.same").get(label) == "place" for label in labels)
+    return bool(objects and place and cue("answers.address").match(own))
 
 
 def _parts(name: str) -> int:
@@ -131,7 +194,8 @@ def _answers(user: Utterance, clause: Span, item: Profile, taken: Sequence[Span]
     return item.kind == "text" and beside
 
 
-def _value(user: Utterance, item: Profile, start: int, end: int) -> Span | None:
+def trimmed(user: Utterance, item: Profile, start: int, end: int) -> Span | None:
+    """That stretch without "it is" and the like, if it could be the item's value."""
     lead = cue(_LEADS.get(item.kind, "answers.before_text")).match(user.text, start, end)
     start = lead.end() if lead else start
     text = cue("answers.after").sub("", user.text[start:end])
@@ -167,7 +231,10 @@ def _short_labels(item: Profile) -> tuple[str, ...]:
     """ "My name" will do for the patient's name, and 地址 for 收货地址."""
     last = item.labels[0].split()[-1] if item.label.isascii() else item.labels[0][-2:]
     own = tuple(label for label, kind in table("answers.labels").items() if kind == item.kind)
-    return (last,) if item.kind == "text" else own
+    same = table("answers.same")
+    senses = {sense for word, sense in same.items() if item.labels[0].endswith(word)}
+    alike = (word for word, sense in same.items() if sense in senses)
+    return (last, *alike) if item.kind == "text" else own
 
 
 @lru_cache(8192)

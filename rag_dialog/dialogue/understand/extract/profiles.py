@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from rag_dialog.dialogue.items.context import item_name
 from rag_dialog.dialogue.items.declarations import InfoItem, Kind
+from rag_dialog.dialogue.understand.extract.constraints import listed_choices
 from rag_dialog.dialogue.understand.extract.utterance import clause_stance, is_only_a_stance
 from rag_dialog.text.language import HAN, fold
 from rag_dialog.text.lexicon import cue, table, word_set
@@ -31,6 +32,7 @@ _KINDS: dict[Kind, str] = {
     "name": "kinds.name",
 }
 _CACHED = 8192
+_LONGEST_PART, _LONGEST_GAP = 200, 4  # characters
 
 Quantity = tuple[float, str, float | None, str, str | None]
 """A number and its unit, those at the other end of a range, and a bound."""
@@ -61,7 +63,7 @@ class Profile:
     @property
     def free(self) -> bool:
         """Whether a direct answer can be stored as it was said."""
-        closed = self.item.options and not self.item.open_ended
+        closed = self.options.all and not self.item.open_ended
         worded = self.kind in ("text", "time", *NAMES)
         return worded and not (closed or self.formatted or self.item.json)
 
@@ -77,11 +79,16 @@ def profile(item: InfoItem) -> Profile:
     kind = next((each for each, name in _KINDS.items() if cue(name).search(labels[0])), kind)
     if date or time:
         kind = "datetime" if date and time else "date" if date else "time"
+    kind = "text" if item.json else item.kind or kind
+    options = list(item.options)
+    if not (options or item.json or date or time) and kind in ("text", "time", "name", "place"):
+        options = listed_choices(item.constraint, labels[0])
+        kind = "text" if options else kind
     return Profile(
         item=item,
         name=item.name,
-        kind="text" if item.json else item.kind or kind,
-        options=Options(list(item.options)),
+        kind=kind,
+        options=Options(options),
         label=spoken[0],
         labels=labels,
         cues=cues,
@@ -143,6 +150,34 @@ class Options:
         return self._spellings.get(_key(value)) or (
             self.numbers.get(read_number(text)) if counted else None
         )
+
+    def completed(self, value: str) -> str | None:
+        """The one option that it spells or begins. "York" is no short form of "New York"."""
+        text = fold(value).strip()
+        begins = re.compile(re.escape(text) + r"(?![a-z\d])").match
+        found = [each for each in self.all if begins(fold(each))] if _stands_out(text) else []
+        return self.spelled(value) or (found[0] if len(found) == 1 else None)
+
+    def named_in_part(self, said: str) -> list[str]:
+        """Those that have all its words, or that it abbreviates, as 南航 does 南方航空."""
+        text = fold(said)
+        free = [each for each in self.all if cue("options.indifferent").search(fold(each))]
+        if free and cue("options.indifferent").search(text):
+            return free
+        own = words(text := cue("options.padding").sub(" ", text.strip()[:_LONGEST_PART]))
+        if not own or is_negative(text):
+            return []
+        fitting = [each for each in self.all if not is_negative(fold(each))]
+        if whole := [each for each in fitting if set(own) <= set(words(each))]:
+            return whole
+        short = text.strip()
+        if not re.fullmatch(f"[{HAN}]{{2,4}}", short):
+            return []
+        for gap in range(_LONGEST_GAP + 1):  # 国航 is 国际航空 rather than 中国南方航空
+            spread = re.compile(f".{{0,{gap}}}".join(short))
+            if found := [each for each in fitting if spread.search(fold(each))]:
+                return found
+        return []
 
     def find(self, text: str, asked: bool) -> list[Span]:
         """In folded text. An amount may be worded otherwise: 一到两个小时 is 1小时 - 2小时."""

@@ -1,14 +1,10 @@
 """The extractor that needs no LLM. Every value that it gives stands in the message or an offer."""
 
-import json
 from functools import cached_property
-from typing import Literal
-
-from pydantic import JsonValue
 
 from rag_dialog.dialogue.understand.acts import COURTESIES, recognise_courtesy
 from rag_dialog.dialogue.understand.choices import understand_choice
-from rag_dialog.dialogue.understand.extract import free_text
+from rag_dialog.dialogue.understand.extract import free_text, polarity
 from rag_dialog.dialogue.understand.extract.assignment import Chooser
 from rag_dialog.dialogue.understand.extract.candidates import Finder
 from rag_dialog.dialogue.understand.extract.meaning import (
@@ -18,22 +14,22 @@ from rag_dialog.dialogue.understand.extract.meaning import (
     is_about_asking,
 )
 from rag_dialog.dialogue.understand.extract.names import find_bare_name, is_namelike
+from rag_dialog.dialogue.understand.extract.pairs import find_route
 from rag_dialog.dialogue.understand.extract.profiles import Profile
+from rag_dialog.dialogue.understand.extract.records import read_form
 from rag_dialog.dialogue.understand.extract.utterance import (
     Utterance,
     is_only_a_stance,
-    stems,
-    without_yes,
 )
 from rag_dialog.dialogue.understand.extract.validation import hold_back
 from rag_dialog.dialogue.understand.extract.values import Extracted, ExtractorInput, Value
 from rag_dialog.text.clauses import is_question
-from rag_dialog.text.language import fold, plain_words
-from rag_dialog.text.lexicon import cue, word_set
+from rag_dialog.text.language import fold
+from rag_dialog.text.lexicon import cue
 from rag_dialog.text.negation import is_negative
 from rag_dialog.text.numbers import find_numbers
 from rag_dialog.text.spans import Span, blank
-from rag_dialog.text.terms import terms, words
+from rag_dialog.text.terms import words
 from rag_dialog.text.vagueness import UNCLEAR
 
 _ALREADY_EXPLAINED = 0.15  # a clause that gave a value is less likely to mean an intent too
@@ -51,13 +47,19 @@ class RuleExtractor:
         self._taken: list[Span] = []
         self._whole: set[int] = set()
         """The starts of the clauses that mean an intent or an option, even if they ask."""
+        self._polar: list[Span] = []
+        """A clause that opens with the yes or the no that was taken."""
         self.extracted = Extracted()
 
     def read(self) -> Extracted:
         if self._inputs.user.stance == "wait":
             return self.extracted
+        if form := read_form(self._inputs):
+            return form
         if not self.read_plain_answer():
             self._free_corrections()
+            self._route()
+            self._taken += self._polar
             self._by_meaning()
             if self._retraction():
                 return self.extracted
@@ -100,21 +102,20 @@ class RuleExtractor:
                 self._take(item, span._replace(value=value))
 
     def _choice(self) -> None:
-        """Yes, no, "the second one", part of an option's name, or a list of records."""
+        """Yes, no, "the second one", or part of an option's name."""
         item, inputs = self._waiting, self._inputs
         if item is None or not self._open(item) or inputs.user.stance == "wait":
             return
         options, whole = item.options, Span(0, len(inputs.message))
-        if item.item.json and (records := _records(inputs.message)):
-            self.extracted.values[item.name] = Value(records, inputs.message, whole)
-            self._taken.append(whole)
-        elif options.poles:
-            pole = _yes_or_no(inputs, blank(inputs.message, self._taken))
-            # To "Is anything wrong?", a no does not mean "not correct".
-            plain = options.bare or not is_negative(inputs.question)
-            if pole and plain and not (pole == "yes" and self._corrected()):
-                self._take(item, self._user.clauses[0]._replace(value=options.poles[pole]))
-        elif options.all and not item.item.explicit and not self._user.asks(self._user.clauses[0]):
+        if not options.all or self._yes_or_no(item) or options.poles:
+            return
+        if self._user.asks(self._user.clauses[0]):
+            return
+        rest = blank(self._user.text, self._taken)
+        named = options.named_in_part(rest) if not (item.free or options.numbers) else []
+        if len(named) == 1 and not is_only_a_stance(rest):
+            self._take(item, whole._replace(value=named[0]))
+        elif not item.item.explicit:
             if options.numbers and find_numbers(self._user.text):
                 return  # among such labels, a number is no place in the list
             found = options.find(inputs.bot.text, asked=bool(options.numbers))
@@ -125,19 +126,54 @@ class RuleExtractor:
             if isinstance(place, int) and (listed[1:] or said & set(words(labels[place]))):
                 self._take(item, whole._replace(value=labels[place]))
 
+    def _yes_or_no(self, item: Profile) -> bool:
+        """Whether that is what the message is, so that nothing else is to be made of it."""
+        inputs = self._inputs
+        pole = polarity.yes_or_no(inputs, blank(inputs.message, self._taken))
+        option = pole and polarity.chosen(item.options, inputs, pole)
+        # "The table" to "Shall I book the table?" is a yes only where the options are a pair.
+        if not option or not (
+            inputs.user.stance or item.options.poles or polarity.approves(option)
+        ):
+            return False
+        if not (pole == "yes" and self._corrected()):
+            first = self._user.clauses[0]
+            self._take(item, first._replace(value=option))
+            if not is_only_a_stance(first.value):  # "no it is 18 Mill Lane" has more to give
+                self._polar.append(self._taken.pop())
+        return True
+
+    def _route(self) -> None:
+        found = self.extracted.values
+        spans = {e: value.span for e in self._items if (value := found.get(e.name))}
+        others = [span for e, span in spans.items() if span and e.kind not in ("place", "text")]
+        for item, span in find_route(self._inputs, others).items():
+            if self._open(item):
+                self._take(item, span)
+
     def _free_corrections(self) -> None:
         found: dict[Span, list[Profile]] = {}
         for item in self._items:
-            span = (
-                item.free
-                and self._open(item)
-                and free_text.correction(self._inputs, item, self._taken)
-            )
+            if not (item.free and self._open(item)):
+                continue
+            span = free_text.correction(self._inputs, item, self._taken)
+            if not span and self._may_restate(item):
+                span = free_text.restated(self._inputs, item, self._taken)
+            if not span and self._waiting and polarity.objection(self._waiting.options):
+                span = free_text.addition(self._inputs, item, self._taken)
             if span and not any(span.start == taken.start for taken in self._taken):
                 found.setdefault(span, []).append(item)
         for span, rivals in found.items():
             if owner := self._chooser.whose(span, rivals, list(self.extracted.values)):
                 self._take(owner, span)
+
+    def _may_restate(self, item: Profile) -> bool:
+        """An answer to another question for free text may well be like an earlier one."""
+        waiting, user = self._waiting, self._user
+        objects = user.stance == "no" or user.corrects(Span(0, 0))
+        if item.item.incremental or (waiting and waiting.free and waiting is not item):
+            return bool(objects and not item.item.incremental and user.clauses[1:])
+        return objects or bool(waiting and waiting.options.all and self._inputs.values)
 
     def _by_meaning(self) -> None:
         """Each clause may mean one intent or else some options, whichever it is nearer to."""
@@ -197,7 +233,7 @@ class RuleExtractor:
 
     def _may_be_meant(self, item: Profile, clause: Span) -> bool:
         declared, user = item.item, self._user
-        if not declared.options or declared.explicit or not self._open(item):
+        if not item.options.all or declared.explicit or not self._open(item):
             return False
         options = item.options
         # To an encoder one amount or one city is much like another, and so are yes and no.
@@ -229,7 +265,7 @@ class RuleExtractor:
         moves = inputs.act and inputs.act.sure and inputs.act.kind not in COURTESIES
         closed = not inputs.open_question and item.kind == "text" and item.free
         bare = is_only_a_stance(inputs.message)
-        refuses = inputs.user.stance == "no" and bare and not closed and not item.item.options
+        refuses = inputs.user.stance == "no" and bare and not closed and not item.options.all
         if inputs.user.stance == "decline" or refuses:
             self.extracted.declined = not self.extracted.intents
             self._taken.append(self._user.clauses[0])
@@ -246,7 +282,7 @@ class RuleExtractor:
     def _implied_no(self) -> None:
         """To correct a detail is to say that not all of them were right."""
         item = self._waiting
-        no = item and item.item.implicit and item.options.poles.get("no")
+        no = item and item.item.implicit and polarity.objection(item.options)
         if item and no and self._open(item) and self._corrected():
             self.extracted.values[item.name] = Value(no, self._inputs.message)
 
@@ -264,9 +300,13 @@ class RuleExtractor:
 
     def _take(self, item: Profile, span: Span) -> None:
         value, held = span.value, self._inputs.values.get(item.name)
-        personal = item.kind == "person" and not item.item.options and value != UNCLEAR
+        personal = item.kind == "person" and not item.options.all and value != UNCLEAR
         if personal and not is_namelike(value, span, self._inputs, self._meanings):
             return
+        if polarity.is_premature(item.options, value, self._user):
+            return
+        if item.item.open_ended:
+            value = item.options.completed(value) or value
         adds = item.item.incremental and value != UNCLEAR and not self._user.corrects(span)
         if adds and isinstance(held, str):
             value = free_text.add_to(held, value)
@@ -284,27 +324,6 @@ class RuleExtractor:
         )
 
 
-def _yes_or_no(inputs: ExtractorInput, rest: str) -> Literal["yes", "no"] | None:
-    """It may book something, so a doubt is no answer. `rest` is the message less its values."""
-    said, question = plain_words(inputs.message), inputs.question
-    if inputs.user.stance == "no":
-        return None if cue("stances.all_is_well").search(said) else "no"
-    if inputs.after_answer and cue("stances.acknowledges").match(said) and recognise_courtesy(said):
-        return None  # "OK, thanks" is for the answer
-    first, *others = (Utterance(each.value) for each in Utterance(rest).sentences)
-    # "Yes. Where is it?" is a yes and a question, while "right, where is it?" is only a question.
-    if first.has_question():
-        return None
-    more = without_yes(" ".join(each.text for each in (first, *others) if not each.has_question()))
-    own, asked = set(terms(more)), set(terms(question))
-    if is_negative(more) or cue("stances.condition").search(more):
-        return None
-    if not own <= asked | stems(word_set("stances.agreeing")):
-        return None
-    echoes = words(more) and own & asked and not is_negative(question)  # "book it", 挂吧
-    return "yes" if inputs.user.stance == "yes" or (echoes and not inputs.user.stance) else None
-
-
 def _offered(inputs: ExtractorInput) -> dict[str, Value]:
     """What a yes would accept: for an item, the one value that the bot put forward."""
     bot, asks = inputs.bot, "?" in inputs.question
@@ -315,7 +334,7 @@ def _offered(inputs: ExtractorInput) -> dict[str, Value]:
         clause = bot.clause(span).value
         if len(fits) == 1 and not is_negative(clause) and not cue("asking.fact").search(clause):
             [(item, value)] = fits.items()
-            proposed = asks or (item.kind == "name" and not item.item.options)
+            proposed = asks or (item.kind == "name" and not item.options.all)
             # The bot's own phone number, or "I am Ada", is no offer.
             if proposed and (item.kind not in ("phone", "person") or item.item is inputs.waiting):
                 offers.setdefault(item, {})[value] = bot.raw[span.start : span.end]
@@ -324,13 +343,3 @@ def _offered(inputs: ExtractorInput) -> dict[str, Value]:
         for item, values in offers.items()
         if len(values) == 1
     }
-
-
-def _records(message: str) -> list[JsonValue] | None:
-    """As a form or a button sends them."""
-    try:
-        value = json.loads(message)
-    except (ValueError, RecursionError):
-        return None
-    records = value if isinstance(value, list) else [value]
-    return records if all(isinstance(record, dict) for record in records) else None

@@ -7,10 +7,12 @@ from datetime import datetime
 from pydantic import JsonValue
 
 from rag_dialog.dialogue.understand.extract.candidates import Finder
-from rag_dialog.dialogue.understand.extract.profiles import Profile
+from rag_dialog.dialogue.understand.extract.polarity import Question, objection
+from rag_dialog.dialogue.understand.extract.profiles import Profile, profile
+from rag_dialog.dialogue.understand.extract.utterance import is_only_a_stance
 from rag_dialog.dialogue.understand.extract.values import Extracted, ExtractorInput, Unclear, Value
 from rag_dialog.text.dates import read_date
-from rag_dialog.text.language import fold
+from rag_dialog.text.language import fold, plain_words
 from rag_dialog.text.lexicon import cue
 from rag_dialog.text.spans import Span
 from rag_dialog.text.times import find_parts_of_the_day, find_readings
@@ -31,6 +33,30 @@ def hold_back(inputs: ExtractorInput, extracted: Extracted) -> None:
             extracted.unclear[name] = _describe(
                 item, inputs.message[vague.start : vague.end].strip()
             )
+
+
+def note_what_was_missed(inputs: ExtractorInput, extracted: Extracted) -> None:
+    """The same question again, with no reason, would leave the user thinking that it was taken."""
+    user, waiting = inputs.user, inputs.waiting and profile(inputs.waiting)
+    if extracted.intents or extracted.question:  # those explain the words that were doubted
+        extracted.unclear = {k: v for k, v in extracted.unclear.items() if v.what != "meaning"}
+    if not waiting or not waiting.options.all or extracted.intents or extracted.question:
+        return
+    if extracted.unclear or extracted.retracted or extracted.values.keys() - {waiting.name}:
+        return
+    if user.stance in ("yes", "no") and is_only_a_stance(inputs.message):
+        question = Question(inputs.bot)
+        closed = cue("asking.polls").search(question.clause) and not question.open
+        if closed and not (extracted.values or extracted.declined or inputs.after_answer):
+            extracted.unclear[waiting.name] = Unclear("meaning", inputs.message.strip())
+    elif objection(waiting.options) and (
+        user.corrects(Span(0, 0)) or cue("corrections.objection").search(user.text)
+    ):
+        answer = extracted.values.get(waiting.name)
+        objects = answer is None or answer.text == objection(waiting.options)
+        read_back = cue("confirmations.asks").search(inputs.question) and inputs.values
+        states = cue("corrections.states").search(plain_words(inputs.message))
+        extracted.missed_correction = bool(objects and read_back and states)
 
 
 def is_timed(item: Profile) -> bool:
@@ -92,13 +118,13 @@ def _vague(finder: Finder, item: Profile, value: Value, span: Span) -> Span | No
     for vague in finder.vague(item):
         whole = span.start <= vague.start and vague.end <= span.end
         counts = str(value.text).isdecimal()
-        if vague.overlaps(span) and not (item.item.options and whole and not counts):
+        if vague.overlaps(span) and not (item.options.all and whole and not counts):
             return vague
     return None
 
 
 def _describe(item: Profile, said: str) -> Unclear:
-    if item.kind in ("time", "datetime") and not item.item.options:
+    if item.kind in ("time", "datetime") and not item.options.all:
         times = find_readings(fold(said), asked=True)
         halves = len(times) == 1 and " " in times[0].value and times[0].end == len(said)
         alone = halves and (item.kind == "datetime" or not times[0].start)

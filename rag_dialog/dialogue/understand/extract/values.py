@@ -97,7 +97,7 @@ class Value(NamedTuple):
 
 
 class Unclear(NamedTuple):
-    what: Literal["number", "date", "time", "half of the day", "option"]
+    what: Literal["number", "date", "time", "half of the day", "option", "meaning"]
     said: str
 
 
@@ -109,6 +109,8 @@ class Extracted:
     intents: list[Intent] = field(default_factory=list)
     retracted: list[str] = field(default_factory=list)
     """Items whose values the user calls wrong, without giving others."""
+    missed_correction: bool = False
+    """Whether the user puts something right, and it could not be told what."""
     declined: bool = False
     """Whether the user will not or cannot give the item that was asked for."""
     question: str = ""
