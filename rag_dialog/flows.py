@@ -1,10 +1,13 @@
 """What a flow of one's own is written with. See docs/plugins.md."""
 
+from rag_dialog.dialogue.clarification import clarification
 from rag_dialog.dialogue.items.context import item_name
 from rag_dialog.dialogue.items.declarations import Intent
 from rag_dialog.dialogue.items.slot_filling import Understood
 from rag_dialog.dialogue.items.templates import fill, prompt_of
 from rag_dialog.dialogue.outline import Topic
+from rag_dialog.dialogue.plain_prompts import PlainPrompt
+from rag_dialog.dialogue.references.wording import spoken_options
 from rag_dialog.dialogue.reply import EndReason
 from rag_dialog.dialogue.scope import Scene
 from rag_dialog.dialogue.turn import Flow, Turn
@@ -16,12 +19,15 @@ __all__ = [
     "EndReason",
     "Flow",
     "Intent",
+    "PlainPrompt",
     "Scene",
     "Topic",
     "Turn",
     "Understood",
+    "clarification",
     "fill",
     "item_name",
     "prompt_of",
     "read_text_file",
+    "spoken_options",
 ]

@@ -10,12 +10,10 @@ from pathlib import Path
 from rag_dialog import UsageError
 from rag_dialog.plugins.tree.lookup import TREE_SUFFIXES
 
-_MOST_REASONS = 5
-
 
 def add_arguments(parser: ArgumentParser) -> None:
     actions = parser.add_subparsers(required=True, dest="action", metavar="ACTION")
-    check = actions.add_parser("check", help="list every fault, and whether it needs an LLM")
+    check = actions.add_parser("check", help="list every fault, and all that needs an LLM")
     render = actions.add_parser("render", help="draw it in one HTML file")
     for action in (check, render):
         action.add_argument("tree", type=Path, metavar="TREE", help="a .py or .xmind file")
@@ -39,7 +37,7 @@ def run(options: Namespace) -> int:
 
 
 def _check(options: Namespace) -> int:
-    from rag_dialog.plugins.tree.llm_requirements import llm_requirements
+    from rag_dialog.plugins.tree.llm_requirements import llm_requirements, plain_fallbacks
     from rag_dialog.plugins.tree.loading import LoadedTrees
     from rag_dialog.plugins.tree.typos import warn_of_typos
 
@@ -47,8 +45,10 @@ def _check(options: Namespace) -> int:
         loaded = LoadedTrees(options.tree, options.knowledge or (), may_be_a_part=True)
     warn_of_typos(loaded)
     faults, needs = loaded.faults, llm_requirements(loaded)
+    plain = plain_fallbacks(loaded)
     if options.json:
         report = {"faults": [vars(fault) for fault in faults], "needs_llm": needs}
+        report |= {"plain_without_llm": plain} if plain else {}
         print(json.dumps(report, ensure_ascii=False))
         return int(bool(faults.errors))
     lines = [*map(str, faults)]
@@ -57,10 +57,11 @@ def _check(options: Namespace) -> int:
         f"{len(loaded.nodes)} nodes, {errors} error(s), {len(faults) - errors} warning(s)."
     )
     if needs:
-        lines += ["It needs an LLM, for:", *(f"  {need}" for need in needs[:_MOST_REASONS])]
-        lines += [f"  and {len(needs) - _MOST_REASONS} more"] * (len(needs) > _MOST_REASONS)
+        lines += ["It needs an LLM, for:", *(f"  {need}" for need in needs)]
     elif not errors:
         lines.append("It runs without an LLM.")
+    if plain:
+        lines += ["With no LLM, these prompts are said plainly:", *(f"  {e}" for e in plain)]
     print(_harmless("\n".join(lines)))
     return int(bool(errors))
 

@@ -7,12 +7,14 @@ from pathlib import Path
 TREE_SUFFIXES = (".py", ".xmind")
 
 _KNOWLEDGE_SUFFIXES = (".md", ".docx", ".zip")
+_KNOWLEDGE_FOLDERS = ("knowledge", "knowledge-base", "knowledge_base")
 _LEVELS_UP = 4
 
 
 def knowledge_folders(tree: Path, given: Sequence[Path]) -> list[Path]:
-    """Those given, else the tree's own and any `knowledge` folder in it or shortly above it."""
-    above = [folder / "knowledge" for folder in tree.resolve().parents[:_LEVELS_UP]]
+    """Those given, else the tree's own and any knowledge folder in it or shortly above it."""
+    parents = tree.resolve().parents[:_LEVELS_UP]
+    above = [folder / name for folder in parents for name in _KNOWLEDGE_FOLDERS]
     return list(given) or [tree.resolve().parent, *filter(Path.is_dir, above)]
 
 

@@ -1,7 +1,7 @@
 """Takes a message at the waiting node, and prepares the walk that follows."""
 
 from rag_dialog import InfoItem, Status
-from rag_dialog.flows import Intent, Turn, Understood
+from rag_dialog.flows import Intent, Turn, Understood, clarification
 from rag_dialog.plugins.tree import jumps
 from rag_dialog.plugins.tree.http_failures import RETRY
 from rag_dialog.plugins.tree.keywords import Type
@@ -42,12 +42,15 @@ class MessageHandler:
             return None
         self._delay(flows)
         went_back = walker.changes.go_back()
-        if self._node.type == Type.MULTI and not diverted:
+        question = "" if went_back or diverted else clarification(understood, turn.ctx.language)
+        if self._node.type == Type.MULTI and not (diverted or question):
             walker.addressed = self._node
         if went_back or not walker.addressed:
             status = turn.answer(understood, not_found=self._scope.not_found(self._node))
             once = "never_ask_repeatedly" in self._node.modifiers and not understood.declined
-            walker.silent = self._frame if once or status == Status.CLARIFY else None
+            waits = self._node.type != Type.MULTI and (once or status == Status.CLARIFY)
+            walker.silent = self._frame if waits or question else None
+            turn.say(question)
         return turn.set_scene(self._scope.scene(self._position))
 
     def _understand(self) -> Understood:

@@ -26,9 +26,10 @@ def open_tree(path: Path, knowledge: Sequence[Path], settings: Mapping[str, obje
     loaded.faults.raise_errors(path)
     for fault in loaded.faults:
         logger.warning("%s", fault)
-    if settings.get("llm") is None and (needs := llm_requirements(loaded)):
-        logger.warning("No LLM is set, so a turn that reaches this will fail: %s.", needs[0])
-    scope = Scope(loaded, own_not_found="not_found" not in settings)
+    has_llm = settings.get("llm") is not None
+    if not has_llm and (needs := llm_requirements(loaded)):
+        logger.warning("No LLM is set, so a turn that reaches this may fail: %s.", needs[0])
+    scope = Scope(loaded, own_not_found="not_found" not in settings, has_llm=has_llm)
     asked = {item.name: item for node in loaded.nodes.values() for item in node.items}
     names = (n for tree in loaded.trees.values() for n in tree.start.values.get(_STARTUP, ()))
     defaults = {"not_found": None, "startup_items": [asked.get(name, name) for name in names]}

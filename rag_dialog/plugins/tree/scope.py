@@ -10,18 +10,21 @@ from rag_dialog.plugins.tree.keywords import Type
 from rag_dialog.plugins.tree.loading import LoadedTrees, Tree
 from rag_dialog.plugins.tree.nodes import Node, reachable
 from rag_dialog.plugins.tree.position import Position
+from rag_dialog.plugins.tree.speech import Speech
 
 
 class Scope:
     """It keeps nothing of a conversation."""
 
-    def __init__(self, loaded: LoadedTrees, own_not_found: bool) -> None:
+    def __init__(self, loaded: LoadedTrees, own_not_found: bool, has_llm: bool) -> None:
         """Without `own_not_found`, the bot's not-found text takes the place of the nodes'."""
         self.loaded, self._own_not_found = loaded, own_not_found
         self.knowledge = list(
             dict.fromkeys(t.knowledge for t in loaded.trees.values() if t.knowledge)
         )
         nodes = loaded.nodes.values()
+        role = next(iter(loaded.trees)).values.get("system_role", "")
+        self.speech = Speech(has_llm, role, [item for node in nodes for item in node.items])
         self.loops = {node: self._loop(node) for node in nodes if node.type == Type.MULTI}
         self.all_items = [
             item for node in nodes if "fixed" not in node.modifiers for item in node.items
@@ -51,7 +54,7 @@ class Scope:
     def _loop(self, node: Node) -> MultiTurnNode:
         return MultiTurnNode(
             items=node.items,
-            function=node.values.get("execute_function"),
+            function=self.speech.following(node.values.get("execute_function")),
             exit_intents=node.values.get("exit_intent", ()),
             not_found=self.not_found(node),
         )
@@ -65,7 +68,7 @@ class Scope:
             system_role=setting(trees, "system_role") or "",
             user_role=setting(trees, "user_role") or "",
             background="\n".join(values.get("background_information", "") for values in starts),
-            scripts=tuple(Script(entry["intent"], entry["response"]) for entry in scripts),
+            scripts=tuple(Script(e["intent"], self.speech.script(e["response"])) for e in scripts),
             references=tuple(reference for tree in trees for reference in tree.references),
             hidden_bases=frozenset(i for i, path in enumerate(self.knowledge) if path not in live),
             transfer=bool(setting(trees, "allow_transfer_human_agent")),

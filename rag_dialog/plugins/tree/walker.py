@@ -110,7 +110,7 @@ class Walker:
         turn, values, position = self._turn, node.values, self._position
         match node.type:
             case Type.INFORM:
-                turn.say(values["inform_content"])
+                self._scope.speech.say(turn, values["inform_content"])
             case Type.OUTPUT:
                 self._send(values["output_content"])
             case Type.SCRIPT:
@@ -177,10 +177,11 @@ class Walker:
             settled = state < 1 and self._ctx[node.item.name].state() == 1
             if not self._may_wait(node) or (settled and not frame.marks & MUST_ASK):
                 return None  # the script has cleared an earlier item, or given this one
-            self._turn.say(node.values.get("inform_user_before_asking", ""))
+            speech = self._scope.speech
+            speech.say(self._turn, node.values.get("inform_user_before_asking", ""))
             self._send(node.values.get("structured_output_before_asking", ""))
             questions, asked = node.values["system_question"], askings.get(node.id, 0)
-            self._turn.say(questions[asked % len(questions)])
+            speech.say(self._turn, questions[asked % len(questions)], node.item)
             askings[node.id] = asked + 1
         self._waiting = True
         return None
@@ -208,7 +209,8 @@ class Walker:
                 return None
             if self.understood and arrived:
                 turn.store(self.understood, node.items)
-            loop.enter(turn)
+            if frame is not self.silent and not self._scope.speech.follow(ctx):
+                loop.enter(turn)
         self._waiting = True
         return None
 

@@ -66,7 +66,9 @@ def test_warnings_alone_pass_and_the_need_for_an_llm_is_said(tree, run, handbook
     path = tree("print('noise')\nstart(static_reference_information='handbook.md') >> say('<hi>')")
     code, out, _ = run("tree", "check", path)
     assert (code, "0 error(s), 1 warning(s)" in out, "noise" in out) == (0, True, False)
-    assert "needs an LLM, for:\n  shop.py:10: a prompt-mode text" in out
+    assert (
+        "needs an LLM, for:\n  shop.py:10 #inform_user#: the prompt in inform_content, <hi>" in out
+    )
     assert "0 warning(s)" in run("tree", "check", path, "--knowledge", handbook.parent)[1]
     code, out, _ = run("tree", "check", tree("node('#start#', {}) >> say('hi')"))
     assert (code, "only as a sub-tree" in out, "without an LLM" in out) == (0, True, True)

@@ -43,7 +43,8 @@ def test_only_the_matching_intent_runs_and_the_item_holds_its_text(play):
     start() >> ask("wish") >> [say("{wish}"), buy, intent("Wants to sell") >> say("no"), say("end")]
     """
     replies = play(source, "wish=wants to swap", "wish=wants to BUY")
-    assert replies[1:] == ["wish?", "Wants to buy | end | [finished]"]
+    assert replies[1].endswith("Please put it another way. | wish?")
+    assert replies[2] == "Wants to buy | end | [finished]"
 
 
 def test_a_correction_reruns_that_subtree_and_nothing_in_between(play):
@@ -269,7 +270,7 @@ def test_a_walk_that_never_waits_is_stopped(open_chat):
     "needy",
     [
         "say('<secret>')",
-        "ask('colour', system_question='<secret>')",
+        "ask('colour', system_question='<Recommend a secret>')",
         "node('#condition#description', {'description': 'secret'})",
         "do(put(_多轮交互动态提示词_='secret')) >> loop()",
     ],

@@ -8,7 +8,8 @@ import numpy as np
 
 from rag_dialog.classify.classifier import Classifier
 from rag_dialog.classify.ridge import LOOSE
-from rag_dialog.dialogue.references.wording import as_said
+from rag_dialog.dialogue.references.wording import as_said, in_words
+from rag_dialog.dialogue.understand.extract.actions import read_request
 from rag_dialog.dialogue.understand.extract.profiles import Profile
 from rag_dialog.dialogue.understand.extract.utterance import Utterance, gives_up
 from rag_dialog.models.backend import Floats
@@ -17,7 +18,8 @@ from rag_dialog.models.scales import Scale
 from rag_dialog.text.language import fold
 from rag_dialog.text.lexicon import alternatives, cue, word_set
 from rag_dialog.text.negation import find_negations, is_negative, is_refused
-from rag_dialog.text.terms import tag_chinese, terms, words
+from rag_dialog.text.spans import blank
+from rag_dialog.text.terms import find_worded, tag_chinese, terms, words
 
 LEAST_FOR_AN_INTENT = 0.54
 LEAST_ASKED, LEAD_ASKED = 0.42, 0.1
@@ -27,6 +29,7 @@ _OVERLAP_WEIGHT = 0.15
 _NOT_A_QUESTION = 0.25
 _CHINESE_EXCESS = 0.1  # short Chinese texts all lie closer together
 _PLAINLY = 0.8
+_LEAST_WITHOUT_THE_WORD, _LEAST_OTHER_WORDS = 0.25, 3
 _MOST_PHRASES = 12
 _CACHED_SETS = 256
 
@@ -64,7 +67,32 @@ class Meanings:
             elif is_a_withdrawal(text):
                 meant = not asks and _withdraws(said.text, text)
                 scores[place] = max(scores[place], _PLAINLY * gives_up(said.text)) if meant else 0
+            opposed = read_request(said.text).opposes(read_request(in_words(text)))
+            likely = scores[place] >= LEAST_FOR_AN_INTENT
+            if opposed or (likely and self._rests_on_a_word(said, text)):
+                scores[place] = 0
         return scores - _CHINESE_EXCESS * (not said.text.isascii())
+
+    def nearness(self, word: str, other: str) -> float:
+        """How nearly two words name the same thing."""
+        chinese = not (word.isascii() or other.isascii())
+        return float(self._cosines(word, (other,))[0]) - _CHINESE_EXCESS * chinese
+
+    def _rests_on_a_word(self, said: Utterance, intent: str) -> bool:
+        """Whether they share one word, and the rest of the message is about something else."""
+        own, its = set(words(said.text)), set(words(as_said(intent)))
+        same_action = read_request(said.text).actions & read_request(in_words(intent)).actions
+        if len(shared := own & its) != 1 or same_action or is_a_withdrawal(intent):
+            return False
+        if cue("intents.subordinate").match(said.text) and len(said.clauses) == 1:
+            return True
+        inquires = said.has_question() and cue("questions.wh").search(said.text)
+        if inquires and not is_about_asking(intent):
+            return True
+        if len(own - shared) < _LEAST_OTHER_WORDS:
+            return False
+        rest = blank(said.text, [e for e in find_worded(said.text) if e.value in shared])
+        return float(self.scores(" ".join(rest.split()), [intent])[0]) < _LEAST_WITHOUT_THE_WORD
 
     def option(
         self, item: Profile, clause: str, asked: bool, common: Set[str]
@@ -74,7 +102,7 @@ class Meanings:
         `common` words only name items, as "a doctor" may, and so mean no option.
         """
         options = item.item.options
-        names = list(options)
+        names = list(item.options.all)
         described = (
             [options[each] or each for each in names] if isinstance(options, Mapping) else []
         )
