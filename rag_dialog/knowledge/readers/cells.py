@@ -13,6 +13,10 @@ from rag_dialog.knowledge.readers.grid import Cell
 from rag_dialog.knowledge.readers.number_formats import show_number, show_text
 
 ERRORS = "cells that show an error"
+DRAWINGS = "left out charts and pictures"
+NO_CELLS = "left out sheets with no cells, such as charts"
+LARGE_PICTURE = 46
+"""In square centimetres: about 7 by 7, which is more than a logo."""
 UNCOMPUTED = "formulas with no saved value (open the file in a spreadsheet and save it)"
 
 _ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-Fa-f])_")
@@ -63,6 +67,19 @@ def format_code(number: int, stated: str | None) -> str:
 def number_cell(value: float, style: Style, epoch: datetime) -> Cell:
     text = "" if style.font.struck else show_number(value, style.code, epoch)
     return Cell(text, True, style.font.bold, style.fill)
+
+
+def value_cell(value: str | float, style: Style, epoch: datetime) -> Cell:
+    if isinstance(value, bool | str):
+        return text_cell(str(value).upper() if isinstance(value, bool) else value, style)
+    return number_cell(value, style, epoch)
+
+
+def failure(value: str | float | None) -> str:
+    """Why a computed value cannot be shown, if it cannot."""
+    if value is None:
+        return UNCOMPUTED
+    return ERRORS if isinstance(value, str) and re.fullmatch(r"#[A-Z/0]+[!?]?", value) else ""
 
 
 def text_cell(value: str | Runs, style: Style) -> Cell:

@@ -5,24 +5,11 @@ import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
 
-NAMES = {
-    "question": "question, standard question, question text, faq, query, q, "
-    "问题, 标准问, 标准问题, 标准问法, 常见问题, 问题标题, 问题描述, 用户问题, "
-    "提问, 问句, 问, 問題, 問",
-    "answer": "answer, standard answer, answer text, response, reply, solution, a, "
-    "答案, 标准答案, 回答, 回复, 答复, 解答, 答案内容, 回复内容, 参考答案, "
-    "解决方案, 答, 回覆, 答覆",
-    "similar": "similar question, similar wording, similar, alternative question, "
-    "alternate question, alternative, variant, paraphrase, "
-    "相似问, 相似问题, 相似问法, 扩展问, 扩展问题, 其他问法, 相似問",
-    "category": "category, topic, section, group, "
-    "分类, 类别, 类目, 问题分类, 问题类型, 一级分类, 所属分类, 主题, 分類, 類別",
-}
-"""Of two columns for one purpose, the one whose name comes first here is preferred."""
+from rag_dialog.knowledge.readers.vocabulary import FAQ_COLUMNS
 
 _MEANINGS = {
     spelling: (purpose, rank)
-    for purpose, names in NAMES.items()
+    for purpose, names in FAQ_COLUMNS.items()
     for rank, name in enumerate(names.replace(" ", "").split(","))
     for spelling in (name, f"{name}s", re.sub("y$", "ies", name))
     if spelling not in ("as", "qs")
@@ -43,7 +30,7 @@ class Columns:
 
 @lru_cache(maxsize=64)  # the objects of a JSON file repeat their keys
 def find_columns(names: tuple[str, ...]) -> Columns | None:
-    found: dict[str, list[tuple[int, int]]] = {purpose: [] for purpose in NAMES}
+    found: dict[str, list[tuple[int, int]]] = {purpose: [] for purpose in FAQ_COLUMNS}
     for column, name in enumerate(names):
         if meaning := _meaning(name):
             found[meaning[0]].append((meaning[1], column))

@@ -14,7 +14,7 @@ from rag_dialog.knowledge.readers.columns import Columns
 from rag_dialog.knowledge.readers.common import Ids, text_of
 from rag_dialog.knowledge.readers.cues import SAMPLE, share
 from rag_dialog.knowledge.readers.faq import Faq, Row, find_header
-from rag_dialog.knowledge.readers.faq_sheets import is_faq
+from rag_dialog.knowledge.readers.faq_sheets import is_faq, take_sideways
 from rag_dialog.knowledge.readers.grid import Cell, Sheet, visible_lines
 from rag_dialog.knowledge.readers.sheets import sheet_sections
 from rag_dialog.knowledge.sections import Section
@@ -108,7 +108,8 @@ def _tables(lines: Iterable[_Line], document: str, ids: Ids) -> list[Section]:
     visible = visible_lines(sheet)
     for each in visible:
         each.number = numbers[each.number]
-    return sheet_sections(sheet, visible, document, ids)
+    rest = take_sideways(sheet, visible, faq := Faq(document))
+    return faq.sections(ids, alone=not rest) + sheet_sections(sheet, rest, document, ids)
 
 
 def _records(lines: list[str], delimiter: str) -> Iterator[_Line]:

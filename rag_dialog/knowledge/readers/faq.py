@@ -14,6 +14,7 @@ from rag_dialog.errors import RagDialogError
 from rag_dialog.knowledge.readers.columns import Columns, find_columns
 from rag_dialog.knowledge.readers.common import Ids, one_line, warn
 from rag_dialog.knowledge.readers.html import fragment_text
+from rag_dialog.knowledge.readers.vocabulary import ID_COLUMN
 from rag_dialog.knowledge.sections import Section
 
 logger = logging.getLogger(__name__)
@@ -22,7 +23,6 @@ MOST_ROWS_ABOVE_HEADER = 50
 
 _BETWEEN_WORDINGS = re.compile(r"[\n|｜;；]|##|(?<=[?？])[,，、/]|(?<=？)")
 _STEP = re.compile(r"^(\d{1,3})[.)）、]", re.MULTILINE)
-ID_COLUMN = re.compile(r"(?:\b|_)(?:id|no|number)\b|[编序]号|^#$", re.IGNORECASE)
 _LONGEST_LABEL = 40
 # Help desks export answers so. One that only mentions a tag is text.
 _HTML = re.compile(r"(?is)<(?:p|div|[ou]l|table|h[1-6])[\s>].*</(?:p|div|[ou]l|table)>")

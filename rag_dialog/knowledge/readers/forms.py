@@ -15,13 +15,9 @@ from rag_dialog.knowledge.readers.cues import (
     stands_out,
 )
 from rag_dialog.knowledge.readers.grid import Cell, Line, columns_of
+from rag_dialog.knowledge.readers.vocabulary import LABELS_BELOW, VALUE_COLUMN
 
 _MOST_FIELDS = 60
-# In the corner, these say that the labels below are the rows of an upright table.
-_LABELS_BELOW = re.compile(
-    r"(?i)(?:feature|attribute|parameter|spec|specification|property|field|metric|measure"
-    r"|indicator|setting)s?|项目|参数|指标|属性|功能"
-)
 
 
 def is_form(lines: Sequence[Line], headed: bool) -> bool:
@@ -69,7 +65,7 @@ def turned(lines: Sequence[Line]) -> list[Line] | None:
     """A sheet on its side with each record made a row, and the labels first. Else None."""
     if not 2 <= len(lines) <= _MOST_FIELDS or lines[0].declared:
         return None
-    first, *others = columns = columns_of(lines)
+    first, *others = columns_of(lines)
     below = lines[1:]
     if len(others) < 2 or any(line.lone or line.starts[0] != first for line in below):
         return None
@@ -77,7 +73,7 @@ def turned(lines: Sequence[Line]) -> list[Line] | None:
     names = [cell for cell in top if cell]
     if (
         len(names) < len(top)
-        or _LABELS_BELOW.fullmatch(lines[0].text(first))
+        or LABELS_BELOW.fullmatch(lines[0].text(first))
         or not all(map(is_word, labels))
         or len({cell.text for cell in labels}) < len(labels)
         or share(map(is_name, names)) > 0.5
@@ -87,19 +83,27 @@ def turned(lines: Sequence[Line]) -> list[Line] | None:
     values = [line.own[1:] for line in below]
     kinds = [{shape(cell) for cell in row} for row in values]
     even = [kind.pop() for kind in kinds if len(kind) == 1]
-    if len(even) < 0.7 * len(below) or any(map(is_figure, names)):
+    known = share(map(is_name, labels))
+    ragged = all(len(set(map(shape, column))) > 1 for column in zip(*values, strict=False))
+    if (len(even) < 0.7 * len(below) and not (ragged and known > 0.6)) or any(
+        map(is_figure, names)
+    ):
         return None  # its columns, not its rows, are each of one kind
     flat = [cell for row in values for cell in row]
     marked = stands_out(labels, flat) and not stands_out(names, flat) and first in lines[0].cells
-    known, words = share(map(is_name, labels)), even.count("word")
+    words = even.count("word")
     mixed = 0 < words < len(even) and (known > 0.2 or min(words, len(even) - words) > 1)
     # Bold labels beside values all of one kind are those of a timetable or a cross-table.
     varied = len(set(even))
     if not (known > 0.5 or mixed or varied > 2 or (marked and varied > 1)):
         return None
+    return transposed(lines)
+
+
+def transposed(lines: Sequence[Line]) -> list[Line]:
     return [
         Line(column, {at: _single(ln, column) for at, ln in enumerate(lines) if column in ln.cells})
-        for column in columns
+        for column in columns_of(lines)
     ]
 
 
@@ -122,9 +126,7 @@ def _is_list_of_fields(rows: Sequence[Line]) -> bool:
         return False
     if share(map(has_colon, labels)) > 0.6 or stands_out(labels, [head, *values]):
         return not has_colon(head)
-    if re.fullmatch(r"(?i)values?|details?|内容|值|信息", head.text) or not all(
-        map(is_word, labels)
-    ):
+    if VALUE_COLUMN.fullmatch(head.text) or not all(map(is_word, labels)):
         return False
     if share(map(is_name, labels[1:])) > 0.4:
         return not is_name(head) or (head.text.count(" ") > 0 and share(map(is_name, labels)) > 0.6)

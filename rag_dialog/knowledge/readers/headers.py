@@ -20,12 +20,9 @@ from rag_dialog.knowledge.readers.cues import (
     stands_out,
 )
 from rag_dialog.knowledge.readers.grid import Line, columns_of
+from rag_dialog.knowledge.readers.vocabulary import UNIT
 
 _MOST_TIERS = 5
-_UNIT = re.compile(
-    r"(?i)[(（\[].{1,20}[)）\]]|[%‰$€£¥]|°[cf]|[kmcµ]?[gmlsw]|k?wh|[km]?[bv]|min|h|hrs?|hours|days"
-    r"|pcs|usd|eur|gbp|\w{1,3}/\w{1,3}|[千万亿]?(?:元|吨|人|米|克|件|个|天)|公斤|小时|分钟"
-)
 _STATEMENT = re.compile(r"\D[:：]")
 
 
@@ -169,7 +166,7 @@ def _is_stacked(upper: Line, lower: Line, rest: Sequence[Line]) -> bool:
         joined = len(fresh) < len(lower.starts) or _is_marked(lower, rows)
         return counted and joined and len(upper.starts) < len(upper.cells)
     over_figures = [lower.cells[at] for at in fresh if at in figures]
-    named = share(is_word(c) or is_figure(c) or _UNIT.fullmatch(c.text) for c in over_figures) > 0.7
+    named = share(is_word(c) or is_figure(c) or UNIT.fullmatch(c.text) for c in over_figures) > 0.7
     indented = fresh[0] > min(upper.starts[0], rows[0].starts[0])
     # A heading covers several columns if it is merged over them, or if blanks follow it.
     divides = any(at not in upper.starts for at in fresh if at > upper.starts[0])
@@ -179,7 +176,7 @@ def _is_stacked(upper: Line, lower: Line, rest: Sequence[Line]) -> bool:
         twice = len(_repeated(lower)) > 1 and not recurs
         return named or twice or _is_marked(lower, rows) or (indented and not recurs)
     units = [cell.text for cell in cells[not indented :] if cell.text.strip("-–—/")]
-    if share(map(_UNIT.fullmatch, units)) > 0.6:
+    if share(map(UNIT.fullmatch, units)) > 0.6:
         return bool(over_figures)
     translated = all(upper.text(at).isascii() != lower.text(at).isascii() for at in fresh)
     translated &= not any(map(is_datum, cells))

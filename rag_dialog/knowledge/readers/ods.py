@@ -9,14 +9,23 @@ from zipfile import ZipFile
 from lxml import etree
 
 from rag_dialog.errors import RagDialogError
-from rag_dialog.knowledge.readers.cells import ERRORS, UNCOMPUTED, Font, Style, text_cell
+from rag_dialog.knowledge.readers.cells import (
+    DRAWINGS,
+    ERRORS,
+    LARGE_PICTURE,
+    UNCOMPUTED,
+    Font,
+    Style,
+    text_cell,
+)
 from rag_dialog.knowledge.readers.grid import MOST_COLUMNS, MOST_ROWS, Budget, Cell, Sheet, Span
 
-_TABLE, _OFFICE, _TEXT, _STYLE = (
+_TABLE, _OFFICE, _TEXT, _STYLE, _SVG = (
     f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}"
-    for name in ("table", "office", "text", "style")
+    for name in ("table", "office", "text", "style", "svg-compatible")
 )
 _ADDRESS = "{http://www.w3.org/1999/xlink}href"
+_CENTIMETRES = {"cm": 1, "mm": 0.1, "in": 2.54, "pt": 2.54 / 72, "pc": 2.54 / 6, "px": 2.54 / 96}
 _VALUES = ("string-value", "value", "date-value", "time-value", "boolean-value")
 _ERROR = re.compile(r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!)|Err:\d{3}")
 _HYPERLINK = re.compile(r'(?i)\w*:?=HYPERLINK\("([^"]+)"[;)]')
@@ -41,6 +50,7 @@ class _Workbook:
         self._styles: dict[str | None, Style] = {}
         self._column_styles: list[str | None] = []
         self._row = 0
+        self._pictured = False
 
     def read(self, source: Any) -> None:
         names = ("table", "table-column", "table-row", "database-range")
@@ -56,6 +66,8 @@ class _Workbook:
                     self._start(element)
                 elif not depth:
                     self._drawings(element.find(f"{_TABLE}shapes"))
+                    if self._pictured and not self.sheets[-1].rows:
+                        self.sheets[-1].losses[DRAWINGS].append(self.sheets[-1].name)
             elif event == "start" or depth > 1:
                 continue
             elif name == "style":
@@ -77,7 +89,7 @@ class _Workbook:
         look = self._properties.get(element.get(f"{_TABLE}style-name"), {})
         name = element.get(f"{_TABLE}name", "")
         self.sheets.append(Sheet(name, self._budget, look.get("display") == "false"))
-        self._column_styles, self._row = [], 0
+        self._column_styles, self._row, self._pictured = [], 0, False
 
     def _declare(self, element: Any) -> None:
         target = element.get(f"{_TABLE}target-range-address", "")
@@ -182,8 +194,16 @@ class _Workbook:
             return
         lines = ("".join(each.itertext()) for each in element.iter(f"{_TEXT}p"))
         sheet.text_boxes += filter(None, ["\n".join(lines).strip()])
-        if element.find(".//{*}object") is not None:
-            sheet.losses["left out charts and pictures"].append(sheet.name)
+        frames = [each.getparent() for each in element.iter("{*}image")]
+        large = any(_side(f, "width") * _side(f, "height") > LARGE_PICTURE for f in frames)
+        if large or element.find(".//{*}object") is not None:
+            sheet.losses[DRAWINGS].append(sheet.name)
+        self._pictured |= bool(frames)
+
+
+def _side(frame: Any, name: str) -> float:
+    found = re.fullmatch(r"(\d+\.?\d*)([a-z]+)", frame.get(_SVG + name, ""))
+    return float(found[1]) * _CENTIMETRES.get(found[2], 0) if found else 0
 
 
 def _count(element: Any, what: str) -> int:

@@ -66,8 +66,10 @@ def table(rows: Iterable[Sequence[str]], header_rows: int | None = None) -> list
         count = count_header_rows(filled[titles:_TOP_ROWS])
     else:
         count = max(header_rows - titles, 0) if header_rows < len(filled) else 1
-    if count == 0 and width == 2:
-        return above + [Block(f"- {_pair(*_padded(row, 2))}", item=True) for row in body]
+    if count == 0 and (width == 2 or header_rows is None):
+        cells = [cell for row in body for cell in _padded(row, width)]
+        pairs = filter(any, zip(cells[::2], cells[1::2], strict=True))
+        return above + [Block(f"- {_pair(*each)}", item=True) for each in pairs]
     count = max(min(count, _TOP_ROWS - titles), 1)
     lines = (join_header(body[:count]), ["---"] * width, *body[count:])
     return [*above, Block("\n".join(f"| {' | '.join(row)} |" for row in lines))]

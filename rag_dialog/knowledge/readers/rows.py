@@ -7,18 +7,17 @@ from dataclasses import dataclass, field
 from rag_dialog.knowledge.readers.common import Ids, one_line
 from rag_dialog.knowledge.readers.cues import is_figure, is_sentence
 from rag_dialog.knowledge.readers.grid import Cell
+from rag_dialog.knowledge.readers.vocabulary import NAME_COLUMN, SERIAL_COLUMN, YES_OR_NO
 from rag_dialog.knowledge.sections import Section
+from rag_dialog.text.links import without_addresses
 
 _LONGEST_NAME = 60
 _SAMPLE = 500
 _MOSTLY = 0.8
-_LINK = re.compile(r"\[([^\[\]]*)\]\([^()\s]*\)")
 _MARK = re.compile(r"[*†‡※]+")
 _TIME = re.compile(r"\d\d?[:：]\d\d")
 _WORDS = re.compile(r"[^\W\d_]{2}|^[^\W\d_]+$")
 _CODE = re.compile(r"[!-~]*(?:\d|@|://)[!-~]*")
-_NAME_COLUMN = re.compile(r"(?i)(?<![a-z])(?:name|title)$|名称|[姓品书课]名|名字|标题")
-_SERIAL_COLUMN = re.compile(r"(?i)(?:#|no\.?|s/n|id|index|[序编]号)?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +50,7 @@ def row_sections(table: Table, document: str, ids: Ids) -> Iterator[Section]:
 
 def label(text: str, longest: int = _LONGEST_NAME) -> str:
     """Fit for a heading: short, on one line, and without the addresses of links."""
-    words = one_line(_LINK.sub(r"\1", text))
+    words = one_line(without_addresses(text))
     return words if len(words) <= longest else f"{words[: longest - 1].rstrip()}…"
 
 
@@ -82,7 +81,7 @@ def _naming_columns(table: Table, used: list[int]) -> list[int]:
     worded = [at for at in short if count(at, _is_wording) >= enough / 2]
     if short and all(map(_TIME.match, filter(None, cells[short[0]]))) and distinct(short[0]) == 1:
         return short[:1]  # a timetable
-    named = [at for at in worded if _NAME_COLUMN.search(table.header[at])]
+    named = [at for at in worded if NAME_COLUMN.search(table.header[at])]
     # A column far to the right is more likely a value than a name.
     candidates = list(
         dict.fromkeys(
@@ -106,9 +105,7 @@ def _naming_columns(table: Table, used: list[int]) -> list[int]:
 
 def _is_wording(text: str) -> bool:
     prose = (
-        is_sentence(text)
-        or (text.endswith(".") and " " in text[:-6])
-        or text.lower() in ("true", "false", "yes", "no", "是", "否")
+        is_sentence(text) or (text.endswith(".") and " " in text[:-6]) or text.lower() in YES_OR_NO
     )
     return bool(_WORDS.search(text)) and not (
         prose or _CODE.fullmatch(text) or is_figure(Cell(text))
@@ -117,4 +114,4 @@ def _is_wording(text: str) -> bool:
 
 def _is_serial(header: str, cells: list[str]) -> bool:
     digits = all(cell.rstrip(".").isdecimal() for cell in cells if cell)
-    return digits and bool(_SERIAL_COLUMN.fullmatch(header))
+    return digits and bool(SERIAL_COLUMN.fullmatch(header))

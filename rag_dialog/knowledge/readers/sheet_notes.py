@@ -7,32 +7,26 @@ from rag_dialog.knowledge.readers.cues import is_figure, is_sentence
 from rag_dialog.knowledge.readers.grid import Cell, Line
 from rag_dialog.knowledge.readers.rows import label
 from rag_dialog.knowledge.readers.tables import is_note
+from rag_dialog.knowledge.readers.vocabulary import DATED, QUALIFIES, UNIT_LABEL, UNIT_NOTE
 
 LONGEST_TITLE = 150
 _LONGEST_NOTE = 160
 _MOST_NOTE_CHARACTERS = 240
-_QUALIFIES = re.compile(
-    r"(?i)^\W*(?:notes?\W+)?(?:all\b|units?\b|in\b|valid\b|effective\b|as (?:of|at)\b"
-    r"|(?:prices|figures|amounts|rates|fees|times|values|costs) (?:are|in|per|do|shown|ex|valid))"
-    r"|\b(?:vat|gst|(?:in|ex)clud\w+ tax|in (?:thousands|millions))\b"
-    r"|单位[:：]|含税|[均皆][为含不以按]|以上|所有|有效期"
-)
-_DATED = re.compile(r"(?i)\b(?:updated|revised|printed|issued|prepared)\b|更新|日期|制表")
 
 
 def is_title(line: Line) -> bool:
     cell = line.first
     if len(cell.text) > LONGEST_TITLE or cell.address or is_figure(cell):
         return False
-    if cell.bold and not is_sentence(cell.text) and not re.match(r"\W*单位", cell.text):
+    if cell.bold and not is_sentence(cell.text) and not UNIT_NOTE.match(cell.text):
         return True
-    return not is_note(line) and not _QUALIFIES.search(cell.text)
+    return not is_note(line) and not QUALIFIES.search(cell.text)
 
 
 def split_titles(above: list[Line]) -> tuple[tuple[str, ...], list[Line]]:
     """The first and last lines that read as titles, and the others."""
     found = [line for line in above if is_title(line)]
-    chosen = found[:1] + [line for line in found[1:] if not _DATED.search(line.first.text)][-1:]
+    chosen = found[:1] + [line for line in found[1:] if not DATED.search(line.first.text)][-1:]
     titles = tuple(label(line.first.text, LONGEST_TITLE) for line in chosen)
     return titles, [line for line in above if all(line is not each for each in chosen)]
 
@@ -46,7 +40,7 @@ def notes_of_last(between: list[Line], header: Line) -> int:
 
 
 def is_last_row(line: Line, table: Sequence[Line]) -> bool:
-    plain = not (line.gap or is_note(line) or _QUALIFIES.search(line.first.text))
+    plain = not (line.gap or is_note(line) or QUALIFIES.search(line.first.text))
     longest = max(len(row.text(line.starts[0])) for row in table[-30:])
     return plain and len(line.cells) == 1 and len(line.first.text) <= 1.5 * longest
 
@@ -56,10 +50,8 @@ def row_note(above: list[Line], nearest: list[Line], below: list[Line]) -> tuple
     cells: list[tuple[Line, Cell]] = []
     for line in (*above, *below):
         if line.lone or any(re.search(r"\D[:：]\s*\S", cell.text) for cell in line.own):
-            cells += [(line, cell) for cell in line.own if _QUALIFIES.search(cell.text)]
-        elif len(line.starts) == 2 and re.match(
-            r"(?i)(?:units?|currency|单位)\W*$", line.first.text
-        ):
+            cells += [(line, cell) for cell in line.own if QUALIFIES.search(cell.text)]
+        elif len(line.starts) == 2 and UNIT_LABEL.match(line.first.text):
             cells += [(line, cell) for cell in line.own]
     taken = {id(line) for line, _ in cells}
     # A line straight above a header is about the table, whatever its words.

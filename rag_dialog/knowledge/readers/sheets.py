@@ -21,6 +21,7 @@ from rag_dialog.knowledge.readers.sheet_notes import (
     split_titles,
 )
 from rag_dialog.knowledge.readers.tables import is_note, read_body
+from rag_dialog.knowledge.readers.vocabulary import UNNAMED_SHEET
 from rag_dialog.knowledge.sections import Section, name_in_words
 
 logger = logging.getLogger(__name__)
@@ -28,10 +29,6 @@ logger = logging.getLogger(__name__)
 _LONGEST_NAME = 30
 _MOST_LINES_ABOVE = 8
 _SHORTEST_LIST = 3
-_UNNAMED = re.compile(
-    r"(?i)(?:(?:work)?sheet|table|tabelle|feuil(?:le)?|hoja|foglio|blad|planilha|лист|page|data"
-    r"|工作表|表格?|シート)?[\W\d_]{0,3}(?: ?\(\d+\))?"
-)
 _FOOTNOTE = re.compile(r"[*†‡※]+")
 
 _Path = tuple[str, ...]
@@ -89,7 +86,9 @@ class _Reader:
 
     def _path(self, titles: _Path) -> _Path:
         name = self._sheet.name.strip()
-        says_more = not _UNNAMED.fullmatch(name) and name.lower() not in " ".join(titles).lower()
+        says_more = (
+            not UNNAMED_SHEET.fullmatch(name) and name.lower() not in " ".join(titles).lower()
+        )
         path = tuple(dict.fromkeys((name, *titles) if says_more else titles))
         return path or (name_in_words(self._document),)
 

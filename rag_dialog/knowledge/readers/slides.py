@@ -7,10 +7,11 @@ from dataclasses import replace
 
 from rag_dialog.knowledge.readers.common import one_line
 from rag_dialog.knowledge.readers.graphics import PICTURES, Graphics
-from rag_dialog.knowledge.readers.office import Part, R, main_part
+from rag_dialog.knowledge.readers.office import P, Part, R, main_part
 from rag_dialog.knowledge.readers.outline import TITLE, Block, build_sections, join
 from rag_dialog.knowledge.readers.slides_order import Shape, in_order
-from rag_dialog.knowledge.readers.slides_shapes import TITLES, Frame, P, Slide
+from rag_dialog.knowledge.readers.slides_shapes import TITLES, Frame, Slide
+from rag_dialog.knowledge.readers.vocabulary import CONTINUED
 from rag_dialog.knowledge.sections import Section
 from rag_dialog.text.language import count_words
 
@@ -20,10 +21,6 @@ _HEAD, _TITLE_ZONE, _COVER_ZONE, _FOOT = 0.08, 0.25, 0.4, 0.88  # of the slide's
 _FIGURE, _PAGE, _BACKDROP = 0.12, 0.3, 0.9  # of its area
 _LONGEST_TITLE, _LONGEST_NAME, _COVER_WORDS = 20, 6, 80  # words
 _LEAST_REPEATS = 3
-_GOES_ON = r"cont(?:inued|['’]?d)?\.?|[续續][表页]?|接上页"
-_CONTINUED = re.compile(
-    rf"(?i)(?:[(（\[](?:{_GOES_ON}|\d ?(?:/|of) ?\d)[)）\]]|(?<!\w)(?:{_GOES_ON})…?)$"
-)
 
 
 def read(content: bytes, document: str, encoding: str | None) -> list[Section]:
@@ -38,8 +35,8 @@ def read(content: bytes, document: str, encoding: str | None) -> list[Section]:
         heads = level != _SLIDE or any(each.box.area >= _PAGE for each in slide.pictures)
         if title and not body and not (heads and _is_a_name(title) and slides[1:]):
             body = [Block(title)]  # or what it says would be lost
-        name = _CONTINUED.sub("", title).rstrip(" ,:–—-，")
-        goes_on = last and _CONTINUED.search(title) and name.casefold() in (last.casefold(), "")
+        name = CONTINUED.sub("", title).rstrip(" ,:–—-，")
+        goes_on = last and CONTINUED.search(title) and name.casefold() in (last.casefold(), "")
         if not goes_on and (title or body):
             last = name
             blocks.append(Block(title, level, pages=(slide.number,)))

@@ -7,17 +7,18 @@ from typing import NamedTuple
 from rag_dialog.errors import RagDialogError
 from rag_dialog.knowledge.readers.common import link
 from rag_dialog.knowledge.readers.graphics import OBJECTS, Graphics
-from rag_dialog.knowledge.readers.office import A, Element, Part, R, name_of, root_of
+from rag_dialog.knowledge.readers.office import A, Element, P, Part, R, name_of, root_of
 from rag_dialog.knowledge.readers.outline import Block, join
+from rag_dialog.knowledge.readers.slides_hidden import Layer, Layers
 from rag_dialog.knowledge.readers.slides_order import Box, Shape, in_order
 from rag_dialog.knowledge.readers.slides_text import is_set, table_blocks, text_blocks
 
-P = "{http://schemas.openxmlformats.org/presentationml/2006/main}"
 TITLES = ("title", "ctrTitle")
 MOST_SHAPES = 2000
 """With text, on one slide."""
 
 _FURNITURE = ("dt", "ftr", "hdr", "sldNum", "sldImg")
+_BARRED = "left out text that a black bar covers in part"
 _WHOLE = Box(0, 0, 1, 1)
 _QUARTER_TURN = 5_400_000
 
@@ -40,14 +41,17 @@ class Slide:
     def __init__(self, part: Part, number: int, frame: Frame, graphics: Graphics) -> None:
         self._part, self.number, self._graphics = part, number, graphics
         layout = part.related("slideLayout")
-        self._layout, self._master = (
-            root_of(layout),
-            root_of(layout and layout.related("slideMaster")),
-        )
+        master = layout and layout.related("slideMaster")
+        self._layout, self._master = root_of(layout), root_of(master)
         self.kind = "" if self._layout is None else str(self._layout.get("type", ""))
         self.pictures = list(self._pictures(part.root.find(f"{P}cSld/{P}bg"), _WHOLE))
         self._count = 0
-        self.shapes = list(self._shapes(part.root.find(f"{P}cSld/{P}spTree"), frame))
+        parts = [each for each in (part, layout, master) if each]
+        tree, *models = (each.root.find(f"{P}cSld/{P}spTree") for each in parts)
+        drawn = (layer for model in reversed(models) for layer in self._flat(model, frame))
+        template = [(shape, box) for shape, box in drawn if not _role(shape)]
+        self._layers = Layers(parts, template, list(self._flat(tree, frame)))
+        self.shapes = list(self._shapes(tree, frame))
 
     def notes(self) -> list[Block]:
         if (part := self._part.related("notesSlide")) is None:
@@ -55,27 +59,33 @@ class Slide:
         shapes = (s for s in part.root.iter(P + "sp") if _role(s) not in _FURNITURE)
         return [block for s in shapes for block in text_blocks(s.find(P + "txBody"), part)]
 
+    def _flat(self, parent: Element, frame: Frame) -> Iterator[Layer]:
+        for element in _shown(parent):
+            if name_of(element) == "grpSp":
+                yield from self._flat(element, _inner(element, frame))
+            else:
+                yield element, _box([element, *self._models(element)], frame)
+
     def _shapes(self, parent: Element, frame: Frame) -> Iterator[Shape]:
-        for element in () if parent is None else parent:
+        for element in _shown(parent):
             name, role = name_of(element), _role(element)
-            if is_set(element.find(f"*/{P}cNvPr"), "hidden") or role in _FURNITURE:
-                continue
-            if name in ("AlternateContent", "Choice"):
-                yield from self._shapes(element[:1] if name != "Choice" else element, frame)
-            elif name == "grpSp":
+            if name == "grpSp":
                 yield from _grouped(list(self._shapes(element, _inner(element, frame))))
-            elif name in ("sp", "pic", "graphicFrame"):
+            else:
                 models = self._models(element)
                 box = _box([element, *models], frame)
                 if box.right < 0 or box.bottom < 0 or box.left >= 1 or box.top >= 1:
                     continue
+                if name == "graphicFrame" or "".join(element.itertext()).strip():
+                    self._note_one_more()
+                    if self._layers.erase_hidden(element):
+                        self._graphics.lose(_BARRED, f"slide {self.number}")
                 if name == "graphicFrame":
                     blocks, role = self._graphic(element.find(f"{A}graphic/{A}graphicData")), ""
                 else:
                     self.pictures += self._pictures(element, box)
                     blocks, role = self._text(element, role, models), role or "text"
                 if blocks:
-                    self._note_one_more()
                     yield _shape(box, blocks, role)
 
     def _note_one_more(self) -> None:
@@ -128,6 +138,17 @@ class Slide:
         return (
             same[:1] + [each for each in _placeholders(self._master) if _role(each) == family][:1]
         )
+
+
+def _shown(parent: Element) -> Iterator[Element]:
+    for element in () if parent is None else parent:
+        name = name_of(element)
+        if is_set(element.find(f"*/{P}cNvPr"), "hidden") or _role(element) in _FURNITURE:
+            continue
+        if name in ("AlternateContent", "Choice"):
+            yield from _shown(element[:1] if name != "Choice" else element)
+        elif name in ("grpSp", "sp", "pic", "graphicFrame"):
+            yield element
 
 
 def _placeholder(shape: Element) -> Element:

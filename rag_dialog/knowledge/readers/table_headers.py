@@ -4,20 +4,15 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
+from rag_dialog.knowledge.readers.vocabulary import COLUMN_NAME, FIELD_NAME, is_column_name
+
 Row = Sequence[str]
 
 _DEEPEST_HEADER = 3
 _LONGEST_NAME = 40
+_LONGEST_FORM = 16  # rows
 _AMOUNT = re.compile(r"\W{,3}\d")
 _IN_A_NAME = re.compile(r"[(（][^()（）]*[)）]|(?<![\d/.-])(?:19|20)\d\d(?![\d/.-]|年\d)")
-_COLUMN_NAME = re.compile(
-    r"(?i)(?:value|description|detail|meaning|definition|answer|note|comment|default|price|fee"
-    r"|cost|amount|specification|action|example)s?|.{,4}(?:值|说明|描述|内容|含义|备注|价格|费用|金额)"
-)
-_FIELD_NAME = re.compile(
-    r"(?i)(?:\w+ )?(?:name|address|(?:tele)?phone|e-?mail|date|owner|author|status|department"
-    r"|location|contact|version)|.{,4}(?:姓名|名称|地址|电话|邮箱|日期|负责人|部门|地点|联系人)"
-)
 
 
 def count_titles(rows: Sequence[Row]) -> int:
@@ -32,6 +27,8 @@ def count_titles(rows: Sequence[Row]) -> int:
 def count_header_rows(rows: Sequence[Row]) -> int:
     """Of a table that does not mark them. Labels beside their values have none."""
     if len(rows[0]) == 2 and _is_labels_and_values(rows):
+        return 0
+    if _is_a_wide_form(rows):
         return 0
     count = 1
     while count < min(_DEEPEST_HEADER, len(rows) - 1) and _divides(rows[count - 1], rows[count]):
@@ -61,19 +58,34 @@ def _is_value(cell: str) -> bool:
     return bool(re.search(r"\d|@|://|\w{3}\.$|。$", rest)) or len(rest) > _LONGEST_NAME
 
 
+def _is_a_wide_form(rows: Sequence[Row]) -> bool:
+    """Whether labels and values take turns across it."""
+    if len(rows[0]) not in (4, 6) or len(rows) >= _LONGEST_FORM:
+        return False
+    labels, values = ([cell for row in rows for cell in row[at::2] if cell] for at in (0, 1))
+    named = sum(_is_label(text) or text.endswith((":", "：")) for text in labels)
+    if any(map(_is_label, rows[0][1::2])) or not all(rows[0][::2]):
+        return False
+    return named > 0.6 * len(labels) and sum(map(_is_label, values)) < 0.3 * len(values)
+
+
+def _is_label(text: str) -> bool:
+    return len(text) <= _LONGEST_NAME and is_column_name(text)
+
+
 def _is_labels_and_values(rows: Sequence[Row]) -> bool:
     (label, value), rest = rows[0], rows[1:]
-    if not label or _COLUMN_NAME.fullmatch(value):
+    if not label or COLUMN_NAME.fullmatch(value):
         return False
     if label.endswith((":", "：")) and not value.endswith((":", "：")):
         return True
-    fields = sum(bool(_FIELD_NAME.fullmatch(row[0])) for row in rest)
+    fields = sum(bool(FIELD_NAME.fullmatch(row[0])) for row in rest)
     amounts = bool(rest) and all(_AMOUNT.match(row[1]) for row in rest)
     if amounts and not fields and not _AMOUNT.match(value):
         return False  # a name over a column of amounts
     if _is_value(value):
         return True
-    if _FIELD_NAME.fullmatch(value):
+    if FIELD_NAME.fullmatch(value):
         return False
     # A column holds one kind of thing, and the values of a form are of many kinds.
     figures = sum(any(map(str.isdigit, row[1])) for row in rest)

@@ -1,6 +1,5 @@
 """Makes each row of a table's body complete, with the labels of the groups that it is in."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -15,13 +14,9 @@ from rag_dialog.knowledge.readers.cues import (
 )
 from rag_dialog.knowledge.readers.grid import Budget, Cell, Line, columns_of
 from rag_dialog.knowledge.readers.headers import column_names
+from rag_dialog.knowledge.readers.vocabulary import NOTE, OWN_VALUE, SUBTOTAL
 
 _DEEPEST_GROUP = 3
-_NOTE = re.compile(
-    r"(?i)[*†‡※]|(?:notes?|source|n\.?b\.?)\b|备?注[:：\d]|说明|[^:：]{1,20}[:：] ?\D"
-)
-_SUBTOTAL = re.compile(r"(?i)sub|小")
-_OWN_VALUE = re.compile(r"(?i)\b(?:id|sku|code|notes?|remarks?|comments?|flag)\b|备注|编[号码]")
 
 
 @dataclass
@@ -37,7 +32,7 @@ class Body:
 
 def is_note(line: Line) -> bool:
     text = line.first.text
-    return len(text) > 2 * LONGEST_LABEL or is_sentence(text) or bool(_NOTE.match(text))
+    return len(text) > 2 * LONGEST_LABEL or is_sentence(text) or bool(NOTE.match(text))
 
 
 def read_body(header: Sequence[Line], lines: Sequence[Line], budget: Budget) -> Body:
@@ -62,7 +57,7 @@ def read_body(header: Sequence[Line], lines: Sequence[Line], budget: Budget) -> 
                 run[: 1 - _DEEPEST_GROUP] = filter(None, [", ".join(run[: 1 - _DEEPEST_GROUP])])
                 groups, run = [*groups[: -len(run)], *run], []
             last = line is full[-1] and (totals == 1 or all(map(is_total, full[-2:])))
-            grand = last and not fresh and is_total(line) and not _SUBTOTAL.match(line.first.text)
+            grand = last and not fresh and is_total(line) and not SUBTOTAL.match(line.first.text)
             rows.append((line, [] if grand else groups))
     body.notes += [Line(0, {0: Cell(text)}) for text in run]
     columns = columns_of([*header, *(line for line, _ in rows)])
@@ -138,7 +133,7 @@ def _fill_down(
             or len(given) > 0.8 * len(kept)
             or not starts.issubset(given)
             or distinct < len(given)
-            or _OWN_VALUE.search(names[place])
+            or OWN_VALUE.search(names[place])
             or (place and all(is_figure(lines[at][0].cells[column]) for at in given))
             or any(_is_merged_down(lines, at, column) for at in given)
         ):
@@ -147,7 +142,7 @@ def _fill_down(
         for at, (line, above) in enumerate(lines):
             held = rows[at][place] or (held if above == group else "")
             group = above
-            if not is_total(line) or any(_SUBTOTAL.match(cell.text) for cell in line.own[:2]):
+            if not is_total(line) or any(SUBTOTAL.match(cell.text) for cell in line.own[:2]):
                 rows[at][place] = held
 
 

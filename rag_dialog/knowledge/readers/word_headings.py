@@ -5,18 +5,19 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from rag_dialog.knowledge.readers.outline import INDENT, Block, body_size, infer_headings
+from rag_dialog.knowledge.readers.outline import INDENT, TITLE, Block, body_size, infer_headings
 from rag_dialog.knowledge.readers.word_numbering import BULLET, Number
 from rag_dialog.knowledge.readers.word_runs import Run, join_runs
 from rag_dialog.knowledge.readers.word_styles import is_on
 from rag_dialog.text.language import count_words
+from rag_dialog.text.links import without_addresses
 from rag_dialog.text.provisions import DIVISIONS, Label, follows, leading_label
 
 _LONGEST_TITLE, _LONGEST_HEADING, _SHORTEST_SENTENCE = 8, 24, 5  # words
 _TITLE_RANK = 20
 _ENDS_A_CLAUSE = re.compile(r"(?:[.,;:。，；：]|; \w{2,3})[\"'”’)）]?$")
+_PLAIN_WORDS = re.compile(r"[^\W\d][\w &'’()（）《》-]*")
 _ITEM = re.compile(r"[(（\[]?\w{1,5}[.．)）\]、]|\S?")
-_LINK = re.compile(r"\[([^\[\]]*)\]\([^()\s]*\)")
 
 
 def paragraph_block(
@@ -44,8 +45,19 @@ def settle_headings(blocks: list[Block]) -> list[Block]:
     blocks = list(_without_clauses(blocks))
     if not any(block.level and block.text for block in blocks):
         blocks = _with_numbered_titles(blocks)
-    blocks = list(_with_ends(blocks))
-    return [b if b.level is None else replace(b, text=_LINK.sub(r"\1", b.text)) for b in blocks]
+    blocks = list(_with_ends(_with_title(blocks)))
+    return [b if b.level is None else replace(b, text=without_addresses(b.text)) for b in blocks]
+
+
+def _with_title(blocks: list[Block]) -> list[Block]:
+    """A short first line in plain type, straight above the first numbered heading, is the title."""
+    if len(blocks) < 2 or any(block.level == TITLE for block in blocks):
+        return blocks
+    first, second = blocks[:2]
+    short = count_words(first.text) <= _LONGEST_TITLE and _PLAIN_WORDS.fullmatch(first.text)
+    if short and first.level is None and second.level and leading_label(second.text):
+        return [replace(first, level=TITLE), *blocks[1:]]
+    return blocks
 
 
 def _without_clauses(blocks: list[Block]) -> Iterator[Block]:

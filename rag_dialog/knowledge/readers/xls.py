@@ -1,27 +1,37 @@
 """Reads the sheets of an .xls workbook, as Excel wrote them until 2003."""
 
-from io import StringIO
+from io import BytesIO, StringIO
 from itertools import pairwise
 from typing import Any
 
+import openpyxl
 import xlrd
+from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH
 
 from rag_dialog.errors import RagDialogError
 from rag_dialog.knowledge.readers.cells import (
+    DRAWINGS,
     ERRORS,
+    LARGE_PICTURE,
+    NO_CELLS,
     Font,
     Runs,
     Style,
+    failure,
     format_code,
     number_cell,
     text_cell,
+    value_cell,
 )
+from rag_dialog.knowledge.readers.formulas import Place, compute
 from rag_dialog.knowledge.readers.grid import Budget, Sheet, Span
+from rag_dialog.knowledge.readers.xls_records import Extras, formula_text, read_extras
 
 _HEIGHTS = {1: "superscript", 2: "subscript"}
 _WHITE = (None, (255, 255, 255))
 _FIRST_OWN_FORMAT = 164
+_WIDTH_UNIT, _TWIP, _USUAL_ROW = 0.185 / 256, 2.54 / 1440, 0.45  # centimetres
 
 
 def read_xls(content: bytes, encoding: str | None) -> list[Sheet]:
@@ -30,6 +40,7 @@ def read_xls(content: bytes, encoding: str | None) -> list[Sheet]:
             file_contents=content,
             formatting_info=True,
             ragged_rows=True,
+            on_demand=True,  # or its bytes are let go
             logfile=StringIO(),
             encoding_override=encoding,
             ignore_workbook_corruption=True,  # many exporters chain their sectors wrongly
@@ -45,10 +56,18 @@ def read_xls(content: bytes, encoding: str | None) -> list[Sheet]:
     styles = dict(enumerate(_style(book, each, fonts) for each in book.xf_list))
     budget = Budget()
     sheets = [Sheet(each.name, budget, bool(each.visibility)) for each in book.sheets()]
+    extras, charts = read_extras(book)
     for at, sheet in enumerate(sheets):
         if not sheet.hidden:
             _lay_out(sheet, book, at)
             _fill(sheet, book.sheet_by_index(at), styles, fonts)
+            _draw(sheet, book.sheet_by_index(at), extras[at])
+    # Libraries save an empty text for every formula, and leave the sums to the spreadsheet.
+    if any(each.blank_formulas for each in extras) and not any(e.calculated for e in extras):
+        _calculate(sheets, book, extras, styles)
+    for name in charts:
+        sheets.append(Sheet(name))
+        sheets[-1].losses[NO_CELLS].append(name)
     return sheets
 
 
@@ -102,6 +121,62 @@ def _fill(sheet: Sheet, source: Any, styles: dict[int, Style], fonts: list[Font]
                 place = f"#{target.textmark}" if target.textmark else ""
                 cell = cell._replace(address=target.url_or_path + place)
             sheet.put(row, column, cell)
+
+
+def _draw(sheet: Sheet, source: Any, extras: Extras) -> None:
+    def area(span: Span) -> float:
+        width = sum(map(source.computed_column_width, range(span.left, min(span.right, 256))))
+        rows = map(source.rowinfo_map.get, range(span.top, min(span.bottom, span.top + 100)))
+        height = sum(row.height * _TWIP if row else _USUAL_ROW for row in rows)
+        return float(width * _WIDTH_UNIT * height)
+
+    sheet.text_boxes += filter(None, map(str.strip, extras.text_boxes))
+    if extras.charts or any(area(s) > LARGE_PICTURE or not sheet.rows for s in extras.pictures):
+        sheet.losses[DRAWINGS].append(sheet.name)
+
+
+def _calculate(
+    sheets: list[Sheet], book: Any, extras: list[Extras], styles: dict[int, Style]
+) -> None:
+    wanted: dict[Place, int] = {
+        (sheet.name, *place): at
+        for at, sheet in enumerate(sheets)
+        for place in (() if sheet.hidden else extras[at].blank_formulas)
+    }
+    try:
+        values = compute(_as_xlsx(book, extras), list(wanted))
+    except Exception:  # xlrd fails in many ways on a formula that it cannot spell
+        values = {}
+    for (name, row, column), at in wanted.items():
+        value = values.get((name, row, column))
+        if value is None or failure(value):
+            sheets[at].lose(failure(value), row, column)
+        else:
+            style = styles.get(book.sheet_by_index(at).cell_xf_index(row, column), Style())
+            epoch = MAC_EPOCH if book.datemode else WINDOWS_EPOCH
+            sheets[at].put(row, column, value_cell(value, style, epoch))
+
+
+def _as_xlsx(book: Any, extras: list[Extras]) -> bytes:
+    """Its values and formulas, in the only format that the engine opens."""
+    copy, stream = openpyxl.Workbook(), BytesIO()
+    copy.remove(copy.worksheets[0])
+    for source, extra in zip(book.sheets(), extras, strict=True):
+        sheet = copy.create_sheet(source.name)
+        for row in range(source.nrows):
+            for column, cell in enumerate(source.row(row)):
+                if code := extra.blank_formulas.get((row, column)):
+                    sheet.cell(row + 1, column + 1, formula_text(book, code, row, column))
+                elif cell.ctype == xlrd.XL_CELL_TEXT:
+                    text = ILLEGAL_CHARACTERS_RE.sub("", cell.value)
+                    sheet.cell(row + 1, column + 1, text).data_type = "s"
+                elif cell.ctype == xlrd.XL_CELL_BOOLEAN:
+                    sheet.cell(row + 1, column + 1, bool(cell.value))
+                elif cell.value != "":
+                    failed = cell.ctype == xlrd.XL_CELL_ERROR
+                    sheet.cell(row + 1, column + 1, "#N/A" if failed else cell.value)
+    copy.save(stream)
+    return stream.getvalue()
 
 
 def _runs(text: str, changes: list[tuple[int, int]], fonts: list[Font]) -> Runs:

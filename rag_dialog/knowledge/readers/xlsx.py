@@ -17,14 +17,23 @@ from openpyxl.utils import column_index_from_string, range_boundaries
 from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_ISO8601, to_excel
 
 from rag_dialog.errors import RagDialogError
-from rag_dialog.knowledge.readers.cells import ERRORS, UNCOMPUTED, Style, number_cell, text_cell
+from rag_dialog.knowledge.readers.cells import (
+    DRAWINGS,
+    ERRORS,
+    LARGE_PICTURE,
+    NO_CELLS,
+    Style,
+    failure,
+    text_cell,
+    value_cell,
+)
 from rag_dialog.knowledge.readers.formulas import Place, compute
 from rag_dialog.knowledge.readers.grid import MOST_COLUMNS, MOST_ROWS, Budget, Cell, Sheet, Span
 from rag_dialog.knowledge.readers.xlsx_styles import read_string, read_styles
 
 _TRUE = ("1", "true")
 _HYPERLINK = re.compile(r'(?i)HYPERLINK\(\s*"([^"]+)"\s*[,;)]')
-_LARGE_PICTURE = 6 * 10**12  # square EMUs: about 7 cm by 7 cm, which is more than a logo
+_CENTIMETRE = 360_000  # EMUs
 
 _Relations = dict[str, tuple[str, str]]
 
@@ -70,17 +79,15 @@ class _Workbook:
             if kind == "worksheet" and part.lower() in self._names:
                 self._read(sheet, part)
             else:
-                sheet.losses["left out sheets with no cells, such as charts"].append(sheet.name)
+                sheet.losses[NO_CELLS].append(sheet.name)
         # Some libraries save 0 for every formula, and leave the sums to the spreadsheet.
         wanted = self._unsaved | ({} if self._calculated else self._zeros)
         values = compute(self._package.getvalue(), list(wanted)) if wanted else {}
         for (name, row, column), (style, address) in wanted.items():
             sheet, value = sheets[name], values.get((name, row, column))
             sheet.rows.get(row, {}).pop(column, None)
-            if value is None:
-                sheet.lose(UNCOMPUTED, row, column)
-            elif isinstance(value, str) and re.fullmatch(r"#[A-Z/0]+[!?]?", value):
-                sheet.lose(ERRORS, row, column)
+            if value is None or failure(value):
+                sheet.lose(failure(value), row, column)
             else:
                 sheet.put(row, column, self._shown(value, style)._replace(address=address))
         return list(sheets.values())
@@ -166,9 +173,7 @@ class _Workbook:
         return self._shown(float(saved) if numeric else saved, style)
 
     def _shown(self, value: str | float, style: Style) -> Cell:
-        if isinstance(value, bool | str):
-            return text_cell(str(value).upper() if isinstance(value, bool) else value, style)
-        return number_cell(value, style, self._epoch)
+        return value_cell(value, style, self._epoch)
 
     def _present(self, relations: _Relations, kind: str) -> list[str]:
         return [part for part in _targets(relations, kind) if part.lower() in self._names]
@@ -205,11 +210,13 @@ def _read_drawing(sheet: Sheet, drawing: Any) -> None:
         shown = shape.find("{*}nvSpPr/{*}cNvPr[@hidden='1']") is None
         if shown and not shape.getparent().tag.endswith("Fallback"):
             sheet.text_boxes += filter(None, ["\n".join(lines).strip()])
-    sizes = drawing.iterfind(".//{*}pic/{*}spPr/{*}xfrm/{*}ext")
-    large = any(int(each.get("cx")) * int(each.get("cy")) > _LARGE_PICTURE for each in sizes)
+    paths = ".//{*}pic/{*}spPr/{*}xfrm/{*}ext", "*/{*}pic/../{*}ext"
+    sizes = (each for path in paths for each in drawing.iterfind(path))
+    areas = (int(each.get("cx")) * int(each.get("cy")) / _CENTIMETRE**2 for each in sizes)
+    large = any(area > LARGE_PICTURE for area in areas)
     has = {tag: drawing.find(f".//{{*}}{tag}") is not None for tag in ("graphicFrame", "pic")}
     if large or has["graphicFrame"] or (has["pic"] and not sheet.rows):
-        sheet.losses["left out charts and pictures"].append(sheet.name)
+        sheet.losses[DRAWINGS].append(sheet.name)
 
 
 def _targets(relations: _Relations, kind: str) -> Iterator[str]:

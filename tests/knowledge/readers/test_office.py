@@ -1,7 +1,9 @@
 """Slides, and what Word and PowerPoint files hold beside their text."""
 
 import random
+from io import BytesIO
 
+import docx
 import pytest
 
 from rag_dialog import RagDialogError
@@ -280,3 +282,65 @@ def test_a_file_under_the_wrong_suffix_is_named(outline, word):
     for content, cause in ((b"\xd0\xcf\x11\xe0old", "older Office"), (word(""), r"is a \.docx")):
         with pytest.raises(RagDialogError, match=cause):
             outline(content, "a.pptx")
+
+
+def fill(colour, change=""):
+    return f'<a:solidFill><a:srgbClr val="{colour}">{change}</a:srgbClr></a:solidFill>'
+
+
+def panel(colour, at=(0, 25, 100, 60), change="", more=""):
+    paint = f'</a:xfrm><a:prstGeom prst="rect"/>{fill(colour, change)}'
+    return shape("", at, more=more).replace("</a:xfrm>", paint)
+
+
+def inked(colour, more=""):
+    return shape(line("Code 41", looks=f"<a:rPr>{fill(colour)}{more}</a:rPr>"))
+
+
+@pytest.mark.parametrize(
+    ("shapes", "shown"),
+    [
+        (inked("FFFFFF"), False),
+        (panel("003366") + inked("FFFFFF"), True),
+        (panel("003366") + inked("003366"), False),
+        (panel("003366", (0, 25, 40, 60)) + inked("FFFFFF"), True),
+        (inked("000000", '<a:highlight><a:srgbClr val="000000"/></a:highlight>'), False),
+        (inked("FFFFFF", f"<a:ln>{fill('000000')}</a:ln>"), True),
+        (inked("000000") + panel("FFFFFF"), False),
+        (inked("000000") + panel("FFFF00", change='<a:alpha val="40000"/>'), True),
+        (inked("000000") + panel("FFFFFF", (0, 70, 100, 30)), True),
+        (inked("000000") + panel("FFFFFF", more='id="7"') + '<p:spTgt spid="7"/>', True),
+    ],
+)
+def test_slide_text_is_read_only_if_it_can_be_seen(slide, shapes, shown):
+    assert ("Code 41" in slide(shape("Seen.", (5, 16, 90, 5)) + shapes)) == shown
+
+
+def test_text_with_a_black_bar_on_it_is_left_out_and_reported(slide):
+    with noting_losses() as losses:
+        text = slide(
+            shape("Seen.", (5, 16, 90, 5)) + inked("111111") + panel("000000", (20, 31, 20, 5))
+        )
+    assert (text, losses) == ("Seen.", ["left out text that a black bar covers in part: slide 1"])
+
+
+def test_labels_and_values_in_turn_across_a_word_table_are_fields(page):
+    def table(*rows):
+        cell = "<w:tc><w:p><w:r><w:t>{}</w:t></w:r></w:p></w:tc>"
+        lines = (f"<w:tr>{''.join(map(cell.format, row.split()))}</w:tr>" for row in rows)
+        return page(f"<w:tbl>{''.join(lines)}</w:tbl>")
+
+    assert table("Name Ann Team Sales", "Phone 4411 City York") == (
+        "- Name: Ann\n- Team: Sales\n- Phone: 4411\n- City: York"
+    )
+    assert table("Name Team Phone City", "Ann Sales 4411 York").startswith("| Name | Team |")
+
+
+def test_a_plain_line_above_the_first_chapter_is_the_title(outline):
+    document, stream = docx.Document(), BytesIO()
+    for text in ("门禁制度", "第一章 总则", "第一条 进门须刷卡。"):
+        document.add_paragraph(text)
+    document.save(stream)
+    assert outline(stream.getvalue(), "a.docx") == [
+        ("门禁制度 > 第一章 总则", "第一条 进门须刷卡。")
+    ]

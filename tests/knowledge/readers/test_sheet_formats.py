@@ -1,10 +1,15 @@
 import json
+import random
 import re
 from io import BytesIO
+from operator import mul, sub, truediv
+from struct import pack
 from zipfile import ZipFile
 
 import pytest
 import xlwt
+from openpyxl.drawing.image import Image as Drawing
+from PIL import Image
 
 from rag_dialog import RagDialogError
 from rag_dialog.knowledge.readers import formulas, read_sections
@@ -169,3 +174,74 @@ def test_plain_json_objects_are_the_rows_of_a_table(outline):
     objects = [dict(zip(ROWS[0], row, strict=True)) for row in ROWS[1:]]
     assert outline(json.dumps({"items": objects}), "a.json") == READ
     assert outline("\n".join(map(json.dumps, objects)), "a.jsonl") == READ
+
+
+def priced(edit):
+    book, stream = xlwt.Workbook(), BytesIO()
+    sheet = book.add_sheet("Sheet1")
+    for row, cells in enumerate((("Item", "Net", "Gross"), ("Tea", 10), ("Jam", 20))):
+        for column, value in enumerate(cells):
+            sheet.write(row, column, value)
+    edit(sheet)
+    book.save(stream)
+    return stream.getvalue()
+
+
+def test_formulas_that_a_script_saved_in_an_xls_are_computed_or_reported(caplog):
+    def edit(sheet):
+        sheet.write(1, 2, xlwt.Formula("IF(B2>5;(B2+2)*$B$3-SUM(B2:B3);0)"))
+        sheet.write(2, 2, xlwt.Formula("B3/0"))
+
+    assert last_lines(priced(edit), "a.xls") == ["| Tea | 10 | 210 |", "| Jam | 20 |  |"]
+    assert caplog.messages == ["a.xls: left out cells that show an error: Sheet1 C3"]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_brackets_of_a_formula_in_an_xls_are_kept(seed):
+    rng, total, text = random.Random(seed), 10.0, "B2"
+    for sign, step in rng.choices([("-", sub), ("/", truediv), ("*", mul)], k=8):
+        number = rng.uniform(1, 9)
+        total, text = step(number, total), f"{number}{sign}({text})"
+    formula = xlwt.Formula(f'IF("a"="a";ROUND({text};3);0)')
+    tea = last_lines(priced(lambda sheet: sheet.write(1, 2, formula)), "a.xls")[0]
+    assert float(tea.split("|")[3]) == pytest.approx(total, abs=0.001)
+
+
+def drawn(kind, rows=30, text=""):
+    def record(number, data):
+        return pack("<HH", number, len(data)) + data
+
+    anchor = pack("<HHI9H", 0, 0xF010, 18, 0, 4, 0, 0, 0, 12, 0, rows, 0)
+    records = record(0xEC, anchor) + record(0x5D, pack("<4H14x4x", 0x15, 18, kind, 1))
+    if text:
+        records += record(0x1B6, pack("<10xHH4x", len(text), 0))
+        records += b"".join(record(0x3C, b"\1" + each.encode("utf-16-le")) for each in text)
+    # xlwt writes these bytes among the sheet's records, as it does those of a bitmap.
+    return priced(lambda sheet: setattr(sheet, "_Worksheet__bmp_rec", records))
+
+
+@pytest.mark.parametrize(("kind", "rows", "lost"), [(5, 2, 1), (8, 30, 1), (8, 2, 0), (20, 30, 0)])
+def test_charts_and_large_pictures_of_an_xls_are_reported(caplog, kind, rows, lost):
+    read_sections(drawn(kind, rows), "a.xls")
+    assert caplog.messages == ["a.xls: left out charts and pictures: Sheet1"] * lost
+
+
+def test_text_boxes_of_an_xls_are_read_but_not_its_buttons():
+    assert last_lines(drawn(6, text="周日休息"), "a.xls")[-1] == "周日休息"
+    assert "Print" not in last_lines(drawn(7, text="Print"), "a.xls")
+
+
+@pytest.mark.parametrize(("side", "lost"), [("4in", 1), ("20mm", 0)])
+def test_large_pictures_of_an_ods_are_reported(caplog, ods, side, lost):
+    space = 'xmlns:s="urn:oasis:names:tc:opendocument:xmlns:svg-compatible:1.0"'
+    frame = f'<frame {space} s:width="{side}" s:height="{side}"><image/></frame>'
+    cell = "<table:table-cell><text:p>{}</text:p></table:table-cell>"
+    rows = markup("<table:table-row>{}</table:table-row>", cell)
+    read_sections(ods(f"<table:shapes>{frame}</table:shapes>{rows}"), "a.ods")
+    assert caplog.messages == ["a.ods: left out charts and pictures: Sheet1"] * lost
+
+
+def test_a_large_picture_that_a_script_put_in_an_xlsx_is_reported(caplog, xlsx):
+    Image.new("1", (600, 400)).save(picture := BytesIO(), "png")
+    read_sections(xlsx(ROWS, lambda sheet: sheet.add_image(Drawing(picture), "E1")), "a.xlsx")
+    assert caplog.messages == ["a.xlsx: left out charts and pictures: Sheet"]

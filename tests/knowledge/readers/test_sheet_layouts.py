@@ -352,3 +352,13 @@ def test_no_value_is_put_under_another_header(seed):
             grid += [[]] * rng.randint(1, 2)
         sections = read_sections(as_csv(grid, rng.choice(",;\t")), "a.csv")
         assert list(map(facts, sections)) == expected, grid
+
+
+def test_a_sheet_on_its_side_is_known_by_its_labels_though_its_rows_are_uneven(read):
+    grid = "Name|Ann|Bo|Cy / Team|Sales|Legal|Stores / Room|B12|14|A31 / Extension|1999|2245|2290"
+    assert read(grid)[1] == "file > Bo :: Name=Bo; Team=Legal; Room=14; Extension=2245"
+
+
+def test_an_faq_on_its_side_gives_each_question_its_answer(read):
+    grid = "Question|Can I smoke?|Is there a lift? / Answer|Only outside.|There are two."
+    assert read(grid) == ["Can I smoke? :: Only outside.", "Is there a lift? :: There are two."]
