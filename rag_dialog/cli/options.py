@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
+from typing import TYPE_CHECKING, Any
 
 from rag_dialog.errors import UsageError
 from rag_dialog.extensions import installed
@@ -100,6 +99,10 @@ def add_llm(parser: ArgumentParser) -> None:
 
 def add_answering_bot(parser: ArgumentParser) -> None:
     parser.add_argument("bot", nargs="?", metavar="BOT", help=BOT_HELP)
+    add_answering(parser)
+
+
+def add_answering(parser: ArgumentParser) -> None:
     parser.add_argument("--not-found", metavar="TEXT", help="what to say when there is no answer")
     add_contacts(parser)
     add_threshold(parser)
@@ -180,27 +183,29 @@ def _runs_a_flow(bot: str | None) -> bool:
 
 
 def bot_name(options: Namespace) -> str:
-    from rag_dialog.knowledge.website.urls import Site, is_web
+    from rag_dialog.dialogue.names import default_name
 
-    if is_web(options.bot):
-        return urlsplit(Site.at(options.bot).start).hostname or ""
-    place = options.bot or next(iter(options.index or ()), "first-aid")
-    name = "" if "://" in place else Path(place).resolve().stem
-    return name.encode(errors="replace").decode() or "rag-dialog"
+    return default_name(options.bot or next(iter(options.index or ()), "first-aid"))
 
 
-def make_bot(options: Namespace) -> Bot:
-    from rag_dialog.dialogue.loading import load_bot
-
+def read_settings(options: Namespace) -> dict[str, Any]:
+    """The arguments of `load_bot`, but for its source."""
     given = {
         name: value for name in _SETTINGS if (value := getattr(options, name, None)) is not None
     }
-    if "knowledge" in given and not _runs_a_flow(options.bot):
-        raise UsageError("--knowledge goes with a tree. To answer from a folder, give it as BOT.")
     if contacts := getattr(options, "contacts", None):
         given["contacts"] = dict(contacts)
     if store := getattr(options, "store", None):
         given["conversations"] = store
     if options.where:
         given["where"] = read_where(options)
-    return load_bot(options.bot, index=options.index, progress=True, **given)
+    return {"index": options.index, "progress": True, **given}
+
+
+def make_bot(options: Namespace, **instead: Any) -> Bot:
+    from rag_dialog.dialogue.loading import load_bot
+
+    settings = read_settings(options) | instead
+    if "knowledge" in settings and not _runs_a_flow(options.bot):
+        raise UsageError("--knowledge goes with a tree. To answer from a folder, give it as BOT.")
+    return load_bot(options.bot, **settings)

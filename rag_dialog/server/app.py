@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from importlib.metadata import version
 
@@ -27,15 +27,16 @@ logger = logging.getLogger(__name__)
 _PURGE_SECONDS = 600
 
 
-def create_app(bot: Bot, **options: object) -> FastAPI:
-    """An ASGI application. The options are in docs/serving.md."""
+def create_app(bot: Bot | Mapping[str, Bot], **options: object) -> FastAPI:
+    """An ASGI application for a bot, or for several by name. The options are in docs/serving.md."""
     return make_app(Service(bot, Options.checked(options)))
 
 
 def make_app(service: Service) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        await asyncio.to_thread(service._bot._services.warm_up)
+        for served in service._bots:
+            await asyncio.to_thread(served.bot._services.warm_up)
         purging = asyncio.create_task(_keep_purging(service))
         yield
         purging.cancel()
@@ -85,9 +86,10 @@ async def _refuse(request: Request, error: Exception) -> Response:
 
 async def _keep_purging(service: Service) -> None:
     while True:
-        try:
-            while await asyncio.to_thread(service._sessions.purge):
-                pass
-        except RagDialogError as error:
-            logger.warning("Expired conversations could not be deleted: %s", error)
+        for sessions in service._bots.stores.values():
+            try:
+                while await asyncio.to_thread(sessions.purge):
+                    pass
+            except RagDialogError as error:
+                logger.warning("Expired conversations could not be deleted: %s", error)
         await asyncio.sleep(_PURGE_SECONDS)

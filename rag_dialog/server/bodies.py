@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Annotated, Self
 
 from fastapi import Header
+from fastapi import Query as Parameter
 from pydantic import BaseModel, Field, JsonValue, model_validator
 
 from rag_dialog.dialogue.reply import EndReason, Reply, Status
@@ -20,6 +21,7 @@ _Where = Annotated[
     dict[str, _Value | Annotated[list[_Value], Field(max_length=1000)]],
     Field(max_length=32, description="Only the sections whose metadata has these values."),
 ]
+BotName = Annotated[str | None, Parameter(description="Needed if the server has several bots.")]
 IdempotencyKey = Annotated[
     str | None,
     Header(
@@ -85,15 +87,18 @@ class Turn(BaseModel):
 
 class Conversation(BaseModel):
     id: str
+    bot: str
     opening: Reply | None
     turns: list[Turn]
     items: dict[str, JsonValue] = Field(description="Without those whose names begin with _.")
     end_reason: EndReason | None
 
     @classmethod
-    def of(cls, id: str, state: State, turns: list[Turn]) -> Self:
+    def of(cls, bot: str, id: str, state: State, turns: list[Turn]) -> Self:
         items = {name: value for name, value in state.items.items() if not name.startswith("_")}
-        return cls(id=id, opening=state.opening, turns=turns, items=items, end_reason=state.ended)
+        return cls(
+            id=id, bot=bot, opening=state.opening, turns=turns, items=items, end_reason=state.ended
+        )
 
 
 class Document(BaseModel):

@@ -1,4 +1,4 @@
-"""Keeps a served bot's indexes in line with its folders, in the background."""
+"""Keeps served bots' indexes in line with their folders, in the background."""
 
 import logging
 from collections.abc import Iterator, Sequence
@@ -22,14 +22,17 @@ logger = logging.getLogger(__name__)
 
 
 @contextmanager
-def following(bot: Bot) -> Iterator[None]:
-    """The files and folders that were synced into it. A website is not polled."""
+def following(*bots: Bot) -> Iterator[None]:
+    """The files and folders that were synced into them. A website is not polled."""
     stop, threads = Event(), []
-    for store in bot._bases._stores.values():
+    followed: set[tuple[str, Path]] = set()  # trees often share a knowledge base
+    stores = [(each, bot.kb._encoder) for bot in bots for each in bot._bases._stores.values()]
+    for store, encoder in stores:
         for encoding in set(store.synced.values()):
             paths = [p for p, e in store.synced.items() if e == encoding and isinstance(p, Path)]
-            if paths:
-                work = paths, encoding, Rules.of(store), store, bot.kb._encoder, stop
+            if paths := [path for path in paths if (store.location, path) not in followed]:
+                followed.update((store.location, path) for path in paths)
+                work = paths, encoding, Rules.of(store), store, encoder, stop
                 threads.append(Thread(None, _follow, "rag-dialog-work-sync", work, daemon=True))
                 threads[-1].start()
     try:

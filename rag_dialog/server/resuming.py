@@ -20,6 +20,7 @@ from rag_dialog.dialogue.streaming import Emit
 from rag_dialog.dialogue.texts import Localized, localize, saying
 from rag_dialog.errors import MissingError, OutcomeUnknownError
 from rag_dialog.messages import LONGEST_MESSAGE
+from rag_dialog.server.bots import ServedBot
 from rag_dialog.server.failures import RefusalError
 from rag_dialog.server.service import Service
 from rag_dialog.server.side_requests import answer_side_request, quotes_a_chat
@@ -49,10 +50,15 @@ class Transcript:
 
 
 class Resumption:
-    def __init__(self, service: Service, owner: str, transcript: Transcript) -> None:
-        self._service, self._sessions, self._bot = service, service._sessions, service._bot
+    def __init__(
+        self, service: Service, served: ServedBot, owner: str, transcript: Transcript
+    ) -> None:
+        self._service, self._served = service, served
+        self._sessions, self._bot = served.sessions, served.bot
         self._owner, self._transcript = owner, transcript
-        self._bookmarks = Bookmarks(self._sessions, f"{owner} {transcript.user}")
+        # An owner is a digest of fixed length, so no `user` can stand in for a bot's label.
+        caller = digest_of(f"{owner} {label}") if (label := served.sessions.label) else owner
+        self._bookmarks = Bookmarks(self._sessions, f"{caller} {transcript.user}")
         scope, key = self._bookmarks.scope, transcript.key
         self.id = _id_of(scope, key, transcript.messages) if key else token_hex(16)
         """The conversation's, from when the turn has any words."""
@@ -62,8 +68,8 @@ class Resumption:
     def turn(self) -> AsyncIterator[str | Taken]:
         said = self._transcript
         repeatable = said.key or (self._bot._has_flow and (said.answers or said.retried))
-        line = _id_of(self._owner, said.messages, said.answers[-1:]) if repeatable else self.id
-        return self._service._relayed(self._take, line)
+        chat = _id_of(self._served.name, self._owner, said.messages, said.answers[-1:])
+        return self._service._relayed(self._take, chat if repeatable else self.id)
 
     def _take(self, emit: Emit) -> Taken:
         messages, has_flow = self._transcript.messages, self._bot._has_flow
@@ -89,7 +95,7 @@ class Resumption:
         """A user's own words may look like a side request, so an emergency is still met."""
         said, bot = self._transcript, self._bot
         message = "".join(said.messages[-1:])
-        text = answer_side_request(message, said.instructions, self._service.name, bot._has_flow)
+        text = answer_side_request(message, said.instructions, self._served.name, bot._has_flow)
         if text and not quotes_a_chat(message) and (urgent := bot._urgent_reply(message)):
             return urgent
         return Reply(text=text) if text else None
@@ -116,7 +122,9 @@ class Resumption:
             return self._say(opening, emit)
         key = first_key(session) or said.key or _id_of(self.id) if has_flow else said.key
         try:
-            return self._service._take(session, message, key, emit, introduce=bool(unseen))
+            return self._service._take(
+                self._served, session, message, key, emit, introduce=bool(unseen)
+            )
         except OutcomeUnknownError:
             if said.key:
                 raise

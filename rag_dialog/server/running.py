@@ -4,6 +4,7 @@ import logging
 import signal
 import socket
 import threading
+from collections.abc import Mapping
 from contextlib import suppress
 
 import uvicorn
@@ -12,6 +13,7 @@ from rag_dialog.dialogue.bot import Bot
 from rag_dialog.errors import RagDialogError, UsageError
 from rag_dialog.server.app import make_app
 from rag_dialog.server.auth import is_loopback
+from rag_dialog.server.bots import Bots
 from rag_dialog.server.following import following
 from rag_dialog.server.logs import log_as_json
 from rag_dialog.server.options import CHAT_KEYS, DRAIN_SECONDS, Options
@@ -22,7 +24,9 @@ logger = logging.getLogger(__name__)
 HOST, PORT = "127.0.0.1", 8000
 
 
-def serve(bot: Bot, host: str = HOST, port: int = PORT, **options: object) -> None:
+def serve(
+    bot: Bot | Mapping[str, Bot], host: str = HOST, port: int = PORT, **options: object
+) -> None:
     """Logs JSON lines to stderr, and returns after SIGTERM or Ctrl-C. See docs/serving.md."""
     checked = Options.checked(options)
     with bind(host, port, checked) as listener:
@@ -50,7 +54,7 @@ def bind(host: str, port: int, options: Options) -> socket.socket:
     return listener
 
 
-def run(bot: Bot, listener: socket.socket, options: Options) -> None:
+def run(bot: Bot | Mapping[str, Bot], listener: socket.socket, options: Options) -> None:
     service = Service(bot, options)
     log_as_json(options.log_text)
     config = uvicorn.Config(
@@ -65,20 +69,23 @@ def run(bot: Bot, listener: socket.socket, options: Options) -> None:
     if threading.current_thread() is threading.main_thread():
         # Once it has drained, uvicorn raises the signal again.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), following(bot):
-        _Server(config, service._sessions.tables.location).run([listener])
+    with suppress(KeyboardInterrupt), following(*(each.bot for each in service._bots)):
+        _Server(config, service._bots).run([listener])
     logger.info("stopped")
 
 
 class _Server(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, conversations: str) -> None:
+    def __init__(self, config: uvicorn.Config, bots: Bots) -> None:
         super().__init__(config)
-        self._conversations = conversations
+        places = {each.name: each.sessions.tables.location for each in bots}
+        self._fields = {
+            "bots": bots.names,
+            "conversations": places[bots.only.name] if bots.only else places,
+        }
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
         for listener in sockets if sockets and self.started else ():
             host, port, *_ = listener.getsockname()
             url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-            fields = {"url": url, "conversations": self._conversations}
-            logger.info("listening", extra={"fields": fields})
+            logger.info("listening", extra={"fields": {"url": url, **self._fields}})

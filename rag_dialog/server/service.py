@@ -1,4 +1,4 @@
-"""The conversations of a served bot. Every route that chats, a plugin's too, goes through it."""
+"""The conversations of a server's bots. Every route that chats, a plugin's too, goes through it."""
 
 import logging
 from collections.abc import AsyncIterator, Callable, Mapping
@@ -9,16 +9,16 @@ from fastapi import Request
 from rag_dialog.dialogue.bot import Bot
 from rag_dialog.dialogue.reply import Reply
 from rag_dialog.dialogue.sessions.session import Taken, digest_of
-from rag_dialog.dialogue.sessions.stored import StoredSession, StoredSessions
+from rag_dialog.dialogue.sessions.stored import StoredSession
 from rag_dialog.dialogue.sessions.transcripts import poll
 from rag_dialog.dialogue.state import State
 from rag_dialog.dialogue.streaming import Emit, relay
 from rag_dialog.knowledge.filters import Where
 from rag_dialog.server.auth import Guard
+from rag_dialog.server.bots import Bots, ServedBot
 from rag_dialog.server.failures import as_refusal
 from rag_dialog.server.metrics import Metrics
 from rag_dialog.server.options import RECORD_WRITERS, WAITING_UPLOADS, Options
-from rag_dialog.server.session_location import default_session_location
 from rag_dialog.server.workers import Workers
 
 logger = logging.getLogger(__name__)
@@ -27,15 +27,16 @@ logger = logging.getLogger(__name__)
 class Service:
     """What a plugin's routes are given. See docs/plugins.md."""
 
-    def __init__(self, bot: Bot, options: Options) -> None:
-        self.name = options.name
-        self._bot, self._options, self._guard = bot, options, Guard(options)
-        self._sessions = _sessions_of(bot, options.name)
+    def __init__(self, bots: Bot | Mapping[str, Bot], options: Options) -> None:
+        self._bots = Bots({options.name: bots} if isinstance(bots, Bot) else bots)
+        self.names = self._bots.names
+        self.name = self._bots.only.name if self._bots.only else options.name
+        self._options, self._guard = options, Guard(options)
         self._workers = Workers("work", options.workers, options.queue)
         self._uploads = Workers("work", 1, WAITING_UPLOADS)  # one can take minutes
         self._records = Workers("work", RECORD_WRITERS, options.queue)  # they wait for an upload
         self._pools = self._workers, self._uploads, self._records
-        self._metrics = Metrics(lambda: sum(pool.pending for pool in self._pools))
+        self._metrics = Metrics(lambda: sum(pool.pending for pool in self._pools), self.names)
 
     def admit(self, request: Request, key: str, user: str = "") -> str:
         """Checks a chat key and its rate, and gives the owner of its conversations."""
@@ -43,10 +44,14 @@ class Service:
         return digest_of(f"{owner} {user}") if user else owner
 
     async def start(
-        self, owner: str, items: Mapping[str, object] | None = None, where: Where | None = None
+        self,
+        owner: str,
+        items: Mapping[str, object] | None = None,
+        where: Where | None = None,
+        bot: str | None = None,
     ) -> tuple[str, Reply | None]:
-        """A new conversation's id and opening."""
-        session_id, state = await self._start(owner, items or {}, where)
+        """A new conversation's id and opening. Of several bots, one must be named."""
+        session_id, state = await self._start(self._bots.named(bot), owner, items or {}, where)
         return session_id, state.opening
 
     async def stream(self, owner: str, id: str, message: str) -> AsyncIterator[str | Reply]:
@@ -58,9 +63,10 @@ class Service:
         """The last reply or the opening, and whether this is the first time that it is polled."""
 
         def work() -> tuple[Reply | None, bool]:
-            with (session := self._sessions.find(id, owner)).locked():
+            served, session = self._bots.find(id, owner)
+            with session.locked():
                 taken, first = poll(session)
-                return self._public(taken).reply if taken else session.state.opening, first
+                return served.public(taken).reply if taken else session.state.opening, first
 
         return await self._workers.run(work, owner + id)
 
@@ -69,13 +75,13 @@ class Service:
         return str(as_refusal(error))
 
     async def _start(
-        self, owner: str, items: Mapping[str, object], where: Where | None
+        self, served: ServedBot, owner: str, items: Mapping[str, object], where: Where | None
     ) -> tuple[str, State]:
-        checked = self._bot._startup.checked(items)
+        checked = served.bot._startup.checked(items)
 
         def work() -> tuple[str, State]:
-            state = self._bot._start(checked, where)
-            return self._sessions.create(token_hex(16), owner, state).id, state
+            state = served.bot._start(checked, where)
+            return served.sessions.create(token_hex(16), owner, state).id, state
 
         return await self._workers.run(work)
 
@@ -83,7 +89,7 @@ class Service:
         self, owner: str, id: str, message: str, key: str | None
     ) -> AsyncIterator[str | Taken]:
         def work(emit: Emit) -> Taken:
-            return self._take(self._sessions.find(id, owner), message, key, emit)
+            return self._take(*self._bots.find(id, owner), message, key, emit)
 
         return self._relayed(work, owner + id)
 
@@ -92,27 +98,18 @@ class Service:
 
     def _take(
         self,
+        served: ServedBot,
         session: StoredSession,
         message: str,
         key: str | None,
         emit: Emit,
         introduce: bool = False,
     ) -> Taken:
-        taken = self._bot._attach(session, introduce)._take(message, key, emit)
+        taken = served.bot._attach(session, introduce)._take(message, key, emit)
         reply = taken.reply
-        self._metrics.turns.labels(reply.status).inc()
-        fields = {"conversation": session.id[:8], "turn": taken.number, "status": reply.status}
+        self._metrics.count_turn(served.name, reply.status)
+        where = {"bot": served.name, "conversation": session.id[:8], "turn": taken.number}
+        fields = {**where, "status": reply.status, "score": round(reply.score, 3)}
         said = {"message": taken.message, "reply": reply.text} if self._options.log_text else {}
-        logger.info("turn", extra={"fields": {**fields, "score": round(reply.score, 3), **said}})
-        return self._public(taken)
-
-    def _public(self, taken: Taken) -> Taken:
-        return taken.model_copy(update={"reply": self._bot._public(taken.reply)})
-
-
-def _sessions_of(bot: Bot, name: str) -> StoredSessions:
-    if isinstance(bot._sessions, StoredSessions):
-        return bot._sessions
-    return StoredSessions(
-        default_session_location(bot.kb._store, name), bot._services.settings.keep_days
-    )
+        logger.info("turn", extra={"fields": {**fields, **said}})
+        return served.public(taken)

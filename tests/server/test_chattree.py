@@ -62,7 +62,7 @@ def test_a_dialogue_runs_to_its_end_or_to_a_person(api, call):
 def test_whatever_fails_is_an_error_with_status_200(api):
     ours = {"session_id": polled(api, "begin", start_tree="shop")[0]["session_id"]}
     for route, parameters, cause in [
-        ("begin", {"start_tree": "../other"}, "only start_tree here is 'shop'"),
+        ("begin", {"start_tree": "../other"}, "This server has 'shop'"),
         ("begin", {"start_tree": "shop", "access_key": "wrong"}, "key is missing or wrong"),
         ("begin", {"start_tree": "shop", "infoitem_params": "a=1"}, "like {a}=1"),
         ("begin", {"start_tree": "shop", "audio_back": "True"}, "no speech"),

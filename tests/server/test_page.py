@@ -6,7 +6,7 @@ import threading
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from rag_dialog import Bot
+from rag_dialog import Bot, MultiTurnNode
 from rag_dialog.testing import ScriptedModel
 from tests.conftest import skip_outside_ci
 from tests.server.clients import CHAT, KEYS
@@ -154,3 +154,18 @@ def test_only_the_cited_site_is_linked(visit, empty_kb, write):
     expect(link).to_have_attribute("rel", "noopener noreferrer")
     page.locator(".sources button").click()
     expect(page.locator("#passage-place a")).to_have_text("pool.md")
+
+
+def test_each_of_several_bots_has_its_own_chat(visit, encoder):
+    page = visit({n: Bot(None, flow=MultiTurnNode(), opening=f"I am {n}.") for n in ("a", "乙")})
+    expect(page.locator("article.bot")).to_contain_text("I am a.")
+    page.locator("#message").fill("thanks")
+    page.locator("#message").press("Enter")
+    expect(page.locator("article.bot")).to_have_count(2)
+    settle(page)
+    page.get_by_label("Bot", exact=True).select_option("乙")
+    expect(page.locator("article")).to_have_text(["I am 乙."])
+    page.get_by_label("Bot", exact=True).select_option("a")
+    expect(page.locator("article.user")).to_have_text("thanks")
+    page.goto(f"{page.api.url}/?bot=c")
+    expect(page.locator("article.problem")).to_contain_text("no such bot")

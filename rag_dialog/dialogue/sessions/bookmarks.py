@@ -34,7 +34,7 @@ def without_marks(text: str) -> str:
 
 @dataclass(frozen=True)
 class Bookmarks:
-    """Those of one `scope`: an API key, and the user if the client names one."""
+    """Those of one `scope`: a bot, an API key, and the user if the client names one."""
 
     sessions: StoredSessions
     scope: str

@@ -54,8 +54,9 @@ class SqliteTables(SqliteDatabase):
         return False
 
     def _upgrade(self, version: int) -> None:
-        with suppress(sqlite3.OperationalError):  # it needs room for a copy
-            self._run_alone("VACUUM")  # free pages may hold what format 1 deleted
+        if version < 2:
+            with suppress(sqlite3.OperationalError):  # it needs room for a copy
+                self._run_alone("VACUUM")  # free pages may hold what format 1 deleted
         with self.transaction(write=True):
             migrate(self, version)
             self.rows(f"PRAGMA user_version = {tables.FORMAT_VERSION}")

@@ -26,6 +26,8 @@ _PURGE_SECONDS = 60
 class StoredSessions:
     def __init__(self, location: str | Path, keep_days: float) -> None:
         self.tables = _open_tables(location)
+        self.label = ""
+        """Of the bot whose conversations these are, among those that share the store."""
         self.clock: Callable[[], float] = time.time
         self._lifetime = keep_days * 24 * 3600
         self._next_purge, self._erased = 0.0, False
@@ -51,15 +53,15 @@ class StoredSessions:
                     raise missing()
                 [(chat,)] = original
             rows(
-                "INSERT INTO conversations (id, owner, turn_count, expires, state, chat) "
-                "VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+                "INSERT INTO conversations (id, owner, turn_count, expires, state, chat, bot) "
+                "VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
                 *(session_id, owner, state.turn_count, self.expiry()),
-                *(state.model_dump_json(), chat),
+                *(state.model_dump_json(), chat, self.label),
             )
         return StoredSession(self, session_id)
 
     def find(self, session_id: str, owner: str) -> "StoredSession":
-        """Another owner's is as missing as one that never was."""
+        """Another owner's or bot's is as missing as one that never was."""
         if self._owner(session_id) != owner:
             raise missing()
         return StoredSession(self, session_id)
@@ -86,8 +88,9 @@ class StoredSessions:
         return self.clock() + self._lifetime
 
     def _owner(self, session_id: str) -> str | None:
-        query = "SELECT owner FROM conversations WHERE id = ? AND expires > ?"
-        return next((row[0] for row in self.tables.rows(query, session_id, self.clock())), None)
+        query = "SELECT owner FROM conversations WHERE id = ? AND bot = ? AND expires > ?"
+        rows = self.tables.rows(query, session_id, self.label, self.clock())
+        return next((row[0] for row in rows), None)
 
 
 class StoredSession:

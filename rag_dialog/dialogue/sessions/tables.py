@@ -7,7 +7,7 @@ from typing import Protocol
 from rag_dialog.errors import UnavailableError
 from rag_dialog.sql.database import Database
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 TURN_WAIT_SECONDS = 120
 
 # Format 1, to which `migrate` adds. `state` and `taken` are JSON. `polled` is the last turn that
@@ -73,6 +73,13 @@ CREATE INDEX bookmarks_by_mark ON bookmarks (mark) WHERE mark <> '';
 CREATE INDEX bookmarks_by_exchange ON bookmarks (answered, scope, message, mark)
 """
 
+# `bot` is a label, and `sharing` has one row. See sharing.py.
+_FORMAT_3 = """
+ALTER TABLE conversations ADD COLUMN bot text NOT NULL DEFAULT '';
+CREATE TABLE sharing (shared integer PRIMARY KEY, first_bot text);
+INSERT INTO sharing VALUES (0, NULL)
+"""
+
 
 class Tables(Database, Protocol):
     location: str
@@ -96,6 +103,9 @@ def migrate(database: Database, version: int) -> None:
         for statement in _FORMAT_2.split(";"):
             database.rows(statement)
         _group_copies(database)
+    if version < 3:
+        for statement in _FORMAT_3.split(";"):
+            database.rows(statement)
 
 
 def _group_copies(database: Database) -> None:

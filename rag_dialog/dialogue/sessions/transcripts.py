@@ -84,9 +84,9 @@ def list_misses(sessions: StoredSessions, limit: int, offset: int) -> list[Miss]
     for stored, earlier, *rest in sessions.tables.rows(
         "SELECT taken, earlier, verdict, comment FROM turns "
         "JOIN conversations ON conversation = id "
-        "WHERE (status = 'not_found' OR verdict = 'wrong') AND expires > ? "
+        "WHERE (status = 'not_found' OR verdict = 'wrong') AND bot = ? AND expires > ? "
         "ORDER BY time DESC LIMIT ? OFFSET ?",
-        *(sessions.clock(), limit, offset),
+        *(sessions.label, sessions.clock(), limit, offset),
     ):
         taken = read(Taken, stored)
         miss = Miss(

@@ -68,11 +68,12 @@ def make_router(service: Service) -> APIRouter:
     async def begin(request: Request, call: Annotated[_Begin, Query()]) -> Response:
         async def events() -> AsyncIterator[Event]:
             owner = admit(request, call)
-            if call.start_tree != service.name:
-                raise _WrongCallError(f"The only start_tree here is '{service.name}'.")
+            if not call.start_tree:
+                raise _WrongCallError(f"Give start_tree, one of: {', '.join(service.names)}.")
             if _is_true(call.audio_back):
                 raise _WrongCallError("This server makes no speech. Give audio_back=False.")
-            session_id, opening = await service.start(owner, _items(call.infoitem_params))
+            items = _items(call.infoitem_params)
+            session_id, opening = await service.start(owner, items, bot=call.start_tree)
             yield _event(session_id, _WAIT, "", "")
             yield _ending(session_id, opening, new=True)
 

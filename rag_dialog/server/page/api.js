@@ -1,10 +1,10 @@
 // The native API. A failure is an Error with the API's `code`, or with "offline".
 
-const failure = (code, message = "") => Object.assign(new Error(message), { code });
+export const failure = (code, message = "") => Object.assign(new Error(message), { code });
 
 async function call(method, path, body, headers = {}) {
   const key = sessionStorage.getItem("key");
-  const response = await fetch(`v1/conversations${path}`, {
+  const response = await fetch(`v1/${path}`, {
     method,
     headers: { "Content-Type": "application/json", ...(key && { Authorization: `Bearer ${key}` }), ...headers },
     body: JSON.stringify(body),
@@ -14,15 +14,16 @@ async function call(method, path, body, headers = {}) {
   throw failure(error?.code ?? "offline", error?.message);
 }
 
-export const create = async () => (await call("POST", "", {})).json();
-export const read = async (id) => (await call("GET", `/${id}`)).json();
-export const rate = (id, turn, verdict) => call("PUT", `/${id}/turns/${turn}/feedback`, { verdict });
+export const bots = async () => (await (await call("GET", "models")).json()).data.map((each) => each.id);
+export const create = async (bot) => (await call("POST", `conversations?${new URLSearchParams({ bot })}`, {})).json();
+export const read = async (id) => (await call("GET", `conversations/${id}`)).json();
+export const rate = (id, turn, verdict) => call("PUT", `conversations/${id}/turns/${turn}/feedback`, { verdict });
 
 // crypto.randomUUID is missing from a page that is served without TLS.
 export const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
 export async function send(id, message, key, onText) {
-  const response = await call("POST", `/${id}/messages`, { message, stream: true }, { "Idempotency-Key": key });
+  const response = await call("POST", `conversations/${id}/messages`, { message, stream: true }, { "Idempotency-Key": key });
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let unread = "";
   for (;;) {

@@ -1,10 +1,11 @@
-// Holds one conversation, which outlasts a reload of the tab.
+// Holds one conversation with each bot, which outlasts a reload of the tab.
 
 import * as api from "./api.js";
 import { switchLanguage, translate } from "./texts.js";
 import * as view from "./view.js";
 
 const box = view.find("message");
+const menu = view.find("bot");
 const PASSING = ["offline", "unavailable", "overloaded", "rate_limit", "no_key"];
 let id = null;
 let last = null;
@@ -27,15 +28,28 @@ async function withKey(call) {
   }
 }
 
-async function open(earlier) {
+// The address names the bot, so that a link or a frame can.
+async function chooseBot() {
+  if (menu.hidden) return "";
+  const names = await api.bots();
+  const bot = new URLSearchParams(location.search).get("bot") || names[0];
+  menu.replaceChildren(...names.map((name) => new Option(name, name)));
+  menu.value = bot;
+  if (!names.includes(bot)) throw api.failure("unknown_bot");
+  return bot;
+}
+
+async function open(resume) {
   if (busy) return;
   setBusy(true);
   view.find("log").replaceChildren();
   view.showPanel((id = last = null));
   try {
-    const gone = (error) => (error.code === "missing" ? api.create() : Promise.reject(error));
-    const chat = await withKey(() => (earlier ? api.read(earlier).catch(gone) : api.create()));
-    sessionStorage.setItem("conversation", (id = chat.id));
+    const bot = await withKey(chooseBot);
+    const earlier = resume && sessionStorage.getItem(`conversation${bot}`);
+    const gone = (error) => (error.code === "missing" ? api.create(bot) : Promise.reject(error));
+    const chat = await withKey(() => (earlier ? api.read(earlier).catch(gone) : api.create(bot)));
+    sessionStorage.setItem(`conversation${bot}`, (id = chat.id));
     if (chat.opening) view.finishReply(view.beginReply(), { reply: chat.opening }, say, rate);
     for (const turn of chat.turns) {
       view.retireChoices();
@@ -44,7 +58,7 @@ async function open(earlier) {
     }
     if (chat.end_reason) view.showNote("ended");
   } catch (error) {
-    view.showProblem(error, "retry", () => open(earlier));
+    view.showProblem(error, "retry", () => open(resume));
   }
   setBusy(false);
   box.focus();
@@ -95,6 +109,7 @@ box.onkeydown = (event) => {
   event.preventDefault();
   view.find("composer").requestSubmit();
 };
+menu.onchange = () => (location.search = new URLSearchParams({ bot: menu.value }));
 view.find("restart").onclick = () => open();
 view.find("language").onclick = () => {
   switchLanguage();
@@ -102,4 +117,4 @@ view.find("language").onclick = () => {
 };
 
 translate();
-open(sessionStorage.getItem("conversation"));
+open(true);

@@ -3,6 +3,8 @@
 const TEXTS = {
   restart: ["New chat", "新对话"],
   otherLanguage: ["中文", "English"],
+  bot: ["Bot", "机器人"],
+  unknown_bot: ["There is no such bot. Choose one above.", "没有这个机器人，请在上方选择。"],
   conversation: ["Conversation", "对话"],
   message: ["Your message", "请输入消息"],
   send: ["Send", "发送"],

@@ -14,31 +14,34 @@ from rag_dialog.server.service import Service
 
 def make_router(service: Service) -> APIRouter:
     router = APIRouter(prefix="/v1/conversations", tags=["conversations"])
-    sessions, run = service._sessions, service._workers.run
+    bots, run = service._bots, service._workers.run
     caller = Depends(service._guard.chatting)
 
     @router.post("", status_code=201)
     async def create_conversation(
-        owner: Annotated[str, caller], body: bodies.NewConversation | None = None
+        owner: Annotated[str, caller],
+        body: bodies.NewConversation | None = None,
+        bot: bodies.BotName = None,
     ) -> bodies.Conversation:
-        body = body or bodies.NewConversation(items={})
-        return bodies.Conversation.of(*await service._start(owner, body.items, body.where), [])
+        served, body = bots.named(bot), body or bodies.NewConversation(items={})
+        id, state = await service._start(served, owner, body.items, body.where)
+        return bodies.Conversation.of(served.name, id, state, [])
 
     @router.get("/{id}")
     async def read_conversation(owner: Annotated[str, caller], id: str) -> bodies.Conversation:
         def work() -> bodies.Conversation:
-            with sessions.tables.transaction(write=False):
-                session = sessions.find(id, owner)
+            served, session = bots.find(id, owner)
+            with session.tables.transaction(write=False):
                 state, turns = session.state, list_turns(session)
-            shown = [bodies.Turn.of(service._public(taken), feedback) for taken, feedback in turns]
-            return bodies.Conversation.of(id, state, shown)
+            shown = [bodies.Turn.of(served.public(taken), feedback) for taken, feedback in turns]
+            return bodies.Conversation.of(served.name, id, state, shown)
 
         return await run(work)
 
     @router.delete("/{id}", status_code=204)
     async def delete_conversation(owner: Annotated[str, caller], id: str) -> None:
         """With its turns and their feedback."""
-        await run(lambda: sessions.find(id, owner).delete(), owner + id)
+        await run(lambda: bots.find(id, owner)[1].delete(), owner + id)
 
     @router.post("/{id}/messages", response_model=bodies.Turn, responses={200: EVENT_STREAM})
     async def send_message(
@@ -61,8 +64,13 @@ def make_router(service: Service) -> APIRouter:
         body: bodies.Verdict,
     ) -> None:
         """It replaces any earlier feedback on that turn."""
-        await run(lambda: give_feedback(sessions.find(id, owner), number, body))
-        service._metrics.feedback.labels(body.verdict).inc()
+
+        def work() -> None:
+            served, session = bots.find(id, owner)
+            give_feedback(session, number, body)
+            service._metrics.count_feedback(served.name, body.verdict)
+
+        await run(work)
 
     return router
 

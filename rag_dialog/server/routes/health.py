@@ -28,14 +28,16 @@ class _Readiness:
             raise UnavailableError(fault)
 
     def _fault(self) -> str | None:
-        tables, bot = self._service._sessions.tables, self._service._bot
+        bots = self._service._bots
         try:
-            tables.rows("SELECT 1 FROM conversations LIMIT 1")
-            tables.check_room()
-            with bot._bases.reading():
-                pass
-            if bot._has_base and self._service._options.admin_keys:
-                bot.kb._store.database.check_room()
+            for sessions in bots.stores.values():
+                sessions.tables.rows("SELECT 1 FROM conversations LIMIT 1")
+                sessions.tables.check_room()
+            for bot in (each.bot for each in bots):
+                with bot._bases.reading():
+                    pass
+                if bot._has_base and self._service._options.admin_keys:
+                    bot.kb._store.database.check_room()
         except RagDialogError as error:
             return str(error)
         return None
@@ -51,7 +53,7 @@ def make_router(service: Service) -> APIRouter:
 
     @router.get("/readyz")
     async def readiness() -> dict[str, str]:
-        """The knowledge and the conversations can be read, and have room for more."""
+        """Every bot's knowledge and conversations can be read, and have room for more."""
         await stores.check()
         return {"status": "ok"}
 

@@ -1,11 +1,12 @@
 """Search, documents and records."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
 from fastapi import APIRouter, Depends, Request, Response
 
 from rag_dialog.errors import ConflictError, MissingError, UsageError
+from rag_dialog.knowledge.base import KnowledgeBase
 from rag_dialog.knowledge.indexing.records import RECORDS
 from rag_dialog.knowledge.indexing.uploads import Uploads
 from rag_dialog.knowledge.sections import Source
@@ -21,22 +22,23 @@ _BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "b
 
 def make_router(service: Service) -> APIRouter:
     router = APIRouter(prefix="/v1", tags=["knowledge"])
-    bot, kb, run = service._bot, service._bot.kb, service._workers.run
-    uploads = Uploads(kb._store, kb._encoder)
+    bots, run = service._bots, service._workers.run
 
-    async def needs_a_base() -> None:
-        if not bot._has_base:
-            raise ConflictError("This bot has no knowledge base. Serve it with --index.")
+    async def chosen_base(bot: bodies.BotName = None) -> KnowledgeBase:
+        if not (chosen := bots.named(bot).bot)._has_base:
+            remedy = "Serve it with --index" if bots.only else "Set `index` in a TOML file for it"
+            raise ConflictError(f"This bot has no knowledge base. {remedy}.")
+        return chosen.kb
 
-    admin = [Depends(service._guard.managing), Depends(needs_a_base)]
+    admin, base = [Depends(service._guard.managing)], Depends(chosen_base)
 
     @router.post("/search", dependencies=[Depends(service._guard.chatting)])
-    async def search(body: bodies.Query) -> list[Source]:
+    async def search(body: bodies.Query, bot: bodies.BotName = None) -> list[Source]:
         """The best sections, with no history and no gate."""
-        return await run(lambda: bot._search(body.query, body.k, body.where))
+        return await run(lambda: bots.named(bot).bot._search(body.query, body.k, body.where))
 
     @router.get("/documents", dependencies=admin, response_model_exclude_defaults=True)
-    async def list_documents() -> list[bodies.Document]:
+    async def list_documents(kb: Annotated[KnowledgeBase, base]) -> list[bodies.Document]:
         def work() -> list[bodies.Document]:
             losses = {each.name: list(each.losses) for each in kb._store.documents()}
             sizes = dict.fromkeys(losses, (0, 0)) | kb._store.sizes()
@@ -57,24 +59,26 @@ def make_router(service: Service) -> APIRouter:
         max_body_size=LARGEST_UPLOAD_BYTES,
         openapi_extra={"requestBody": {"required": True, "content": _BYTES}},
     )
-    async def put_document(name: str, request: Request, encoding: str | None = None) -> Response:
+    async def put_document(
+        kb: Annotated[KnowledgeBase, base], name: str, request: Request, encoding: str | None = None
+    ) -> Response:
         """The body is the file itself, and the name's suffix says its type."""
         if request.headers.get("content-type", "").lower().startswith("multipart/"):
             raise RefusalError(415, "Send the file itself as the body, as `curl -T FILE` does.")
-        content = await request.body()
+        uploads, content = Uploads(kb._store, kb._encoder), await request.body()
         new = await service._uploads.run(_checked(lambda: uploads.put(name, content, encoding)))
         return Response(status_code=201 if new else 204)
 
     @router.delete("/documents/{name:path}", dependencies=admin, status_code=204)
-    async def delete_document(name: str) -> None:
-        await service._uploads.run(lambda: uploads.delete(name))
+    async def delete_document(kb: Annotated[KnowledgeBase, base], name: str) -> None:
+        await service._uploads.run(lambda: Uploads(kb._store, kb._encoder).delete(name))
 
     @router.put("/records/{id:path}", dependencies=admin, status_code=204)
-    async def put_record(id: str, body: bodies.Record) -> None:
+    async def put_record(kb: Annotated[KnowledgeBase, base], id: str, body: bodies.Record) -> None:
         await service._records.run(_checked(lambda: kb.upsert(id, **dict(body))), id)
 
     @router.delete("/records/{id:path}", dependencies=admin, status_code=204)
-    async def delete_record(id: str) -> None:
+    async def delete_record(kb: Annotated[KnowledgeBase, base], id: str) -> None:
         if not await service._records.run(_checked(lambda: kb.delete(id)), id):
             raise MissingError("There is no record with that id.")
 

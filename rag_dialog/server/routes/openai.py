@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Header, Response
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, JsonValue
 
 from rag_dialog.dialogue.reply import Reply
 from rag_dialog.dialogue.sessions.session import Taken
@@ -29,8 +29,9 @@ class ChatMessage(BaseModel):
 
 
 class CompletionRequest(Body, extra="ignore"):
-    """System messages, `model`, and the parameters of sampling and tools have no effect."""
+    """System messages and the parameters of sampling and tools have no effect."""
 
+    model: JsonValue = Field(None, description="A bot's name. A server with one bot ignores it.")
     messages: list[ChatMessage] = Field(max_length=MOST_MESSAGES)
     stream: bool | None = None
     n: Literal[1] | None = None
@@ -89,17 +90,15 @@ class Models(BaseModel):
 
 def make_router(service: Service) -> APIRouter:
     router, caller = APIRouter(prefix="/v1", tags=["openai"]), Depends(service._guard.chatting)
-    model = Model(id=service.name, created=int(time.time()))
+    bots, created = service._bots, int(time.time())
 
     @router.get("/models", dependencies=[caller])
     async def list_models() -> Models:
-        return Models(data=[model])
+        return Models(data=[Model(id=name, created=created) for name in bots.names])
 
-    @router.get("/models/{id}", dependencies=[caller])
+    @router.get("/models/{id:path}", dependencies=[caller])
     async def read_model(id: str) -> Model:
-        if id != model.id:
-            raise RefusalError(404, f"The only model is '{model.id}'.")
-        return model
+        return Model(id=bots.named(id).name, created=created)
 
     @router.post("/chat/completions", response_model=Completion, responses={200: EVENT_STREAM})
     async def complete(
@@ -110,8 +109,9 @@ def make_router(service: Service) -> APIRouter:
     ) -> Completion | Response:
         """The status and the sources are in `rag_dialog`, which a stream's last chunk has."""
         retried = x_stainless_retry_count != "0"  # OpenAI's SDKs count their attempts
-        resumption = Resumption(service, owner, _read(body, idempotency_key, retried))
-        writer = _Writer(resumption, model.id)
+        served = bots.only or bots.named(str(body.model or ""))
+        resumption = Resumption(service, served, owner, _read(body, idempotency_key, retried))
+        writer = _Writer(resumption, served.name)
         if body.stream:
             return await streamed(resumption.turn(), writer.events, None)
         return writer.completion(await finished(resumption.turn()))

@@ -19,10 +19,11 @@ _POLICY = "default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors '
 def make_router(service: Service) -> APIRouter:
     router = APIRouter(include_in_schema=False)
     headers = {"Content-Security-Policy": " ".join([_POLICY, *service._options.origins])}
+    hidden = "hidden" if service._bots.only else ""
 
     def showing(name: str, kind: str) -> Callable[[], Awaitable[Response]]:
         text = files("rag_dialog.server").joinpath("page", name).read_text("utf-8")
-        content = text.replace("{{name}}", escape(service.name))
+        content = text.replace("{{hidden}}", hidden).replace("{{name}}", escape(service.name))
 
         async def show() -> Response:
             return Response(content, headers=headers, media_type=kind)

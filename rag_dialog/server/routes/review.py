@@ -7,6 +7,7 @@ from fastapi import APIRouter, Depends, Query, Response
 
 from rag_dialog.dialogue.reply import Status
 from rag_dialog.dialogue.sessions.transcripts import Miss, list_misses
+from rag_dialog.server.bodies import BotName
 from rag_dialog.server.failures import RefusalError
 from rag_dialog.server.service import Service
 
@@ -22,16 +23,21 @@ def make_router(service: Service) -> APIRouter:
     )
 
     @router.get("/review")
-    async def list_questions(limit: _Limit = 100, offset: _Offset = 0) -> list[Miss]:
+    async def list_questions(
+        limit: _Limit = 100, offset: _Offset = 0, bot: BotName = None
+    ) -> list[Miss]:
         """Newest first."""
         if not service._options.review:
             raise RefusalError(403, "The review list is off. Start the server with --review.")
-        return await service._workers.run(lambda: list_misses(service._sessions, limit, offset))
+        sessions = service._bots.named(bot).sessions
+        return await service._workers.run(lambda: list_misses(sessions, limit, offset))
 
     @router.get("/review.jsonl", response_class=Response, responses={200: _LINES})
-    async def export_questions(limit: _Limit = _MOST_LISTED, offset: _Offset = 0) -> Response:
+    async def export_questions(
+        limit: _Limit = _MOST_LISTED, offset: _Offset = 0, bot: BotName = None
+    ) -> Response:
         """The same as conversations for `rag-dialog eval`, whose `gold` is yours to fill in."""
-        lines = map(_as_conversation, await list_questions(limit, offset))
+        lines = map(_as_conversation, await list_questions(limit, offset, bot))
         return Response("".join(lines), media_type="application/jsonl; charset=utf-8")
 
     return router
