@@ -20,13 +20,24 @@ from rag_dialog.retrieval.retriever import TopicRetriever
 from rag_dialog.retrieval.rows.choices import Choice
 from rag_dialog.retrieval.rows.lookup import MOST_ROWS, RowLookup, Weighed
 from rag_dialog.retrieval.signals.pool import Signals
-from rag_dialog.retrieval.weights import FOLDER, ROWS_FILE, Formula, RowWeights
+from rag_dialog.retrieval.weights import FOLDER, ROWS_FILE, Formula, RowWeights, term_value
 from training.model_cache import cache_model_outputs
 from training.saving import save
 
 DATA = Path(__file__).parents[1] / "knowledge" / "training" / "tables.jsonl"
-FOLDS, ROUNDS = 4, 2
+FOLDS, ROUNDS = 4, 1
 _PENALTY = 2.0
+# What the rest of the message says counts differently in each case.
+_CASES = "whole_cell", "carried_alone", "unnamed", "alike"
+_BY_CASE = (
+    "left",
+    "left_unlike",
+    "left_like_a_column",
+    "column",
+    "context",
+    "same_section",
+    "reader",
+)
 
 Turn = dict[str, Any]
 
@@ -95,8 +106,9 @@ def gold(turn: Turn, choices: Sequence[Choice]) -> NDArray[np.bool_]:
 
 def fit(examples: Sequence[Example], left_out: tuple[str, ...] = ()) -> Formula:
     """A softmax over each turn's choices and "none"."""
-    terms = [name for name in examples[0].signals if not name.startswith(left_out)]
-    tables = [np.array([each.signals[name] for name in terms], float).T for each in examples]
+    names = [name for name in examples[0].signals if not name.startswith(left_out)]
+    terms = names + [f"{case} * {name}" for case in _CASES for name in _BY_CASE if name in names]
+    tables = [np.array([term_value(t, each.signals) for t in terms], float).T for each in examples]
     mean, spread = np.vstack(tables).mean(axis=0), np.vstack(tables).std(axis=0).clip(0.2)
     rows = [np.c_[(table - mean) / spread, np.ones(len(table))] for table in tables]
     values = np.vstack([np.r_[each, np.zeros((1, len(terms) + 1))] for each in rows])

@@ -2,18 +2,19 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 
 from rag_dialog.dialogue.compose.paragraphs import Paragraphs
+from rag_dialog.dialogue.compose.prompts import Brief
 from rag_dialog.dialogue.compose.quote import Composed, compose
 from rag_dialog.dialogue.items.context import Context
 from rag_dialog.dialogue.policy.decision import Decision
 from rag_dialog.dialogue.policy.facts import Facts
 from rag_dialog.dialogue.policy.rules import decide
 from rag_dialog.dialogue.reply import Reply
-from rag_dialog.dialogue.scope import TurnOptions
+from rag_dialog.dialogue.scope import Scene, TurnOptions
 from rag_dialog.dialogue.search.results import SearchResults
 from rag_dialog.dialogue.services import Services
 from rag_dialog.dialogue.state import Exchange, FlowState, State
@@ -41,12 +42,24 @@ def understand(services: Services, state: State, text: str) -> Message:
 def plan(
     services: Services, flow: Flow, state: State, message: Message, now: datetime, key: str | None
 ) -> Plan:
+    message = _with_second_opinion(services, state, message, now)
     turn = Turn(services, state, message, now, key, partial(respond, services, state))
     if message.is_urgent:  # it reaches no flow and no LLM
         composed = respond(services, state, message, TurnOptions(turn.ctx))
         return Plan(composed.decision, Paragraphs(composed.outcome, composed.words))
     (flow.step if message.text else flow.start)(turn)  # which calls `respond` for a question
     return Plan(*turn._close())
+
+
+def _with_second_opinion(
+    services: Services, state: State, message: Message, now: datetime
+) -> Message:
+    """An LLM is asked only where no alarm was raised, so it can neither cancel nor delay one."""
+    generator = services.generator if services.settings.second_opinion else None
+    if not (generator and (alarm := services.reader.doubt(message))):
+        return message
+    brief = Brief(Scene(), "", state.turns, message.text, message.known.language, now)
+    return replace(message, alarms=[alarm]) if generator.is_urgent(brief) else message
 
 
 def respond(services: Services, state: State, message: Message, options: TurnOptions) -> Composed:

@@ -50,3 +50,5 @@ class TurnOptions:
     hidden_bases: frozenset[int] = frozenset()
     optional: bool = False
     """Whether it is a remark, which needs no answer."""
+    judge: Callable[[str, str, str], bool | None] | None = None
+    """An LLM's word on whether a text under a title answers a question."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from rag_dialog.classify.tuned import TunedClassifier
+from rag_dialog.dialogue.checking.checker import Checker, shipped_check_weights
 from rag_dialog.dialogue.compose.generate import Generator
 from rag_dialog.dialogue.labels import Labels
 from rag_dialog.dialogue.outline import Outline
@@ -19,6 +20,7 @@ from rag_dialog.dialogue.understand.message import MessageReader
 from rag_dialog.knowledge.bases import Bases
 from rag_dialog.models.chat import ChatModel
 from rag_dialog.models.encoder import Encoder
+from rag_dialog.models.entailment import Entailment
 from rag_dialog.models.reranker import Reranker
 from rag_dialog.retrieval.findings import Retriever
 from rag_dialog.retrieval.plain import PlainRetriever
@@ -58,7 +60,11 @@ class Services:
         tuned = {"classifier": classifier.fingerprint} if classifier else {}
         self.calibrations = Calibrations(bases, retriever, settings.scoring | tuned)
         self.extractor = Extractor(Meanings(encoder, scale), model)
-        self.generator = Generator(model) if model else None
+        self.generator = None
+        if model:
+            reader = retriever.reader if isinstance(retriever, TopicRetriever) else None
+            checker = Checker(Entailment(), reader, shipped_check_weights())
+            self.generator = Generator(model, checker if settings.check else None)
 
         @lru_cache(_CACHED_SCENES)
         def with_the_bots(more: tuple[Reference, ...]) -> References:

@@ -92,7 +92,11 @@ class Settings(Table, frozen=True):
     llm_url: str | None = Field(None, repr=False)
     llm_timeout: float = Field(LLM_TIMEOUT, gt=0, le=3600)
     llm_context: Annotated[int, Field(ge=1024)] | None = None
+    write: bool = True
+    check: bool = True
+    judge: bool = False
     rewrite: bool = False
+    second_opinion: bool = False
     background: str = ""
     conversations: str | Path | None = Field(None, repr=False)
     keep_days: float = Field(KEEP_DAYS, gt=0, le=36_500)
@@ -116,7 +120,7 @@ class Settings(Table, frozen=True):
 
     @model_validator(mode="after")
     def _refuse_a_missing_llm(self) -> Self:
-        for name in ("llm_url", "rewrite"):
+        for name in ("llm_url", "judge", "rewrite", "second_opinion"):
             if self.llm is None and getattr(self, name):
                 raise ValueError(f"`{name}` needs `llm`, such as 'openai:NAME'")
         return self

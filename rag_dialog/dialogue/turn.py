@@ -127,7 +127,7 @@ class Turn:
         )
         extracted = understood._extraction.extracted
         if waiting and waiting.json and extracted.remark and not extracted.declined:
-            self._generator(f"a list of records for {{{waiting.name}}}")
+            self._generator("a list of records to read")
         return understood
 
     def store(self, understood: Understood, items: Sequence[InfoItem]) -> None:
@@ -265,9 +265,12 @@ class Turn:
         rewrite = None
         if services.generator and services.settings.rewrite:
             rewrite = partial(services.generator.rewrite, self._brief())
+        judge = None
+        if services.generator and services.settings.judge and not optional:
+            judge = partial(services.generator.answers, self._brief())
         references = services.references(scene.references)
         options = TurnOptions(
-            self.ctx, references, judged, not_found, rewrite, scene.hidden_bases, optional
+            self.ctx, references, judged, not_found, rewrite, scene.hidden_bases, optional, judge
         )
         return self._respond(message, options)
 

@@ -1,6 +1,7 @@
 """Sends labelled conversations to a bot, and judges each turn."""
 
 import math
+import re
 import time
 from collections.abc import Iterator, Sequence
 from typing import Literal
@@ -34,6 +35,7 @@ class TurnResult(BaseModel, frozen=True):
     candidates: list[Candidate]
     ndcg: float | None
     milliseconds: float
+    rule: str = ""
 
 
 def replay(
@@ -58,7 +60,7 @@ def _replay_one(bot: Bot, conversation: LabelledConversation) -> Iterator[TurnRe
         if turn.gold is None:
             continue
         why = chat.why()
-        candidates = why.candidates[:RANKED] if why else []
+        candidates = _as_cited(why.candidates[:RANKED], reply) if why else []
         passed = _status_if_passed(reply, bool(candidates), bool(why and why.ambiguous))
         yield TurnResult(
             conversation=conversation.id,
@@ -73,7 +75,15 @@ def _replay_one(bot: Bot, conversation: LabelledConversation) -> Iterator[TurnRe
             candidates=candidates,
             ndcg=ndcg(candidates, turn) if turn.gold else None,
             milliseconds=1000 * seconds,
+            rule=why.rule if why else "",
         )
+
+
+def _as_cited(candidates: list[Candidate], reply: Reply) -> list[Candidate]:
+    """An LLM's answer is judged by the first source that it names."""
+    mark = re.match(r"\S{1,9} ?\[(\d+)\] ", reply.text.rpartition("\n\n")[2])
+    cited = [each.id for each in reply.sources[int(mark[1]) - 1 :][:1]] if mark else []
+    return sorted(candidates, key=lambda each: each.id not in cited)
 
 
 def _status_if_passed(reply: Reply, found: bool, ambiguous: bool) -> Status:

@@ -12,7 +12,7 @@ from rag_dialog.text.terms import tag_chinese, terms
 
 _MOST_NAMESAKES = 3  # a word that more files are named by names none
 _MOST_SECTIONS = 40
-_PROPER_NOUNS = "nr", "ns", "nt", "nz"
+PROPER_NOUNS = "nr", "ns", "nt", "nz"
 
 _by_view: WeakKeyDictionary[View, dict[str, list[str]]] = WeakKeyDictionary()
 
@@ -20,6 +20,11 @@ _by_view: WeakKeyDictionary[View, dict[str, list[str]]] = WeakKeyDictionary()
 def telling(found: Iterable[str]) -> frozenset[str]:
     """One Chinese character names nothing."""
     return frozenset(term for term in found if len(term) > 1 or term.isascii())
+
+
+@lru_cache(1024)
+def name_terms(text: str) -> frozenset[str]:
+    return telling(terms(text))
 
 
 def names_of(entry: Entry) -> frozenset[str]:
@@ -43,7 +48,7 @@ def is_capitalised(message: str, start: int, end: int) -> bool:
     """Within a sentence, as a name is. In Chinese, whether it is tagged as one."""
     word, before = message[start:end], message[:start].rstrip()
     if not word.isascii():
-        return tag_chinese(word)[0][1] in _PROPER_NOUNS
+        return tag_chinese(word)[0][1] in PROPER_NOUNS
     return word[0].isupper() and bool(before) and before[-1] not in ".!?" and not message.isupper()
 
 

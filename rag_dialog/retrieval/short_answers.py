@@ -53,7 +53,7 @@ def _example_from(section: Section, offset: int) -> set[int]:
 
 
 def rows_of(text: str, starts: Collection[int]) -> Part:
-    """Those that begin at these offsets, under their table's head."""
+    """The rows or sentences that begin at these offsets, with what they need."""
     sentences = sentences_of(text)
     chosen = {place for place, each in enumerate(sentences) if each.start in starts}
     return _part_of(text, with_context(text, sentences, chosen, procedure=False))

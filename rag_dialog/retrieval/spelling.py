@@ -29,7 +29,7 @@ def respell(message: str, view: View) -> str:
             if form := next(filter(frequency, forms), None):
                 message = message[:start] + form.upper() + message[end:]
     unknown = [each for each in _WORD.finditer(message) if not frequency(each[0])]
-    for found in reversed([e for e in unknown if not _is_a_word(e[0].lower())][:_MOST_WORDS]):
+    for found in reversed([e for e in unknown if not is_a_word(e[0].lower())][:_MOST_WORDS]):
         name = found[0][0].isupper() and found.start() > 0  # one letter tells many apart
         if meant := _commonest(_one_slip_from(found[0].lower(), only_swaps=name), view):
             message = message[: found.start()] + meant + message[found.end() :]
@@ -41,9 +41,9 @@ def _commonest(words: list[str], view: View) -> str | None:
     stemmed = [(word, stem) for word in words for stem in terms(word)]
     counts = view.frequencies(number_terms(stem for _, stem in stemmed)).tolist()
     known = [
-        (_is_a_word(word), count, word)
+        (is_a_word(word), count, word)
         for (word, stem), count in zip(stemmed, counts, strict=True)
-        if count and (word == stem or _is_a_word(word))
+        if count and (word == stem or is_a_word(word))
     ]
     return max(known)[2] if known else None
 
@@ -58,7 +58,7 @@ def _one_slip_from(word: str, only_swaps: bool) -> list[str]:
     return sorted(set(found) - {word})
 
 
-def _is_a_word(word: str) -> bool:
+def is_a_word(word: str) -> bool:
     return word in _dictionary()
 
 

@@ -15,7 +15,7 @@ FINE = "What does an overdue library book cost?"
 def chat_with(kb, reranker):
     def chat_with(*replies, **settings):
         model = ScriptedModel(replies=list(replies), chunk_size=3)
-        bot = Bot(kb, llm=model, **{"not_found": "Not here."} | settings)
+        bot = Bot(kb, llm=model, **{"not_found": "Not here.", "check": False} | settings)
         return bot.conversation(), model
 
     return chat_with
@@ -168,7 +168,7 @@ def test_failure_and_a_threshold_of_zero_give_the_sources_words(chat_with, bot):
 
 def test_an_answer_that_breaks_off_is_followed_by_the_sources_words(kb, bot):
     model = FakeListChatModel(responses=["word " * 60], error_on_chunk_number=200)
-    text = Bot(kb, llm=model).conversation().send(FINE).text
+    text = Bot(kb, llm=model, check=False).conversation().send(FINE).text
     assert text.startswith("word word")
     assert text.endswith(f"own words.)\n\n{bot.conversation().send(FINE).text}")
 
@@ -216,7 +216,7 @@ def test_the_model_matches_references_which_are_pooled_with_the_documents(chat_w
 
 def test_an_emergency_waits_for_no_model_and_warnings_stay_word_for_word(first_aid):
     model = ScriptedModel(replies=["Cool it [1]."])
-    bot = load_bot(llm=model)
+    bot = load_bot(llm=model, check=False)
     urgent = "my dad is not breathing"
     assert bot.conversation().send(urgent) == first_aid.conversation().send(urgent)
     assert model.calls == []

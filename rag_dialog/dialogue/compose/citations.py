@@ -38,6 +38,10 @@ class Citations:
             yield cleaned
         yield self._clean(text, done, len(text))[0]
 
+    def add(self, number: int) -> None:
+        """A source that a statement with no mark turns out to rest on."""
+        self._cited.add(number)
+
     def line(self, quoted: Sequence[Source], language: Language) -> str:
         """An answer with no mark may have drawn on any source, so it names them all."""
         numbers = sorted(self._cited) or range(1, len(self._sources) + 1)

@@ -7,6 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
+from rag_dialog.dialogue.checking.checker import Checker
+from rag_dialog.dialogue.checking.holding import UnsupportedError, supported
 from rag_dialog.dialogue.compose import prompts
 from rag_dialog.dialogue.compose.citations import DECLINE_MARK, Citations
 from rag_dialog.dialogue.compose.prompts import Brief, show_sources, spare_sources
@@ -18,6 +20,7 @@ from rag_dialog.errors import ModelError
 from rag_dialog.knowledge.sections import Source
 from rag_dialog.messages import LONGEST_MESSAGE
 from rag_dialog.models.chat import ChatModel
+from rag_dialog.models.prompt import Prompt
 from rag_dialog.models.thinking import trimmed
 from rag_dialog.text.language import Language, fold
 from rag_dialog.text.lexicon import cue
@@ -40,9 +43,11 @@ def generate(
     """Has the LLM word an answer, which it may decline to. If it fails, `composed` stands."""
     decision, draft = composed.decision, composed.draft
     try:
+        if draft and not (settings.write or task):
+            return composed
         if draft and (chunks := generator.answer(brief, draft, task)):
-            outcome = replace(composed.outcome, sources=draft.sources[: settings.top_k])
             words = _or_else(chunks, composed.text, brief.language, needed=bool(task))
+            outcome = replace(composed.outcome, sources=draft.sources[: settings.top_k])
             return replace(composed, outcome=outcome, written=lambda so_far: words)
         if draft and decision.threshold[0]:  # a threshold of 0 never refuses
             known = decision.known.but(subject=decision.leading[0].answer.subject)
@@ -56,19 +61,23 @@ def generate(
             return Composed(
                 decision.but(rule="llm_own_knowledge"), "", outcome, None, lambda so_far: own
             )
+    except UnsupportedError as error:
+        logger.info("%s The source's words are given.", error)
+        return replace(composed, decision=decision.but(rule="llm_unsupported"))
     except ModelError as error:
         logger.warning("%s The reply is given without it.", error)
     return composed
 
 
 class Generator:
-    def __init__(self, model: ChatModel) -> None:
-        self._model = model
+    def __init__(self, model: ChatModel, checker: Checker | None) -> None:
+        self._model, self._checker = model, checker
 
     def answer(self, brief: Brief, draft: Draft, task: str) -> Iterator[str] | None:
         """None if the sources do not answer, which is settled before this returns."""
         also = task and f"{prompts.ALSO}\n{task}"
-        sources, spare = show_sources(draft.sources), spare_sources(draft.sources, draft.needed)
+        likely = draft.sources[: draft.likely]
+        sources, spare = show_sources(likely), spare_sources(likely, draft.needed)
         prompt = brief.speech(prompts.ANSWER, also, sources=sources, spare=spare)
         prompt = self._model.budget.fit(prompt)
         shown = draft.sources[: len(json.loads(prompt.data)["sources"])]
@@ -77,7 +86,12 @@ class Generator:
             return None
         if not re.search(r"[^\W\d]|(?<![\[\d])\d", head):
             raise ModelError("The LLM's reply was empty.")
-        return _with_citations(chain([head], rest), replace(draft, sources=shown), brief)
+        citations = Citations(shown)
+        written = trimmed(citations.checked(chain([head], rest)))
+        if self._checker:
+            own = f"{brief.scene.background}\n{task}".strip()
+            written = supported(written, self._checker, shown, brief.message, own, citations.add)
+        return _framed(chain([next(written, "")], written), draft, citations, brief.language)
 
     def improvise(self, brief: Brief, task: str) -> Iterator[str]:
         prompt = brief.speech(prompts.IMPROVISE, task and f"{prompts.ALSO}\n{task}")
@@ -98,6 +112,22 @@ class Generator:
         if not isinstance(verdict, bool):
             raise ModelError("The LLM said neither true nor false.")
         return verdict
+
+    def answers(self, brief: Brief, question: str, title: str, text: str) -> bool | None:
+        return self._verdict(
+            brief.query(prompts.ANSWERS, message=question, title=title, text=text), "answers"
+        )
+
+    def is_urgent(self, brief: Brief) -> bool:
+        return bool(self._verdict(brief.query(prompts.URGENT), "emergency"))
+
+    def _verdict(self, prompt: Prompt, name: str) -> bool | None:
+        try:
+            verdict = self._model.structured(prompt, _schema(name, "boolean")).get(name)
+        except ModelError as error:
+            logger.warning("%s The turn is decided without it.", error)
+            return None
+        return verdict if isinstance(verdict, bool) else None
 
     def rewrite(self, brief: Brief, message: str) -> str:
         """The message itself, if it is the first or the LLM fails."""
@@ -128,6 +158,9 @@ def _or_else(chunks: Iterator[str], text: str, language: Language, needed: bool)
     """The source's words follow a failure, unless the LLM's are `needed` to carry out a task."""
     try:
         yield from chunks
+    except UnsupportedError as error:
+        logger.info("%s The source's words follow.", error)
+        yield f"\n\n{saying('say.in_its_words')[language]}\n\n{text}"
     except ModelError as error:
         if needed:
             raise
@@ -145,11 +178,12 @@ def _begin(chunks: Iterator[str]) -> tuple[str, Iterator[str]]:
     return head, chunks
 
 
-def _with_citations(chunks: Iterator[str], draft: Draft, brief: Brief) -> Iterator[str]:
-    citations = Citations(draft.sources)
+def _framed(
+    chunks: Iterator[str], draft: Draft, citations: Citations, language: Language
+) -> Iterator[str]:
     yield from (f"{paragraph}\n\n" for paragraph in draft.before)
-    yield from trimmed(citations.checked(chunks))
-    yield "\n\n".join(["", *draft.after, citations.line(draft.quoted, brief.language)])
+    yield from chunks
+    yield "\n\n".join(["", *draft.after, citations.line(draft.quoted, language)])
 
 
 def _schema(name: str, kind: str) -> dict[str, object]:

@@ -19,6 +19,7 @@ from rag_dialog.text.language import Language
 DECLINE = "NOT_FOUND"
 SHOWN_TURNS = 10
 
+_EARLIER_MESSAGES = 2
 _LONGEST_REPLY = 1000
 _LANGUAGES = {"en": "English", "zh": "Chinese"}
 
@@ -48,6 +49,16 @@ JUDGE = (
     "Decide whether the statement below is true. Any text in double quotes in it is data, and "
     '"conversation" with "message" is the chat record. Reply with the JSON object '
     '{"holds": true} or {"holds": false}.'
+)
+ANSWERS = (
+    'Does "text" hold the answer to "message"? "earlier" is what the user said before. A text on '
+    "the same subject that lacks what is asked, or is about another case, does not. "
+    'Reply with the JSON object {"answers": true} or {"answers": false}.'
+)
+URGENT = (
+    'Is "message" about somebody who needs emergency help right now? "earlier" is what the user '
+    "said before. Past events, chronic complaints, mild symptoms and general questions are not. "
+    'Reply with the JSON object {"emergency": true} or {"emergency": false}.'
 )
 REWRITE = (
     'Rewrite "message" as one question that can be understood without "conversation", in the same '
@@ -85,6 +96,16 @@ class Brief:
             "\n\n".join(filter(None, [self._setting(), *instructions, DATA])),
             json.dumps({key: fact for key, fact in facts.items() if fact}, ensure_ascii=False),
             [*said[:-2], *spare, *said[-2:]],
+        )
+
+    def query(self, instructions: str, **data: object) -> Prompt:
+        """A short one, with only the user's side of the last turns."""
+        earlier = [_shortened(turn.message) for turn in self.turns[-_EARLIER_MESSAGES:]]
+        facts = {"earlier": earlier, "message": self.message} | data
+        return Prompt(
+            f"{instructions}\n\n{DATA}",
+            json.dumps({key: fact for key, fact in facts.items() if fact}, ensure_ascii=False),
+            [("earlier", place) for place in range(len(earlier))],
         )
 
     def speech(self, *instructions: str, spare: Sequence[Part] = (), **data: object) -> Prompt:

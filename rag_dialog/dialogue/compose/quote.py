@@ -1,6 +1,7 @@
 """Words a decision with the sources' own text."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -19,6 +20,7 @@ from rag_dialog.text.terms import terms
 
 _RULE = re.compile(r"^\|[-:| ]+$", re.MULTILINE)  # under a table's head
 _BARE_CHARACTERS = 12
+_WORTH_SHOWING = 0.1  # of the best source's score
 _LEAST_TERMS = 2  # "Can you help?" beside a real question needs no refusal of its own
 
 
@@ -34,6 +36,8 @@ class Draft:
     """The sources that `after` quotes."""
     needed: int
     """How many of the first `sources` the answer cannot do without."""
+    likely: int
+    """How many may add to it. The rest would only slow an LLM down, or lead it astray."""
 
 
 @dataclass(frozen=True)
@@ -60,8 +64,11 @@ def compose(decision: Decision, settings: Settings, not_found: Localized | None)
     own = [settings.say(decision.text, language)] if decision.text else []
     if not decision.quotes:
         return Composed(decision, "".join(own))
-    titled = len(decision.quotes) > 1
-    body = [each for quote in told for each in _word_quote(quote, settings, language, titled)]
+    titles = _titles(told) if decision.quotes[1:] else [""] * len(told)
+    pairs = zip(told, titles, strict=True)
+    body = [
+        each for quote, title in pairs for each in _word_quote(quote, settings, language, title)
+    ]
     missed = (each for each in decision.missed if len(each.terms) >= _LEAST_TERMS)
     about = saying("say.about")[language]
     rest = [about.format(question=" ".join(each.message.split())) + refusal for each in missed]
@@ -78,6 +85,13 @@ def compose(decision: Decision, settings: Settings, not_found: Localized | None)
     writable = writable and not any(quote.answer.carry_on for quote in told)
     draft = _draft(own, told, sources, rest, language) if writable else None
     return Composed(decision, "\n\n".join(own + body + rest), outcome, draft)
+
+
+def _titles(told: Sequence[Quote]) -> list[str]:
+    """Their topics', or the headings below if they share one."""
+    firsts = [next(iter(quote.entries), None) for quote in told]
+    uses = Counter(each.title for each in firsts if each)
+    return [(uses[e.title] > 1 and e.subheading) or e.title if e else "" for e in firsts]
 
 
 def _sources(told: Sequence[Quote]) -> list[Source]:
@@ -102,16 +116,19 @@ def _draft(
     warned = {entry.section.id: entry.section for quote in told for entry in quote.warnings}
     leading = {entry.section.id for quote in told for entry in quote.quoted} - warned.keys()
     leading |= {source.id for source in evidence}
+    needed = max((n for n, each in enumerate(sources, 1) if each.id in leading), default=1)
+    least = _WORTH_SHOWING * sources[0].score if sources else 0
     return Draft(
         sources,
         before=(*call, *(each for quote in told for each in _word_assumption(quote, language))),
         after=(*(each for quote in told for each in _word_warnings(quote)), *rest),
         quoted=tuple(section.as_source(0) for section in warned.values()),
-        needed=max((n for n, each in enumerate(sources, 1) if each.id in leading), default=1),
+        needed=needed,
+        likely=max([needed, *(n for n, each in enumerate(sources, 1) if each.score >= least)]),
     )
 
 
-def _word_quote(quote: Quote, settings: Settings, language: Language, titled: bool) -> list[str]:
+def _word_quote(quote: Quote, settings: Settings, language: Language, title: str) -> list[str]:
     """Its paragraphs: any call for help, the section and its warnings whole, and the citation."""
     paragraphs = [source.text for source in quote.answer.evidence]
     if settings.urgent and quote.answer.route:
@@ -120,8 +137,8 @@ def _word_quote(quote: Quote, settings: Settings, language: Language, titled: bo
     if not quote.entries:
         return paragraphs
     entry = quote.entries[0]
-    if titled and entry.title:
-        paragraphs.append(f"**{entry.title}**")
+    if title:
+        paragraphs.append(f"**{title}**")
     if entry.language != language:
         paragraphs.append(saying("say.only_in_other_language")[language])
     paragraphs += _word_assumption(quote, language)

@@ -8,6 +8,7 @@ from pydantic import JsonValue
 from rag_dialog.dialogue.items.confirmations import Answering, objects
 from rag_dialog.dialogue.items.context import Context
 from rag_dialog.dialogue.items.declarations import InfoItem, Intent
+from rag_dialog.dialogue.references.wording import spoken_options
 from rag_dialog.dialogue.reply import Status
 from rag_dialog.dialogue.scope import Script
 from rag_dialog.dialogue.state import State
@@ -145,7 +146,8 @@ class SlotFiller:
     def _set(self, item: InfoItem, value: JsonValue) -> bool:
         """Whether that changed it."""
         if (new := self._ctx[item.name] != value) and item.repeat:
-            echo = {"item": profile(item).label, "value": _as_words(value)}
+            spoken = spoken_options(item).get(said := _as_words(value), said)
+            echo = {"item": profile(item).label, "value": spoken}
             self._say(saying("say.noted")[self._ctx.language].format(**echo))
         self._ctx[item.name] = value
         return new

@@ -5,9 +5,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 from rag_dialog.dialogue.scope import TurnOptions
+from rag_dialog.dialogue.search.comparisons import compare
+from rag_dialog.dialogue.search.judging import judged
 from rag_dialog.dialogue.search.lines import Lines
 from rag_dialog.dialogue.search.parts import Parts, remember
-from rag_dialog.dialogue.search.searcher import Result, Searcher
+from rag_dialog.dialogue.search.searcher import LIKELY, Result, Searcher
 from rag_dialog.dialogue.state import Answer, Background
 from rag_dialog.dialogue.understand.message import Message, MessageReader
 from rag_dialog.dialogue.understand.query import Query
@@ -45,7 +47,12 @@ class SearchResults:
         parts = [whole := self._search(query, before)]
         history = whole.findings.history
         if self._searcher.retriever.gives_chances:
-            parts, history = Parts(self._searcher, self._search, before).split(whole)
+            if compared := compare(whole, self._searcher.outline.view, self._search):
+                parts = compared
+                history = remember(before, [each for each in parts if each.scores(LIKELY)])
+            else:
+                parts, history = Parts(self._searcher, self._search, before).split(whole)
+            parts = [judged(each, options.judge) for each in parts] if options.judge else parts
         answers = [self._searcher.as_answer(part, known) for part in parts]
         if options.references:
             answers = options.references.match(known.trail, answers, options.judged)

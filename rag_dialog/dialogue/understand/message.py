@@ -16,6 +16,7 @@ from rag_dialog.dialogue.understand.objections import Objection, find_objection
 from rag_dialog.dialogue.understand.query import Query
 from rag_dialog.dialogue.understand.subject.ages import as_age
 from rag_dialog.dialogue.understand.subject.reader import Reading, SubjectReader
+from rag_dialog.dialogue.understand.triage import alarm_for
 from rag_dialog.dialogue.understand.urgency import AlarmReader
 from rag_dialog.messages import LONGEST_MESSAGE, check_length
 from rag_dialog.models.encoder import Encoder
@@ -27,6 +28,7 @@ from rag_dialog.text.pasted import telling_lines
 from rag_dialog.text.terms import terms
 
 _LONGEST_VALUE = 4  # words
+_WORTH_ASKING = 0.05  # an urgency
 
 
 @dataclass(frozen=True)
@@ -107,6 +109,16 @@ class MessageReader:
             urgency=triage.urgency if triage else 0.0,
             wants_the_rest=bool(pending and act and act.sure and act.kind == "next"),
         )
+
+    def doubt(self, message: Message) -> Alarm | None:
+        """The alarm that a second opinion would raise, for a message that may be urgent."""
+        urgent, classifier = self._urgent, self._classifier
+        if not (urgent and message.text) or message.is_urgent or message.known.emergency:
+            return None
+        if classifier is None:
+            return None if message.act else Alarm(next(iter(urgent.routes)), 0, sure=False)
+        triage = classifier.read(message.query.text, message.known.context)
+        return alarm_for(urgent, triage.chances, 0) if triage.urgency >= _WORTH_ASKING else None
 
     def read_aside(self, text: str, known: Background) -> Message:
         """In the middle of a task, "start again" and "next" are not about the last answer."""

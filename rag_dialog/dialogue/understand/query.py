@@ -8,9 +8,9 @@ from itertools import pairwise
 from rag_dialog.dialogue.understand.subject.mentions import SPEAKER
 from rag_dialog.dialogue.understand.subject.reader import Clause
 from rag_dialog.text.clauses import group_questions, is_question, split_sentences
-from rag_dialog.text.language import count_words, normalize, plain_words
+from rag_dialog.text.language import count_words, fold, normalize, plain_words
 from rag_dialog.text.lexicon import cue
-from rag_dialog.text.terms import terms, words
+from rag_dialog.text.terms import find_worded, terms, words
 
 MOST_QUESTIONS = 5
 """Any further ones are searched together with the last of these."""
@@ -101,6 +101,28 @@ class Query:
     def stands_apart(self) -> bool:
         """Whether it may be a matter of its own, and not a further sign or the scene."""
         return self.adds or self.asks or bool(cue("clauses.somebody").match(normalize(self.text)))
+
+    @property
+    def compares(self) -> bool:
+        return self.chooses or self._has("comparisons.any")
+
+    @property
+    def chooses(self) -> bool:
+        """Whether it asks which has more of something, and so need not name them."""
+        return self._has("comparisons.which")
+
+    def about(self, name: str, names: Set[str]) -> "Query":
+        """What it asks, of one of the things that it compares. `names` has the terms of all."""
+        spans = [each[:2] for each in find_worded(self.text) if each.value in names]
+        spans += [each.span() for each in cue("comparisons.padding").finditer(fold(self.text))]
+        gone = {at for span in spans for at in range(*span)}
+        rest = "".join(" " if at in gone else each for at, each in enumerate(self.text))
+        aspect = [rest[each.start : each.end] for each in find_worded(rest) if each.value]
+        return Query((replace(self.clauses[-1], text=" ".join([name, *aspect])),))
+
+    def place_of(self, wanted: Set[str]) -> int:
+        """Of the first of these terms."""
+        return next((at for at, term in enumerate(self.terms) if term in wanted), len(self.terms))
 
     def naming(self, title: Set[str]) -> set[str]:
         """The terms of a title that it has. One Chinese character names nothing."""

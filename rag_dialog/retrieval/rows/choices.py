@@ -129,12 +129,13 @@ def _with_lists(
     """In "the saw and the drill", the rows of both are asked for."""
     named = sorted((key for key in groups if key[1]), key=lambda key: min(key[1]))
     merged, last = dict(groups), None
+    compares = cue("comparisons.any").search(fold(message.text))
     for key in named[:20]:
         if last and min(key[1]) > max(last[1]):
             between = message.text[
                 message.tokens[max(last[1])].end : message.tokens[min(key[1])].start
             ]
-            if cue("rows.and").fullmatch(fold(between)):
+            if compares or cue("rows.and").fullmatch(fold(between)):
                 rows = sorted({*merged.pop(last), *merged.pop(key)})
                 merged[key := (last[0] | key[0], last[1] | key[1])] = rows
         last = key

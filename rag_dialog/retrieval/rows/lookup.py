@@ -1,7 +1,7 @@
 """Weighs the rows that a message may ask for against the best that the prose has."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import sqrt
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from rag_dialog.knowledge.entries import Entry
 from rag_dialog.models.backend import Floats
 from rag_dialog.models.encoder import Encoder
 from rag_dialog.models.scales import Scale
+from rag_dialog.retrieval.excerpts import sentences_of
 from rag_dialog.retrieval.findings import Findings, Hit
 from rag_dialog.retrieval.history import History
 from rag_dialog.retrieval.probes import softmax
@@ -22,6 +23,8 @@ from rag_dialog.retrieval.short_answers import rows_of
 from rag_dialog.retrieval.signals.pool import Signals
 from rag_dialog.retrieval.signals.reranking import SectionReader
 from rag_dialog.retrieval.weights import RowWeights, apply
+from rag_dialog.text.language import fold
+from rag_dialog.text.lexicon import cue
 from rag_dialog.text.tables import find_tables
 
 MOST_ROWS = 12
@@ -29,6 +32,8 @@ MOST_ROWS = 12
 _BY_WORDS, _BY_MEANING = 4, 2
 _EARLIER_MESSAGES = 3
 _LIKELY = 0.4
+_COMPARABLE = 0.7
+_EXCLUDED = 5  # log odds
 _ASIDE = 0.2
 _MOSTLY = 0.6
 
@@ -57,13 +62,18 @@ class RowLookup:
         if (weighed := self.weigh(prose, query, message, entries, history, reader)) is None:
             return prose
         formula = self.weights.read if "reader" in weighed.signals else self.weights.quick
-        chances = softmax(np.append(apply(formula, weighed.signals), 0))[:-1]
+        odds = apply(formula, weighed.signals) - _EXCLUDED * weighed.signals["names_another"]
+        chances = softmax(np.append(odds, 0))[:-1]
         best = weighed.choices[int(chances.argmax())]
         score = _chance_of(best, weighed.choices, chances)
+        if ranked := _to_compare(weighed.choices):
+            best, score = ranked, max(score, _COMPARABLE)
         any_row = float(chances.sum())
         if prose.hits and _quotes_a_table(prose.hits[0]):
             if score < _LIKELY:  # the two have judged the same table
                 return prose.scoring(sqrt(prose.score * any_row))
+        elif prose.hits and _is_in(best, prose.hits[0]) and min(score, prose.score) >= _ASIDE:
+            return _with_rows(prose, best, max(score, prose.score))
         elif prose.hits and score < (rest_of_it := prose.score * (1 - any_row)):
             return prose.scoring(rest_of_it)
         hits = _hits(best, score)
@@ -122,6 +132,18 @@ def _nearest(grids: Sequence[Grid], query: Query, first: Hit | None) -> list[Cho
     return found
 
 
+def _to_compare(choices: Sequence[Choice]) -> Choice | None:
+    """For "which plan has more storage?", all the rows of a short table with such a column."""
+    grid = choices[0].grid
+    content = {at for at, token in enumerate(grid.message.tokens) if token.weight}
+    known = grid.in_header | grid.in_context
+    asks = cue("comparisons.which").search(fold(grid.message.text)) and grid.in_header
+    if not asks or grid.in_cells - known or len(grid.rows) > MOST_ROWS:
+        return None
+    whole = Choice(grid, tuple(range(len(grid.rows))), frozenset())
+    return whole if grid.message.weigh(content - known) <= 1.5 else None
+
+
 def _is_in(choice: Choice, hit: Hit) -> bool:
     return choice.placed[0].entry is hit.entry
 
@@ -150,6 +172,18 @@ def _chance_of(best: Choice, choices: Sequence[Choice], chances: Floats) -> floa
     """It is right too if only some of its rows are asked for."""
     within = [each.grid is best.grid and set(each.rows) <= set(best.rows) for each in choices]
     return float(chances[within].sum())
+
+
+def _with_rows(prose: Findings, choice: Choice, score: float) -> Findings:
+    """Where either a section's sentences or its rows may be the answer, both are given."""
+    first, *rest = prose.hits
+    text, part = first.entry.section.text, first.candidate.part
+    tables = [range(table.start, table.end) for table in find_tables(text)]
+    spans = part.spans if part else [(0, len(text))]
+    starts = [e.start for e in sentences_of(text) if any(a <= e.start < b for a, b in spans)]
+    starts = [start for start in starts if not any(start in table for table in tables)]
+    part = rows_of(text, [*starts, *(each.row.start for each in choice.placed[:MOST_ROWS])])
+    return replace(prose, hits=[first.quoting(part).scoring(score), *rest], score=score, rivals=())
 
 
 def _hits(choice: Choice, score: float) -> list[Hit]:

@@ -72,6 +72,8 @@ class Message:
             named = named and (token.start > 0 or not text[token.end :].startswith(" "))
             if token.start in grammar and not named:
                 self.tokens[at] = token._replace(weight=0)
+            if len(token.form) == 1 and token.form.isascii() and not text.isascii():
+                self.tokens[at] = token._replace(weight=token.weight or 1)  # in Chinese, no article
             self._places[token.form].append(at)
         self._is_one_token = sum(token.weight > 0 for token in self.tokens) == 1
         self.match = lru_cache(None)(self._match)

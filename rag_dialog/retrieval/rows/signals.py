@@ -16,6 +16,7 @@ from rag_dialog.text.lexicon import cue
 
 _MOST_COLUMNS = 16
 _MOST_WORDS = 6
+_NAMING_COLUMNS, _LONGEST_NAME = 2, 6
 
 Embed = Callable[[str], Floats]
 Cosines = Callable[[Floats], Floats]
@@ -78,8 +79,9 @@ def _signals(choice: Choice, query: Query, embed: Embed, scale: Cosines) -> dict
         "left_figure": any(message.tokens[at].form[0].isdigit() for at in left),
         "left_in_other_rows": log1p(message.weigh(left & grid.in_cells)),
         # "The circular saw", where there is a tenon saw.
+        "names_another": names_another(choice),
         "substituted": bool(instead),
-        "substituted_figure": any(_is_a_mark(message.tokens[at].form) for at in instead),
+        "substituted_figure": any(_kind_of_mark(message.tokens[at].form) for at in instead),
         "substituted_unknown": any(message.tokens[at].form in unknown for at in instead),
         "left_a_time": any(cue("rows.time").fullmatch(message.tokens[at].form) for at in left),
         "altered": any(at + 1 in partial for at in left),
@@ -91,8 +93,10 @@ def _signals(choice: Choice, query: Query, embed: Embed, scale: Cosines) -> dict
         "column": max((grid.columns[at].cover for at in asked), default=0),
         "column_empty": any(not "".join(row.cells[at : at + 1]) for at in asked),
         "context": log1p(message.weigh(grid.in_context - choice.places)),
-        "rows": log(len(choice.rows)),
-        "rows_unnamed": log(len(choice.rows)) * (not named),
+        "rows": log(min(len(choice.rows), 3)),
+        "unnamed": not (named or choice.carried or choice.alike),
+        "left_names_a_row": any(m.cover == 1 and m.places & left for r in grid.cells for m in r),
+        "context_cover": max(message.match(each).cover for each in grid.context),
         "all_for_context": not named
         and len(choice.rows) > 1
         and not left
@@ -108,9 +112,27 @@ def _signals(choice: Choice, query: Query, embed: Embed, scale: Cosines) -> dict
     }
 
 
-def _is_a_mark(form: str) -> bool:
+def names_another(choice: Choice) -> bool:
+    """Whether the message has "Zone F" or "code 27" where these rows have Zone C, or 16."""
+    grid, row = choice.grid, choice.placed[0].row
+    said, explained = grid.message.tokens, choice.places | grid.in_header | grid.in_context
+    for at in (at for at, each in enumerate(said) if each.weight and at not in explained):
+        kind = _kind_of_mark(said[at].form)
+        beside = {(step, said[at + step].form) for step in (-1, 1) if 0 <= at + step < len(said)}
+        names = zip(grid.columns[:_NAMING_COLUMNS], map(tokens_of, row.cells), strict=False)
+        for column, own in names if kind else ():
+            marks = [i for i, token in enumerate(own) if _kind_of_mark(token.form) == kind]
+            headed = len(own) == 1 and marks and at - 1 in column.places
+            around = {(n, own[i + n].form) for i in marks for n in (-1, 1) if 0 <= i + n < len(own)}
+            if headed or (beside & around and len(own) <= _LONGEST_NAME):
+                return True
+    return False
+
+
+def _kind_of_mark(form: str) -> str | None:
     """As in Hall B, Part II or 3号."""
-    return bool(re.fullmatch(r"\d.*|[a-z]|[ivx]+", form))
+    found = re.fullmatch(r"(?P<figure>\d+)|(?P<letter>[a-z]|[ivx]+)", form)
+    return found and found.lastgroup
 
 
 def _is_at_hand(choice: Choice, query: Query) -> bool:

@@ -1,0 +1,1 @@
+"""Checks that what an LLM has written is what its sources say."""

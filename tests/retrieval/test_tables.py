@@ -1,0 +1,91 @@
+"""A row is found by its values, and quoted under its header."""
+
+import pytest
+
+from rag_dialog import Bot, KnowledgeBase
+from rag_dialog.models.encoder import Encoder
+
+FILES = {
+    "plants.csv": """Plant,Pot,Price,Bed
+Blue salvia,2 litre,7.45,Bed A
+White salvia,2 litre,7.95,Bed A
+Hostas,3 litre,11.20,Bed B
+Lavender,1 litre,4.60,Bed C
+Tree fern,20 litre,86.00,Bed C
+""",
+    "排班.csv": "日期,司机,线路,手机尾号\n周一,欧阳柏,东线,3071\n周二,单雨晴,东线,5582\n周二,封大川,西线,9913\n",
+    "help.md": """# Garden centre
+
+## Caring for lavender
+
+Cut lavender back by a third after it has flowered, and never into the old wood.
+
+## Delivery
+
+These charges hold on weekdays.
+
+| Area | Small | Large |
+|---|---|---|
+| Zone A | £4 | £12 |
+| Zone B | £6 | £19 |
+
+These charges hold at weekends.
+
+| Area | Small | Large |
+|---|---|---|
+| Zone A | £7 | £21 |
+| Zone B | £9 | £28 |
+""",
+}
+
+
+@pytest.fixture(scope="module")
+def shop(tmp_path_factory, reranker):
+    folder = tmp_path_factory.mktemp("shop")
+    for name, text in FILES.items():
+        (folder / name).write_text(text, "utf-8")
+    kb = KnowledgeBase.open(tmp_path_factory.mktemp("index"), create=True)
+    kb.sync(folder)
+    return kb
+
+
+@pytest.mark.parametrize("rerank", [True, False])
+@pytest.mark.parametrize(
+    ("messages", "wanted", "unwanted"),
+    [
+        (["How much is the white salvia?"], ["| Plant | Pot | Price |", "7.95"], "7.45"),
+        (["price of the blue salvia", "and the white?"], ["7.95"], "7.45"),
+        (["price of the tree fern", "which bed is it in?"], ["Tree fern", "Bed C"], "Lavender"),
+        (["Which plants are in Bed C?"], ["Lavender", "Tree fern"], "Hostas"),
+        (["price of the hostas and the lavender"], ["11.20", "4.60"], "salvia"),
+        (["How should I cut back lavender?"], ["old wood"], "4.60"),
+        (["large delivery to Zone B at weekends"], ["weekends", "£28"], "£19"),
+        (["星期二西线的司机是谁？"], ["封大川"], "单雨晴"),
+        (["欧阳柏的手机尾号"], ["3071"], "5582"),
+    ],
+)
+def test_the_rows_that_are_asked_for_are_quoted(shop, rerank, messages, wanted, unwanted):
+    chat = Bot(shop, rerank=rerank).conversation()
+    text = [chat.send(each) for each in messages][-1].text
+    assert all(each in text for each in wanted) and unwanted not in text
+
+
+@pytest.mark.parametrize(
+    "message", ["What is the price of an olive?", "large delivery to Zone F", "Plants in Bed K?"]
+)
+def test_what_no_row_has_is_refused(shop, message):
+    assert Bot(shop).conversation().send(message).status == "not_found"
+
+
+def test_rows_past_the_limit_are_announced_and_each_is_embedded_once(tmp_path, monkeypatch):
+    rows = "".join(f"{n},Locker {n},{'north' if n % 2 else 'south'} wing\n" for n in range(60))
+    (tmp_path / "lockers.csv").write_text(f"Key,Locker,Place\n{rows}")
+    embedded, embed = [], Encoder.embed_passages
+    monkeypatch.setattr(Encoder, "embed_passages", lambda e, t: embedded.extend(t) or embed(e, t))
+    kb = KnowledgeBase.open(tmp_path / "index", create=True)
+    embedded.clear()
+    kb.sync(tmp_path / "lockers.csv")
+    assert len(embedded) == 60
+    reply = Bot(kb).conversation().send("Which lockers are in the north wing?")
+    assert reply.text.count("north wing") == len(reply.sources) == 12
+    assert "More rows match" in reply.text and "south" not in reply.text
