@@ -69,7 +69,7 @@ def measured(checker: Checker, pair: Pair, answer: str) -> Iterator[tuple[str, S
         others = [each for each in pair.shown if each not in own]
         if checker.lacks(statement.text, own):
             yield statement.text, None
-        elif not statement.leads_in:
+        elif not (statement.leads_in and checker.is_idle(statement.text, own, pair.question)):
             yield statement.text, checker.signals(statement.text, own, pair.question, others)
 
 

@@ -10,6 +10,7 @@ from pydantic import BaseModel, JsonValue
 
 PATH_SEPARATOR = " > "
 
+_ROW = re.compile(r"(?:.*\n\n)?\|.*\n\|[-| ]+\n\|.*")  # after any note
 _SHEETS = ".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods"
 
 
@@ -52,8 +53,8 @@ class Section:
     @property
     def is_a_row(self) -> bool:
         """Of a spreadsheet, under its header."""
-        tabular = self.text.endswith("|") and not self.questions and is_a_table(self.document)
-        return tabular and self.text.count("\n|") - self.text.count("\n\n|") == 2
+        own = self.id.startswith(self.document) and not self.questions and is_a_table(self.document)
+        return own and bool(_ROW.fullmatch(self.text))
 
     def as_source(self, score: float) -> "Source":
         return Source(

@@ -50,6 +50,8 @@ def test_a_faithful_answer_is_shown(chat_with, question, written):
         (DOSE, "Adults take 200 mg of Dormex every six hours [1].", LEAFLET),
         (DOSE, "Yes. You can take it with alcohol [1].", LEAFLET),
         (DOSE, "Crush the tablets and stir them into warm milk [1].", LEAFLET),
+        (DOSE, "Yes [1].", LEAFLET),
+        (DOSE, "Crush the tablets into warm milk, and then do this:\n- Take 200 mg [1].", LEAFLET),
         (DOSE_ZH, "成人每次服用安络片四片，每日三次[1]。", NOTICE),
         (DOSE_ZH, "服药期间可以饮酒[1]。", NOTICE),
     ],
@@ -79,6 +81,12 @@ def test_the_owners_background_is_as_good_as_a_source(chat_with):
     [
         ("It lasts four weeks and costs £1,200.", "28 days; £1200", []),
         ("Open until 5 pm.", "Open 9:00-17:00.", []),
+        ("Open until 9 pm.", "Open from 9 am.", ["9"]),
+        ("Take 1.5 g on 5 March.", "1500 mg on 2027-03-05", []),
+        ("Take 3 tablets.", "3. Take 2 tablets.", ["3"]),
+        ("Step 1: take 2 g.", "Take 2 mg with 2 cups.", ["2"]),
+        ("Choose the Pro plan.", "Choose a product plan.", ["Pro"]),
+        ("```sh\nrm /data\n```", "Run rm /database.", ["/data"]),
         ("Keep it at 18°C.", "Keep it at -18°C.", ["18"]),
         ("It costs $5.", "It costs £5.", ["$"]),
         ("Error E24 means a leak.", "Error E-24 means a leak.", []),
@@ -118,3 +126,4 @@ def test_statements_add_up_to_the_text_however_it_arrives(seed):
 def test_a_mark_after_the_full_stop_belongs_to_its_sentence():
     found = find_statements("It is free. [2] Use `a[1]` and b[3] then.")
     assert [each.cited for each in found] == [{2}, set()]
+    assert [each.cited for each in find_statements("Cool it.[1] Wait.[2]")] == [{1}, {2}]

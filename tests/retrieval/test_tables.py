@@ -13,7 +13,11 @@ Hostas,3 litre,11.20,Bed B
 Lavender,1 litre,4.60,Bed C
 Tree fern,20 litre,86.00,Bed C
 """,
-    "排班.csv": "日期,司机,线路,手机尾号\n周一,欧阳柏,东线,3071\n周二,单雨晴,东线,5582\n周二,封大川,西线,9913\n",
+    "排班.csv": """日期,司机,线路,手机尾号
+周一,欧阳柏,东线,3071
+周二,单雨晴,东线,5582
+周二,封大川,西线,9913
+""",
     "help.md": """# Garden centre
 
 ## Caring for lavender

@@ -22,7 +22,7 @@ from rag_dialog.text.links import without_addresses
 WEIGHTS = Path(__file__).with_name("weights.json")
 
 _LONGEST_READ = 130  # words
-_LEAST_WORDS = 2
+_MOST_NEW_WORDS = 2
 
 
 class CheckWeights(BaseModel, frozen=True):
@@ -48,6 +48,14 @@ class Checker:
         evidence = "\n".join([*(f"{_title(each)}\n{each.text}" for each in sources), background])
         return list(missing(statement, evidence))
 
+    def is_idle(self, statement: str, sources: Sequence[Source], *more: str) -> bool:
+        """Whether a lead-in or a question has hardly a word that is new."""
+        held = Piece(
+            "\n".join([*(f"{_title(each)}\n{each.text}" for each in sources), *more])
+        ).terms
+        new = [word for word in Piece(statement).words if not Piece(word).terms & held]
+        return len(new) <= _MOST_NEW_WORDS
+
     def doubt(
         self, statement: str, sources: Sequence[Source], question: str, others: Sequence[Source]
     ) -> float:
@@ -60,7 +68,7 @@ class Checker:
     ) -> dict[str, float]:
         """`others` were shown too, and are not cited. Words such as "Yes." give none."""
         said = Piece(re.sub(r"[*_`#]+", "", without_addresses(statement)))
-        if len(said.words) < _LEAST_WORDS:
+        if not said.words:
             return {}
         title = Piece(" ".join(map(_title, sources)))
         source = [e for each in sources for e in sentences_in(without_addresses(each.text))]

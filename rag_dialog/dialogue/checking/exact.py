@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from math import isclose
 from typing import NamedTuple
 
 from rag_dialog.retrieval.spelling import is_a_word
@@ -12,8 +13,12 @@ from rag_dialog.text.numbers import read_number, write_number
 from rag_dialog.text.terms import terms
 
 _LITERAL = re.compile(
-    r"`([^`\n]+)`|((?:https?://|www\.)[!-'*-Z^-~]+|[\w.+-]+@[a-z\d.-]+)", re.ASCII
+    r"`{3}.*\n([^`]+)`{3}|`([^`\n]+)`|((?:[a-z]+://|w{3}\.)[!-'*-Z^-~]+|[\w.+-]+@[a-z\d.-]+)",
+    re.ASCII,
 )
+MARKER = re.compile(r"^[ \t*]*(?:[-*+•]\s|\(?\d{1,2}[.)）、](?!\d)|#+ )", re.MULTILINE)
+"""Of a list's item, or of a heading."""
+
 _FIGURES = r"\d+(?:,\d{3}(?!\d))*(?:\.\d+)*"
 _LATIN = re.compile(r"[A-Za-z][A-Za-z\d]*(?:[_./-][A-Za-z\d]+)*")
 _QUOTED = re.compile("[“《「]([^“”《》「」]{2,20})[”》」]")
@@ -40,11 +45,13 @@ def find_quantities(text: str, loosely: bool = False) -> Iterator[Quantity]:
     figures = f"(?P<figures>{_FIGURES})(?:{cue('numbers.multiplier').pattern})?"
     for found in re.finditer(f"{figures}|{cue('numbers.worded').pattern}", plain):
         after = _unit_after().match(plain, found.end())
-        unit = _units()[after[0].lstrip(" -")] if after else ""
+        unit = _units()[after[1]] if after else ""
+        if cue("checks.afternoon").search(plain, max(found.start() - 3, 0), found.start()):
+            unit = "pm"
         value = found[0] if found[0].count(".") > 1 else write_number(read_number(found[0]))
-        idle = value in ("1", "nan") and not unit
+        idle = value in ("1", "nan") and not (unit or found["figures"])
         idle = idle or bool(cue("checks.idle").match(plain, found.start()))
-        if found["figures"] or loosely or not idle:
+        if loosely or not idle:
             below = cue("checks.minus").search(plain[max(found.start() - 7, 0) : found.start()])
             yield Quantity("-" * bool(below) + value, unit, *found.span())
     for word, count in table("checks.counts").items():
@@ -61,38 +68,44 @@ def _units() -> dict[str, str]:
 @cache
 def _unit_after() -> re.Pattern[str]:
     spellings = "|".join(map(re.escape, sorted(_units(), key=len, reverse=True)))
-    return re.compile(f"[ -]?(?:{spellings})(?![a-z])")
+    return re.compile(rf"(?::\d\d(?= ?[ap]\.?m))?[ -]?({spellings})(?![a-z])")
 
 
 def missing(statement: str, evidence: str) -> Iterator[str]:
-    squeezed = "".join(fold(evidence).split())
+    plain = fold(evidence := MARKER.sub("", evidence))
     for found in _LITERAL.finditer(statement):
-        pieces = fold(found[1] or found[2].rstrip(".,;:!?/")).split()
-        yield from (piece for piece in pieces if piece.strip("\"'") not in squeezed)
+        pieces = fold(found[1] or found[2] or found[3].rstrip(".,;:!?/")).split()
+        yield from (piece for piece in pieces if not _stands_in(piece.strip("\"'"), plain))
     prose = _LITERAL.sub(" ", statement)
     if signs := _SIGNS.intersection(evidence):
         yield from _SIGNS.intersection(prose) - signs
     known = list(find_quantities(evidence, loosely=True))
     for said in find_quantities(prose):
-        clock = cue("checks.clock").match(fold(prose), said.end)
+        same = [each for each in known if _is_same(said, each)]
+        # A bare 2 does not vouch for 2 g where the source has 2 mg.
+        others = any(each.value == said.value and each not in same for each in known)
         minutes = said.value == "0" and prose[said.start - 1 : said.start] == ":"
-        if not (minutes or any(_is_same(said, each, bool(clock)) for each in known)):
+        if not (minutes or any(each.unit or not others for each in same)):
             yield prose[said.start : said.end]
     yield from _missing_names(prose, evidence)
 
 
-def _is_same(said: Quantity, known: Quantity, clock: bool) -> bool:
+def _stands_in(word: str, text: str) -> bool:
+    """Whole, and not as the start or the end of a longer one."""
+    return bool(re.search(rf"(?<![a-z\d]){re.escape(word)}(?![a-z\d])", text))
+
+
+def _is_same(said: Quantity, known: Quantity) -> bool:
     """Five in the afternoon is 17:00, and four weeks are 28 days."""
     if said.value == known.value:
         return said.unit == known.unit or "" in (said.unit, known.unit)
-    if not (said.value.isdecimal() and known.value.isdecimal()):
+    if not all(re.fullmatch(r"\d+(?:\.\d+)?", each.value) for each in (said, known)):
         return False
-    if clock:
-        return (int(said.value) - int(known.value)) % 12 == 0
+    own, theirs = float(said.value), float(known.value)
+    if "pm" in (said.unit, known.unit):
+        return own + 12 * (said.unit == "pm") == theirs + 12 * (known.unit == "pm")
     sizes = next((each for each in _SIZES if said.unit in each and known.unit in each), None)
-    return bool(
-        sizes and int(said.value) * sizes[said.unit] == int(known.value) * sizes[known.unit]
-    )
+    return bool(sizes and isclose(own * sizes[said.unit], theirs * sizes[known.unit]))
 
 
 def _missing_names(statement: str, evidence: str) -> Iterator[str]:
@@ -115,6 +128,13 @@ def _missing_names(statement: str, evidence: str) -> Iterator[str]:
             known = known or bool(re.search(re.escape(low) + r"(?!\d)", plain))
         else:
             known = translated or not (chinese or capital) or set(terms(word)) <= held
-            known = known or low in plain or (len(low) > 5 and low[:3] in held)  # as Mon for Monday
+            known = known or _stands_in(low, plain) or _is_a_date(low, held, plain)
         if not known:
             yield word
+
+
+def _is_a_date(word: str, held: set[str], evidence: str) -> bool:
+    """Monday where the source has Mon, or March where it has 2027-03-05."""
+    month = table("dates.months").get(word[:3]) if cue("dates.month_name").fullmatch(word) else None
+    named = month or cue("dates.weekday_name").fullmatch(word)
+    return bool(named and word[:3] in held) or bool(month and f"-{month:02}-" in evidence)

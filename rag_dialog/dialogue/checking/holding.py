@@ -3,10 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from rag_dialog.dialogue.checking.checker import Checker
+from rag_dialog.dialogue.checking.signals import Piece
 from rag_dialog.dialogue.checking.statements import Statement, find_statements
 from rag_dialog.knowledge.sections import Source
-
-_BRIEF = 12  # characters. A "Yes." waits for its reason
 
 
 class UnsupportedError(Exception):
@@ -22,14 +21,16 @@ def supported(
     cite: Callable[[int], None],
 ) -> Iterator[str]:
     """`background` has the owner's own words, which are as good as a source."""
-    held = ""
+    held, said = "", False
     for statement in find_statements(chunks):
         for number in _check(statement, checker, sources, question, background):
             cite(number)
         held += statement.written
-        if not statement.leads_in and len(statement.text) > _BRIEF:
+        if not statement.leads_in and Piece(statement.text).words:
             yield held
-            held = ""
+            held, said = "", True
+    if not said:
+        raise UnsupportedError("The LLM gave a bare yes or no, which cannot be checked.")
     yield held
 
 
@@ -54,7 +55,8 @@ def _check(
         own = [sources[number - 1] for number in numbers]
         if lacking := checker.lacks(statement.text, own, background):
             continue
-        if statement.leads_in or statement.text.endswith(("?", "？")):
+        frames = statement.leads_in or statement.asks
+        if frames and checker.is_idle(statement.text, own, question, background):
             return []
         others = [each for each in sources if each not in own]
         if checker.doubt(statement.text, own, question, others) <= 0:

@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from rag_dialog.dialogue.checking.exact import MARKER
 from rag_dialog.text.sentences import find_sentences
 
-_MARK = re.compile(r"(?<![A-Za-z_\]]\])\[(\d{1,3})\](?!\()")
+# Straight after a word it is one only at a statement's end: a[1] is code.
+_MARK = re.compile(r"(?:(?<![A-Za-z_)])|(?=(?:\[\d+\])+(?:[.,;!?。，；]|$)))\[(\d{1,3})\](?!\()")
 _MARKS = re.compile(r"(?:\s*\[\d{1,3}\])+[.。]?")
-_MARKER = re.compile(r"^\s*(?:[-*+•]\s|\(?\d{1,2}[.)）、](?!\d)|#+ )")
+_MARKED_END = re.compile(r"[.!?](?=(?:\[\d{1,3}\])+\s)")
 _LEAST_AHEAD = 6  # characters, in which a mark may follow a full stop
 
 
@@ -21,6 +23,10 @@ class Statement(NamedTuple):
     @property
     def leads_in(self) -> bool:
         return self.text.rstrip("* ").endswith((":", "："))
+
+    @property
+    def asks(self) -> bool:
+        return self.text.endswith(("?", "？"))
 
 
 def find_statements(chunks: Iterable[str]) -> Iterator[Statement]:
@@ -41,12 +47,15 @@ def _first_end(text: str) -> int:
     sentences = find_sentences(text)
     if not sentences or (text.count("```") % 2 and "```" in sentences[0].value):
         return 0
-    marks = _MARKS.match(text, sentences[0].end)
-    return marks.end() if marks else sentences[0].end
+    start, end, said = sentences[0]
+    if "`" not in said and (marked := _MARKED_END.search(text, start, end)):
+        end = marked.end()
+    marks = _MARKS.match(text, end)
+    return marks.end() if marks else end
 
 
 def _statement(written: str) -> Statement:
     prose = re.sub(r"`+[^`]*`+", " ", written)
     cited = frozenset(int(each) for each in _MARK.findall(prose))
     text = re.sub(rf"(`+[^`]*`+)| ?{_MARK.pattern}", lambda found: found[1] or "", written)
-    return Statement(written, _MARKER.sub("", text.strip()).strip(), cited)
+    return Statement(written, MARKER.sub("", text.strip()).strip(), cited)

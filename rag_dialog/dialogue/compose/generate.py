@@ -55,7 +55,7 @@ def generate(
                 kind="refuse", rule="llm_declined", reason=Reason.DECLINED, known=known
             )
             composed = compose(decision, settings, not_found)
-        if improvise and decision.kind == "refuse":
+        if improvise and settings.write and decision.kind == "refuse":
             own = generator.improvise(brief, task)
             outcome = Outcome(Status.ANSWERED, decision.score, own_knowledge=True)
             return Composed(
@@ -91,6 +91,7 @@ class Generator:
         if self._checker:
             own = f"{brief.scene.background}\n{task}".strip()
             written = supported(written, self._checker, shown, brief.message, own, citations.add)
+            written = iter(list(written)) if task else written  # else the task is still to do
         return _framed(chain([next(written, "")], written), draft, citations, brief.language)
 
     def improvise(self, brief: Brief, task: str) -> Iterator[str]:

@@ -7,7 +7,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from rag_dialog.dialogue.search.parts import Search
-from rag_dialog.dialogue.search.searcher import SURE, Result
+from rag_dialog.dialogue.search.searcher import LIKELY, SURE, Result
 from rag_dialog.dialogue.understand.query import Query
 from rag_dialog.knowledge.bm25 import KeywordQuery
 from rag_dialog.knowledge.entries import Entry
@@ -39,7 +39,7 @@ class _Thing(NamedTuple):
 def compare(whole: Result, view: View, search: Search) -> list[Result]:
     """Nothing if it compares nothing, or if one section already speaks of all that it does."""
     query = whole.query
-    if not query.compares:
+    if not query.compares or query.questions[1:]:
         return []
     keys = KeywordQuery(view, dict.fromkeys(query.terms, 1.0)).best(_SECTIONS_TRIED)
     found = [hit.entry for hit in whole.findings.hits]
@@ -55,7 +55,7 @@ def compare(whole: Result, view: View, search: Search) -> list[Result]:
         own = bool(result.best) and thing.holds(result.best[0])
         findings = replace(result.findings, rivals=())
         results.append(Result(result.query, findings if own else findings.scoring(0)))
-    return results if any(each.findings.score for each in results) else []
+    return results if any(each.scores(LIKELY) for each in results) else []
 
 
 def _families(entries: Sequence[Entry]) -> Iterator[list[_Thing]]:

@@ -133,11 +133,14 @@ def _nearest(grids: Sequence[Grid], query: Query, first: Hit | None) -> list[Cho
 
 
 def _to_compare(choices: Sequence[Choice]) -> Choice | None:
-    """For "which plan has more storage?", all the rows of a short table with such a column."""
-    grid = choices[0].grid
+    """The rows that a comparison names, or for "which has more storage?" a whole short table."""
+    grid, plain = choices[0].grid, fold(choices[0].grid.message.text)
+    named = {m.places for at in choices[0].rows for m in grid.cells[at] if m.cover == 1}
+    if len(choices[0].rows) > 1 and len(named) > 1 and cue("comparisons.any").search(plain):
+        return choices[0]
     content = {at for at, token in enumerate(grid.message.tokens) if token.weight}
     known = grid.in_header | grid.in_context
-    asks = cue("comparisons.which").search(fold(grid.message.text)) and grid.in_header
+    asks = cue("comparisons.which").search(plain) and grid.in_header
     if not asks or grid.in_cells - known or len(grid.rows) > MOST_ROWS:
         return None
     whole = Choice(grid, tuple(range(len(grid.rows))), frozenset())

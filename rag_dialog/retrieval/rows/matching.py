@@ -11,6 +11,7 @@ from rag_dialog.text.lexicon import cue, table
 from rag_dialog.text.terms import find_worded, terms
 
 _TOKEN = re.compile(rf"\d+(?:[.,]\d+)*|[{HAN}]|(?:(?![{HAN}])[^\W\d_])+(?:'s\b)?")
+_PADDING = re.compile(r"^0+(?=\d)|,(?=\d{3}\b)|\.0+$|(?<=\.\d)0+$")  # of a number
 _CACHED_CELLS = 2**15
 
 Places = frozenset[int]
@@ -48,7 +49,7 @@ def tokens_of(text: str) -> tuple[Token, ...]:
     for each in re.finditer(f"{cue('rows.compound').pattern}|{_TOKEN.pattern}", plain):
         word, capital = each[0].removesuffix("'s"), text[each.start() : each.end()].isupper()
         if word[0].isdigit():
-            form, weight = word.replace(",", "").lstrip("0") or "0", 1.0
+            form, weight = _PADDING.sub("", word), 1.0
         elif re.match(f"[{HAN}]", word):
             form, weight = same.get(word, word), 0.5
         else:

@@ -118,8 +118,10 @@ def names_another(choice: Choice) -> bool:
     said, explained = grid.message.tokens, choice.places | grid.in_header | grid.in_context
     for at in (at for at, each in enumerate(said) if each.weight and at not in explained):
         kind = _kind_of_mark(said[at].form)
+        # Far to the right, a figure is an amount and no name.
+        columns = grid.columns[: _NAMING_COLUMNS if kind == "figure" else None]
         beside = {(step, said[at + step].form) for step in (-1, 1) if 0 <= at + step < len(said)}
-        names = zip(grid.columns[:_NAMING_COLUMNS], map(tokens_of, row.cells), strict=False)
+        names = zip(columns, map(tokens_of, row.cells), strict=False)
         for column, own in names if kind else ():
             marks = [i for i, token in enumerate(own) if _kind_of_mark(token.form) == kind]
             headed = len(own) == 1 and marks and at - 1 in column.places
