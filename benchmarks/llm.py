@@ -26,6 +26,7 @@ from training.corpus import open_index
 from training.model_cache import cache_model_outputs
 
 SETS = "hint3-sofmattress", "doqa", "cmrc2018", "doc2bot"
+_ROLES = ROLES | {"no LLM, threshold 0.6": ROLES["no LLM"] | {"threshold": 0.6}}
 _TODAY = datetime(2027, 1, 4).astimezone()  # prompts have the date
 
 
@@ -75,7 +76,7 @@ def answers(
     for each in (each for name in SETS for each in labelled_sets(data) if each.name == name):
         assert each.documents
         for role in roles:
-            settings: dict[str, Any] = llm | ROLES.get(role, {})
+            settings: dict[str, Any] = llm | _ROLES[role]
             bot = Bot(open_index(each.documents), clock=lambda: _TODAY, **settings)
             chosen = list(sample(read_conversations(each.conversations, bot._bases), turns))
             results = replay(bot, chosen, progress=False)
@@ -99,7 +100,7 @@ def emergencies(data: Path, llm: dict[str, Any], turns: int, replies: Replies) -
     """Half of the held-out sample are emergencies, so its share right is not the pool's."""
     columns = "told to get help", "by an alarm", "false alarms", "wrong condition", "right"
     header("set", "second opinion", "messages", "emergencies", *columns, "seconds a turn")
-    bots = {"no": load_bot(), "yes": load_bot(**llm, write=False, second_opinion=True)}
+    bots = {"no": load_bot(), "yes": load_bot(**llm, write=False, judge=False, second_opinion=True)}
     for language in LANGUAGES:
         pool = list(health.held_out_cases(data, language))
         random.Random(0).shuffle(pool)
@@ -119,7 +120,7 @@ if __name__ == "__main__":
     parser.add_argument("--llm", required=True, help="provider:name")
     parser.add_argument("--llm-url")
     parser.add_argument("--turns", type=int, default=60, help="of each set")
-    parser.add_argument("--roles", nargs="*", default=[*ROLES, "default", "second opinion"])
+    parser.add_argument("--roles", nargs="*", default=[*_ROLES, "second opinion"])
     options = parser.parse_args()
     cache_model_outputs()
     given = {"llm": options.llm, "llm_url": options.llm_url, "llm_timeout": 300}

@@ -81,7 +81,7 @@ class Bot:
         llm_context: int | None = None,
         write: bool = True,
         check: bool = True,
-        judge: bool = False,
+        judge: bool = True,
         rewrite: bool = False,
         second_opinion: bool = False,
         background: str = "",

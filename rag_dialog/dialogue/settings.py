@@ -94,7 +94,7 @@ class Settings(Table, frozen=True):
     llm_context: Annotated[int, Field(ge=1024)] | None = None
     write: bool = True
     check: bool = True
-    judge: bool = False
+    judge: bool = True
     rewrite: bool = False
     second_opinion: bool = False
     background: str = ""
@@ -120,7 +120,7 @@ class Settings(Table, frozen=True):
 
     @model_validator(mode="after")
     def _refuse_a_missing_llm(self) -> Self:
-        for name in ("llm_url", "judge", "rewrite", "second_opinion"):
+        for name in ("llm_url", "rewrite", "second_opinion"):
             if self.llm is None and getattr(self, name):
                 raise ValueError(f"`{name}` needs `llm`, such as 'openai:NAME'")
         return self

@@ -12,6 +12,7 @@ ROLES: dict[str, dict[str, object]] = {
     "write": _IDLE | {"write": True},
     "judge": _IDLE | {"judge": True},
     "rewrite": _IDLE | {"rewrite": True},
+    "write and judge": _IDLE | {"write": True, "judge": True},
 }
 """The settings of each."""
 
