@@ -20,7 +20,7 @@ MARKER = re.compile(r"^[ \t*]*(?:[-*+•]\s|\(?\d{1,2}[.)）、](?!\d)|#+ )", re
 """Of a list's item, or of a heading."""
 
 _FIGURES = r"\d+(?:,\d{3}(?!\d))*(?:\.\d+)*"
-_LATIN = re.compile(r"[A-Za-z][A-Za-z\d]*(?:[_./-][A-Za-z\d]+)*")
+_LATIN = re.compile(r"(?<![A-Za-z\d])[A-Za-z][A-Za-z\d]*(?:[_./-][A-Za-z\d]+)*")
 _QUOTED = re.compile("[“《「]([^“”《》「」]{2,20})[”》」]")
 _SIGNS = frozenset("$£€¥")
 _SIZES = (
