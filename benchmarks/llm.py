@@ -22,6 +22,7 @@ from rag_dialog.evaluation.replay import TurnResult, replay
 from rag_dialog.models.chat import ChatModel
 from rag_dialog.models.prompt import Prompt
 from rag_dialog.text.language import LANGUAGES
+from training.corpora import FAQS
 from training.corpus import open_index
 from training.model_cache import cache_model_outputs
 
@@ -77,6 +78,8 @@ def answers(
         assert each.documents
         for role in roles:
             settings: dict[str, Any] = llm | _ROLES[role]
+            if each.name in FAQS:  # their answers are only the names of intents
+                settings["write"] = False
             bot = Bot(open_index(each.documents), clock=lambda: _TODAY, **settings)
             chosen = list(sample(read_conversations(each.conversations, bot._bases), turns))
             results = replay(bot, chosen, progress=False)

@@ -11,6 +11,7 @@ from typing import Any
 from zlib import crc32
 
 from rag_dialog.knowledge.readers import read_sections
+from rag_dialog.text.links import without_addresses
 from rag_dialog.text.sentences import find_sentences
 from rag_dialog.text.terms import terms
 from training.corpus import KNOWLEDGE
@@ -72,7 +73,8 @@ def from_documentation(count: Count) -> Iterator[Example]:
             sentences = [each.value for each in find_sentences(section.text)]
             if crc32("\n".join(sentences).encode()) == line["checksum"]:
                 for question, gold in line["questions"].items():
-                    whole = Example(question, section.path, sentences, gold, bool(gold))
+                    read = [*map(without_addresses, sentences)]
+                    whole = Example(question, section.path, read, gold, bool(gold))
                     yield _cut(whole, _ROOM_IN_DOCUMENTATION, count, first=gold)
                 break
         else:

@@ -6,6 +6,8 @@ from rag_dialog.dialogue.checking.checker import Checker
 from rag_dialog.dialogue.checking.signals import Piece
 from rag_dialog.dialogue.checking.statements import Statement, find_statements
 from rag_dialog.knowledge.sections import Source
+from rag_dialog.text.language import fold
+from rag_dialog.text.lexicon import cue
 
 
 class UnsupportedError(Exception):
@@ -23,6 +25,8 @@ def supported(
     """`background` has the owner's own words, which are as good as a source."""
     held, said = "", False
     for statement in find_statements(chunks):
+        if said and cue("checks.own_sources").match(fold(statement.text)):
+            return  # the reply gets a true list of them
         for number in _check(statement, checker, sources, question, background):
             cite(number)
         held += statement.written

@@ -5,12 +5,14 @@ message after it, where no text can pass for a role or close a delimiter.
 """
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from rag_dialog.dialogue.scope import Scene
 from rag_dialog.dialogue.state import Exchange
+from rag_dialog.dialogue.texts import saying
 from rag_dialog.knowledge.indexing.records import RECORDS
 from rag_dialog.knowledge.sections import PATH_SEPARATOR, Source
 from rag_dialog.models.prompt import Part, Prompt
@@ -29,9 +31,11 @@ DATA = (
 )
 ANSWER = (
     'Answer "message" using only "sources". Use a source only if its title shows that it is about '
-    "the user's own case. Keep every step, figure and warning that applies, and add nothing. After "
-    'each statement put the number of its source, as in [1]. A source marked "live" wins a '
-    f"conflict. If the sources do not hold the answer, write only {DECLINE}."
+    "the user's own case. Reply to the user directly and briefly, in words close to the source's. "
+    "Keep every step, figure and warning that applies. Add nothing: no preface, no explanation of "
+    "your reply and no list of sources. End each sentence with the number of its source, like "
+    'this [1]. A source marked "live" wins a conflict. If the sources do not hold the answer, '
+    f"write only {DECLINE}."
 )
 IMPROVISE = (
     'No document covers "message". Answer it briefly from the background and your own knowledge. '
@@ -125,7 +129,7 @@ class Brief:
     def _conversation(self, turns: int) -> list[dict[str, str]]:
         said = [{"you": self.opening}] if self.opening and len(self.turns) < turns else []
         for turn in self.turns[-turns:]:
-            said += [{"user": turn.message}, {"you": _shortened(turn.text)}]
+            said += [{"user": turn.message}, {"you": _shortened(_uncited(turn.text))}]
         return said
 
 
@@ -148,6 +152,13 @@ def _is_live(source: Source) -> bool:
 def spare_sources(sources: Sequence[Source], needed: int) -> list[Part]:
     """A source is shown whole or not at all, and the last goes first."""
     return [("sources", place) for place in reversed(range(needed, len(sources)))]
+
+
+def _uncited(reply: str) -> str:
+    """A model copies what it sees, and an earlier reply's numbers are those of other sources."""
+    labels = tuple(saying("say.citation").values())
+    said = "\n\n".join(each for each in reply.split("\n\n") if not each.startswith(labels))
+    return re.sub(r" ?(?<![\w\]])(?:\[\d\])+", "", said, flags=re.ASCII)
 
 
 def _shortened(text: str) -> str:
