@@ -5,7 +5,7 @@ SMOLLM ?= 135M
 unexport PYTHONDONTWRITEBYTECODE
 WITH_OLLAMA = PATH="$$PATH:$(CURDIR)/.venv/ollama/bin" $(BIN)/python tests/ollama/serve.py
 
-.PHONY: demo test lint pytest test-llm bench bench-llm ollama postgres postgres-stop
+.PHONY: demo test lint pytest test-llm bench bench-slots-llm ollama postgres postgres-stop
 
 demo: .venv/installed
 	@$(BIN)/rag-dialog chat
@@ -25,11 +25,11 @@ test-llm: ollama
 	$(WITH_OLLAMA) $(SMOLLM) $(BIN)/pytest tests/ollama
 
 # Hours in all. `make bench-NAME` runs one. Those on outside data need DATA: see docs/benchmarks.md.
-bench: $(addprefix bench-,speed urgent uncovered references intents tree serving load growth million)
+bench: $(addprefix bench-,speed urgent uncovered references intents pdfs tree serving load growth million)
 ifdef DATA
-bench: $(addprefix bench-,health replies ablation acts quality slots records stores simulator llm)
+bench: $(addprefix bench-,health replies ablation acts quality slots records stores simulator slots-llm)
 else
-	@echo "Set DATA to run the rest: health, replies, ablation, acts, quality, slots, records, stores, simulator and llm." >&2
+	@echo "Set DATA to run the rest: health, replies, ablation, acts, quality, slots, records, stores, simulator and slots-llm." >&2
 endif
 
 bench-health bench-replies bench-ablation bench-acts bench-quality bench-slots bench-records bench-simulator: bench-%: .venv/installed
@@ -50,7 +50,7 @@ postgres:
 postgres-stop:
 	@$(PYTHON) tests/postgres.py stop
 
-bench-llm: ollama
+bench-slots-llm: ollama
 	$(WITH_OLLAMA) 1.7B $(BIN)/python -m benchmarks.slots "$(DATA)" --files 'slots-sgd/*.jsonl' \
 		--llm ollama:smollm2-1.7b
 
