@@ -7,7 +7,6 @@ import json
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,14 +20,16 @@ from rag_dialog.retrieval.rows.choices import Choice
 from rag_dialog.retrieval.rows.lookup import MOST_ROWS, RowLookup, Weighed
 from rag_dialog.retrieval.signals.pool import Signals
 from rag_dialog.retrieval.weights import FOLDER, ROWS_FILE, Formula, RowWeights, term_value
+from training.corpora import FOLDERS
+from training.corpus import KNOWLEDGE, open_index
 from training.model_cache import cache_model_outputs
 from training.saving import save
 
-DATA = Path(__file__).parents[1] / "knowledge" / "training" / "tables.jsonl"
+DATA = KNOWLEDGE / "training" / "tables.jsonl"
 FOLDS, ROUNDS = 4, 1
 _PENALTY = 2.0
 # What the rest of the message says counts differently in each case.
-_CASES = "whole_cell", "carried_alone", "unnamed", "alike"
+_CASES = "whole_cell", "carried_alone", "unnamed", "alike", "elsewhere", "sheet"
 _BY_CASE = (
     "left",
     "left_unlike",
@@ -36,6 +37,7 @@ _BY_CASE = (
     "column",
     "context",
     "same_section",
+    "prose",
     "reader",
 )
 
@@ -73,6 +75,12 @@ def bases() -> Iterator[Base]:
             (documents / name).write_text(text, "utf-8")
         (kb := KnowledgeBase.open(folder / "index", create=True)).sync(documents)
         yield Base(number % FOLDS, base["language"], Bot(kb), base["conversations"])
+    # Mostly prose, beside a few tables. Their turns are labelled with sections, not with cells.
+    for number, name in enumerate(FOLDERS):
+        folder = KNOWLEDGE / "evaluation" / name
+        lines = folder.with_suffix(".jsonl").read_text("utf-8").splitlines()
+        turns = [[e | {"kind": "by section"} for e in json.loads(x)["turns"]] for x in lines]
+        yield Base(number % FOLDS, name, Bot(open_index(folder)), turns)
 
 
 def play(base: Base, weights: RowWeights | None) -> Iterator[tuple[Turn, Reply, Weighed | None]]:
@@ -94,6 +102,8 @@ def meets(turn: Turn, text: str) -> bool:
 
 def gold(turn: Turn, choices: Sequence[Choice]) -> NDArray[np.bool_]:
     """The right ones that have the fewest rows, or nearly."""
+    if "gold" in turn:
+        return np.array([each.placed[0].entry.section.id in turn["gold"] for each in choices])
     sizes = np.full(len(choices), np.inf)
     for at, choice in enumerate(choices if turn["kind"] != "prose" else ()):
         table = choice.placed[0].table
@@ -136,7 +146,9 @@ def fit_both(examples: Sequence[Example]) -> RowWeights:
 
 def verdict(turn: Turn, reply: Reply) -> str:
     if reply.status != "answered":
-        return "missed" if turn["has"] else "right"
+        return "missed" if turn.get("has") or turn.get("gold") else "right"
+    if "gold" in turn:
+        return "right" if any(each.id in turn["gold"] for each in reply.sources[:1]) else "wrong"
     return "right" if meets(turn, reply.text) else "wrong"
 
 

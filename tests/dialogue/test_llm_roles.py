@@ -10,7 +10,7 @@ from rag_dialog.dialogue.search import judging
 from rag_dialog.testing import ScriptedModel
 
 FINE = "What does an overdue library book cost?"
-URGENT = {"routes": {"gas": {"examples": ["I can smell gas"]}}}
+URGENT = {"routes": {"gas": {"examples": ["I can smell gas"], "text": "Leave the building."}}}
 
 
 def ask(kb, message, *replies, **settings):

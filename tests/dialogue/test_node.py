@@ -28,7 +28,8 @@ def book(ctx):
 def chat_with(kb, reranker, clock):
     def chat_with(llm=None, items=ITEMS, **node):
         flow = MultiTurnNode(items=items, **node)
-        return Bot(kb, flow=flow, llm=llm, not_found="Not here.", clock=clock).conversation()
+        bot = Bot(kb, flow=flow, llm=llm, not_found="Not here.", clock=clock, check=False)
+        return bot.conversation()
 
     return chat_with
 

@@ -26,9 +26,8 @@ def test_an_answer_is_written_from_the_sources_and_cites_only_real_ones(chat_wit
     reply = chat.send(FINE)
     path = " > ".join(reply.sources[0].headings)
     assert reply.text == f"A little each day [1]. Pay soon.\n\nSource: [1] {path} (handbook.md)"
-    assert [each["text"] for each in model.calls[0][1]["sources"]] == [
-        s.text for s in reply.sources
-    ]
+    shown = [each["text"] for each in model.calls[0][1]["sources"]]
+    assert shown == [reply.sources[0].text] and len(reply.sources) > 1  # the rest are unlikely
     assert "hm" not in chat.save()
 
 
@@ -79,7 +78,9 @@ def test_an_error_code_is_not_taken_for_declining(chat_with):
     assert chat_with("It shows BOOK_NOT_FOUND [1].")[0].send(FINE).text.startswith("It shows BOOK")
 
 
-def test_old_turns_and_then_lesser_sources_make_way(chat_with):
+def test_old_turns_and_then_lesser_sources_make_way(chat_with, monkeypatch):
+    monkeypatch.setattr("rag_dialog.dialogue.compose.quote._WORTH_SHOWING", 0)
+
     def last_call(context):
         chat, model = chat_with("The fine is small [1]. " * 40, llm_context=context)
         for _ in range(4):

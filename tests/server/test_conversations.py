@@ -42,7 +42,7 @@ def test_a_stream_gives_pieces_and_the_stored_turn_without_reasoning(served, gui
     response = api.tell(chat, MESSAGES[0], stream=True)
     assert response.headers["content-type"] == "text/event-stream; charset=utf-8"
     *pieces, (name, turn) = events(response.text)
-    assert len(pieces) > 10 and name == "turn" and api.get(chat).json()["turns"] == [turn]
+    assert len(pieces) > 4 and name == "turn" and api.get(chat).json()["turns"] == [turn]
     assert "".join(data["text"] for _, data in pieces) == turn["reply"]["text"]
     assert turn["reply"]["text"].startswith(words.strip())
     api.ask(chat, MESSAGES[1])

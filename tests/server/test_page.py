@@ -120,7 +120,7 @@ def test_a_reply_shows_as_it_is_written_and_markup_stays_text(visit, guide):
             yield last
 
     model = Pausing(replies=[f"{markup} " + "Hire one at the **north** gate [1]. " * 5])
-    page = visit(Bot(guide.kb, llm=model, threshold=0), {"name": markup})
+    page = visit(Bot(guide.kb, llm=model, threshold=0, check=False), {"name": markup})
     say(page, f"How much is it to hire a bicycle? {markup}")
     expect(page.locator("article[aria-busy]")).to_contain_text("Hire one at")
     free.set()

@@ -107,7 +107,13 @@ class Message:
         """A letter, digit or character needs a neighbour, unless it is all that either says."""
         alone = own[i].is_a_word or len(own) == 1 or self._is_one_token
         beside = self._same(own, i - 1, j - 1) or self._same(own, i + 1, j + 1)
-        return beside or (alone and self.tokens[j].weight > 0)
+        return beside or (alone and self.tokens[j].weight > 0 and not self._ends_a_code(j))
+
+    def _ends_a_code(self, at: int) -> bool:
+        """The 3 of "M3" is no figure of its own."""
+        token = self.tokens[at]
+        before = self.text[: token.start][-1:]
+        return token.form[0].isdigit() and before.isascii() and before.isalpha()
 
     def _same(self, own: tuple[Token, ...], i: int, j: int) -> bool:
         within = 0 <= i < len(own) and 0 <= j < len(self.tokens)
