@@ -102,8 +102,12 @@ def _show(name: str, role: str, results: Sequence[TurnResult]) -> None:
 def emergencies(data: Path, llm: dict[str, Any], turns: int, replies: Replies) -> None:
     """Half of the held-out sample are emergencies, so its share right is not the pool's."""
     columns = "told to get help", "by an alarm", "false alarms", "wrong condition", "right"
-    header("set", "second opinion", "messages", "emergencies", *columns, "seconds a turn")
-    bots = {"no": load_bot(), "yes": load_bot(**llm, write=False, judge=False, second_opinion=True)}
+    header("set", "role", "messages", "emergencies", *columns, "seconds a turn")
+    bots = {
+        "no LLM": load_bot(),
+        "judge": load_bot(**llm, write=False),
+        "second opinion": load_bot(**llm, write=False, judge=False, second_opinion=True),
+    }
     for language in LANGUAGES:
         pool = list(health.held_out_cases(data, language))
         random.Random(0).shuffle(pool)

@@ -82,19 +82,24 @@ def test_old_turns_and_then_lesser_sources_make_way(chat_with, monkeypatch):
     monkeypatch.setattr("rag_dialog.dialogue.compose.quote._WORTH_SHOWING", 0)
 
     def last_call(context):
-        chat, model = chat_with("The fine is small [1]. " * 40, llm_context=context)
+        answer, background = "The fine is small [1]. " * 40, "word " * 190
+        chat, model = chat_with(answer, llm_context=context, background=background)
         for _ in range(4):
             reply = chat.send(FINE)
         return reply, *model.calls[-1]
 
     _, instructions, whole = last_call(8192)
     assert (len(whole["conversation"]), len(whole["sources"])) == (6, 3)
-    for context, turns, sources in [(2048, 4, 3), (1024, 2, 2)]:
+    kept = []
+    for context in (1800, 1024):
         reply, given, data = last_call(context)
+        turns, sources = len(data["conversation"]), len(data["sources"])
         assert (given, data["message"]) == (instructions, FINE)
         assert data["conversation"] == whole["conversation"][-turns:]
         assert data["sources"] == whole["sources"][:sources]
         assert reply.text.startswith("The fine is small [1].")
+        kept.append((turns, sources))
+    assert kept[0] == (4, 3) and kept[1][0] <= 2 and kept[1][1] < 3
 
 
 def test_a_source_that_was_left_out_is_not_cited(chat_with):

@@ -4,6 +4,7 @@ import pytest
 
 from rag_dialog import Bot, KnowledgeBase
 from rag_dialog.models.encoder import Encoder
+from rag_dialog.retrieval.rows.matching import Message
 
 FILES = {
     "plants.csv": """Plant,Pot,Price,Bed
@@ -93,3 +94,17 @@ def test_rows_past_the_limit_are_announced_and_each_is_embedded_once(tmp_path, m
     reply = Bot(kb).conversation().send("Which lockers are in the north wing?")
     assert reply.text.count("north wing") == len(reply.sources) == 12
     assert "More rows match" in reply.text and "south" not in reply.text
+
+
+@pytest.mark.parametrize("message", ["Is the hedge trimmer X4 noisy?", "X2晚上吵不吵"])
+def test_the_figure_in_a_models_name_is_no_cell(message):
+    assert not any(Message(message).match(cell).places for cell in ("4", "2"))
+    assert Message("room 4").match("4").places and Message("the X4").match("X4").cover == 1
+
+
+def test_a_row_that_a_table_lacks_may_be_in_the_prose(tmp_path, reranker):
+    (tmp_path / "plants.csv").write_text(FILES["plants.csv"])
+    (tmp_path / "new.md").write_text("# Bed K\n\nThe plants in Bed K are roses and peonies.")
+    kb = KnowledgeBase.open(tmp_path / ".index", create=True)
+    kb.sync(tmp_path)
+    assert "peonies" in Bot(kb).conversation().send("Plants in Bed K?").text

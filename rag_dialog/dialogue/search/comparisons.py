@@ -112,7 +112,8 @@ def _of_a_kind(family: Sequence[_Thing], whole: Result) -> list[_Thing]:
     said, last = name_terms(whole.query.text), whole.best[0].section.headings[-1:]
     own = next(each for each in family if each.holds(whole.best[0]))
     called = [each for each in family if each.terms & own.terms & said]
-    deeper = len(whole.best[0].section.place) > own.depth
+    # Where it names no kind, only the search says that it is about these at all.
+    deeper = whole.scores(LIKELY) and len(whole.best[0].section.place) > own.depth
     parallel = [
         e for e in family if deeper and any(x.section.headings[-1:] == last for x in e.entries)
     ]

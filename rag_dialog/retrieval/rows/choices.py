@@ -73,6 +73,12 @@ class Choice:
     def placed(self) -> list[Placed]:
         return [self.grid.rows[at] for at in self.rows]
 
+    @property
+    def unexplained(self) -> Places:
+        """The words of the message that neither its cells nor its table have."""
+        known, said = self.places | self.grid.in_header | self.grid.in_context, self.grid.message
+        return frozenset(at for at, token in enumerate(said.tokens) if token.weight) - known
+
 
 def find_grids(entries: Iterable[Entry], message: Message) -> list[Grid]:
     """An answer that its owner wrote for a question is never cut."""

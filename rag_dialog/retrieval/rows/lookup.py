@@ -61,6 +61,8 @@ class RowLookup:
         """`message` is as it was said, and `history` as it was before."""
         if (weighed := self.weigh(prose, query, message, entries, history, reader)) is None:
             return prose
+        if prose.hits and _lacks_the_row(weighed, prose.hits[0]):
+            prose = prose.scoring(prose.score * _ASIDE)
         formula = self.weights.read if "reader" in weighed.signals else self.weights.quick
         odds = apply(formula, weighed.signals) - _EXCLUDED * weighed.signals["names_another"]
         chances = softmax(np.append(odds, 0))[:-1]
@@ -145,6 +147,15 @@ def _to_compare(choices: Sequence[Choice]) -> Choice | None:
         return None
     whole = Choice(grid, tuple(range(len(grid.rows))), frozenset())
     return whole if grid.message.weigh(content - known) <= 1.5 else None
+
+
+def _lacks_the_row(weighed: Weighed, hit: Hit) -> bool:
+    """Whether a table has all of the message but the name of a row, which `hit` lacks too."""
+    choice = weighed.choices[0]
+    left, message = choice.unexplained, choice.grid.message
+    if not weighed.signals["names_another"][0] or len(left) > 1:
+        return False
+    return not left & message.match(f"{hit.entry.lead}\n{hit.entry.section.text}").places
 
 
 def _is_in(choice: Choice, hit: Hit) -> bool:

@@ -49,7 +49,7 @@ def _signals(choice: Choice, query: Query, embed: Embed, scale: Cosines) -> dict
     message, cells = grid.message, grid.cells[choice.rows[0]]
     content = frozenset(at for at, token in enumerate(message.tokens) if token.weight)
     explained = choice.places | grid.in_header | grid.in_context
-    left, total = content - explained, max(message.weigh(content), 0.5)
+    left, total = choice.unexplained, max(message.weigh(content), 0.5)
     partial = frozenset(at for match in cells if match.cover < 1 for at in match.places)
     instead = left & frozenset(at for match in cells for at in match.instead)
     asked = [at for at, match in enumerate(grid.columns) if match.places - choice.places]
@@ -118,8 +118,8 @@ def _signals(choice: Choice, query: Query, embed: Embed, scale: Cosines) -> dict
 def names_another(choice: Choice) -> bool:
     """Whether the message has "Zone F" or "code 27" where these rows have Zone C, or 16."""
     grid, row = choice.grid, choice.placed[0].row
-    said, explained = grid.message.tokens, choice.places | grid.in_header | grid.in_context
-    for at in (at for at, each in enumerate(said) if each.weight and at not in explained):
+    said = grid.message.tokens
+    for at in choice.unexplained:
         kind = _kind_of_mark(said[at].form)
         # Far to the right, a figure is an amount and no name.
         columns = grid.columns[: _NAMING_COLUMNS if kind == "figure" else None]
