@@ -72,3 +72,15 @@ def test_an_llm_writes_from_both(shop):
     assert (
         bot.conversation().send("Which has more storage, Basic or Studio?").text.startswith(written)
     )
+
+
+def test_an_answer_that_its_owner_wrote_for_the_comparison_is_given(write, tmp_path, reranker):
+    faq = """question,answer
+What is the Alto desk like?,The Alto desk is made of oak.
+What is the Basso desk like?,The Basso desk is made of steel.
+What is the difference between the Alto and the Basso?,Only the second one can be raised.
+"""
+    kb = KnowledgeBase.open(tmp_path / "index", create=True)
+    kb.sync(write("faq.csv", faq))
+    text = Bot(kb).conversation().send("difference between alto and basso").text
+    assert "can be raised" in text and "oak" not in text

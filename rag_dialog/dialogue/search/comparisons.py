@@ -127,5 +127,5 @@ def _likeness(things: Sequence[_Thing]) -> float:
 
 
 def _speaks_of_all(entry: Entry, things: Sequence[_Thing]) -> bool:
-    said = name_terms(f"{entry.lead}\n{entry.section.text}")
+    said = name_terms("\n".join([entry.lead, entry.section.text, *entry.section.questions]))
     return all(said & (each.terms - _shared(things)) for each in things)
