@@ -105,8 +105,8 @@ def emergencies(data: Path, llm: dict[str, Any], turns: int, replies: Replies) -
     header("set", "role", "messages", "emergencies", *columns, "seconds a turn")
     bots = {
         "no LLM": load_bot(),
-        "judge": load_bot(**llm, write=False),
-        "second opinion": load_bot(**llm, write=False, judge=False, second_opinion=True),
+        "judge": load_bot(**llm, write=False, judge=True),
+        "second opinion": load_bot(**llm, write=False, second_opinion=True),
     }
     for language in LANGUAGES:
         pool = list(health.held_out_cases(data, language))
