@@ -30,10 +30,11 @@ def only_rambling(caplog):
 
 
 def test_an_answer_is_streamed_and_cited_or_declined(kb, bot, caplog):
+    caplog.set_level("INFO", "rag_dialog")
     chat = Bot(kb, llm=LLM, not_found="Not here.", top_k=1).conversation()
     *pieces, reply = chat.stream(FINE)
     assert "".join(pieces) == reply.text
-    if RAMBLING.search(caplog.text):
+    if RAMBLING.search(caplog.text) or "The source's words" in caplog.text:  # or it failed a check
         assert reply.text.endswith(bot.conversation().send(FINE).text)
     elif reply.status == "answered":
         assert "\n\nSource: [1] Library" in reply.text
