@@ -18,7 +18,9 @@ FINE = "What does an overdue library book cost?"
 pytestmark = pytest.mark.skipif(not LLM, reason="`make test-llm` runs these")
 
 
-RAMBLING = re.compile("cut its reply short|LengthFinishReason|reply was empty|JSON object")
+RAMBLING = re.compile(
+    "cut its reply short|LengthFinishReason|reply was empty|JSON object|LLM wrote"
+)
 """What so small a model may do on any day or processor. No other failure is allowed."""
 
 
@@ -34,7 +36,7 @@ def test_an_answer_is_streamed_and_cited_or_declined(kb, bot, caplog):
     chat = Bot(kb, llm=LLM, not_found="Not here.", top_k=1).conversation()
     *pieces, reply = chat.stream(FINE)
     assert "".join(pieces) == reply.text
-    if RAMBLING.search(caplog.text) or "The source's words" in caplog.text:  # or it failed a check
+    if RAMBLING.search(caplog.text):
         assert reply.text.endswith(bot.conversation().send(FINE).text)
     elif reply.status == "answered":
         assert "\n\nSource: [1] Library" in reply.text
