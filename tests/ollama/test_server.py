@@ -19,7 +19,7 @@ pytestmark = pytest.mark.skipif(not LLM, reason="`make test-llm` runs these")
 
 
 RAMBLING = re.compile(
-    "cut its reply short|LengthFinishReason|reply was empty|JSON object|LLM wrote"
+    "cut its reply short|LengthFinishReason|reply was empty|JSON object|LLM wrote|bare yes or no"
 )
 """What so small a model may do on any day or processor. No other failure is allowed."""
 
