@@ -76,8 +76,7 @@ class Choice:
     @property
     def unexplained(self) -> Places:
         """The words of the message that neither its cells nor its table have."""
-        known, said = self.places | self.grid.in_header | self.grid.in_context, self.grid.message
-        return frozenset(at for at, token in enumerate(said.tokens) if token.weight) - known
+        return self.grid.message.content - self.places - self.grid.in_header - self.grid.in_context
 
 
 def find_grids(entries: Iterable[Entry], message: Message) -> list[Grid]:

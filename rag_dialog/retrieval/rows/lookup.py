@@ -140,13 +140,12 @@ def _to_compare(choices: Sequence[Choice]) -> Choice | None:
     named = {m.places for at in choices[0].rows for m in grid.cells[at] if m.cover == 1}
     if len(choices[0].rows) > 1 and len(named) > 1 and cue("comparisons.any").search(plain):
         return choices[0]
-    content = {at for at, token in enumerate(grid.message.tokens) if token.weight}
     known = grid.in_header | grid.in_context
     asks = cue("comparisons.which").search(plain) and grid.in_header
     if not asks or grid.in_cells - known or len(grid.rows) > MOST_ROWS:
         return None
     whole = Choice(grid, tuple(range(len(grid.rows))), frozenset())
-    return whole if grid.message.weigh(content - known) <= 1.5 else None
+    return whole if grid.message.weigh(whole.unexplained) <= 1.5 else None
 
 
 def _lacks_the_row(weighed: Weighed, hit: Hit) -> bool:

@@ -76,7 +76,7 @@ class Message:
             if len(token.form) == 1 and token.form.isascii() and not text.isascii():
                 self.tokens[at] = token._replace(weight=token.weight or 1)  # in Chinese, no article
             self._places[token.form].append(at)
-        self._is_one_token = sum(token.weight > 0 for token in self.tokens) == 1
+        self.content = frozenset(at for at, token in enumerate(self.tokens) if token.weight)
         self.match = lru_cache(None)(self._match)
 
     def weigh(self, places: Iterable[int]) -> float:
@@ -105,7 +105,7 @@ class Message:
 
     def _counts(self, own: tuple[Token, ...], i: int, j: int) -> bool:
         """A letter, digit or character needs a neighbour, unless it is all that either says."""
-        alone = own[i].is_a_word or len(own) == 1 or self._is_one_token
+        alone = own[i].is_a_word or len(own) == 1 or len(self.content) == 1
         beside = self._same(own, i - 1, j - 1) or self._same(own, i + 1, j + 1)
         return beside or (alone and self.tokens[j].weight > 0 and not self._ends_a_code(j))
 

@@ -47,9 +47,8 @@ def behind(signals: Signals, *names: str) -> Signals:
 def _signals(choice: Choice, query: Query, embed: Embed, scale: Cosines) -> dict[str, float]:
     grid, (entry, table, row) = choice.grid, choice.placed[0]
     message, cells = grid.message, grid.cells[choice.rows[0]]
-    content = frozenset(at for at, token in enumerate(message.tokens) if token.weight)
     explained = choice.places | grid.in_header | grid.in_context
-    left, total = choice.unexplained, max(message.weigh(content), 0.5)
+    left, total = choice.unexplained, max(message.weigh(message.content), 0.5)
     partial = frozenset(at for match in cells if match.cover < 1 for at in match.places)
     instead = left & frozenset(at for match in cells for at in match.instead)
     asked = [at for at, match in enumerate(grid.columns) if match.places - choice.places]
