@@ -10,6 +10,7 @@ from rag_dialog.dialogue.sessions.session import digest_of
 from rag_dialog.server.failures import RefusalError
 from rag_dialog.server.options import ADMIN_KEYS, CHAT_KEYS, Options
 from rag_dialog.server.rate_limits import RateLimiter
+from rag_dialog.server.sign_in import SignIn
 
 Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 
@@ -21,13 +22,16 @@ class Guard:
         self._options, self._rates = options, RateLimiter(options.rate)
         self._admins = set(map(digest_of, options.admin_keys))
         self._known = self._admins | set(map(digest_of, options.chat_keys))
+        self.sign_in = SignIn()
 
     def admit(self, request: Request, key: str, admin: bool = False) -> str:
         """Gives the owner that the key stands for. Where none is needed, any key is one."""
         owner, options = digest_of(key), self._options
         known = owner in self._known
         self._rates.spend(owner if known else request.client.host if request.client else "")
-        if admin and owner not in self._admins:
+        if owner in self.sign_in.keys:
+            self._check_local(request)
+        elif admin and owner not in self._admins:
             if not self._admins:
                 raise RefusalError(403, f"This needs an admin key, and {ADMIN_KEYS} is not set.")
             raise RefusalError(403 if known else 401, "This needs an admin key.")
@@ -36,6 +40,12 @@ class Guard:
         if not known and not options.anonymous:
             self._check_local(request)
         return owner
+
+    def redeem(self, request: Request, code: str) -> str:
+        """Gives an admin's key for the code of a one-time link."""
+        self.admit(request, "")
+        self._check_local(request)
+        return self.sign_in.redeem(code)
 
     async def chatting(self, request: Request, bearer: Bearer) -> str:
         return self.admit(request, bearer.credentials if bearer else "")

@@ -13,7 +13,6 @@ from rag_dialog.dialogue.bot import Bot
 from rag_dialog.errors import RagDialogError, UsageError
 from rag_dialog.server.app import make_app
 from rag_dialog.server.auth import is_loopback
-from rag_dialog.server.bots import Bots
 from rag_dialog.server.following import following
 from rag_dialog.server.logs import log_as_json
 from rag_dialog.server.options import CHAT_KEYS, DRAIN_SECONDS, Options
@@ -70,13 +69,14 @@ def run(bot: Bot | Mapping[str, Bot], listener: socket.socket, options: Options)
         # Once it has drained, uvicorn raises the signal again.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), following(*(each.bot for each in service._bots)):
-        _Server(config, service._bots).run([listener])
+        _Server(config, service).run([listener])
     logger.info("stopped")
 
 
 class _Server(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, bots: Bots) -> None:
+    def __init__(self, config: uvicorn.Config, service: Service) -> None:
         super().__init__(config)
+        self._service, bots = service, service._bots
         places = {each.name: each.sessions.tables.location for each in bots}
         self._fields = {
             "bots": bots.names,
@@ -89,3 +89,7 @@ class _Server(uvicorn.Server):
             host, port, *_ = listener.getsockname()
             url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
             logger.info("listening", extra={"fields": {"url": url, **self._fields}})
+            options = self._service._options
+            if is_loopback(host) and not (options.admin_keys or options.chat_keys):
+                link = self._service._guard.sign_in.link(url)  # a secret, so not for the log
+                print(f"Open the console with this one-time link: {link}", flush=True)
