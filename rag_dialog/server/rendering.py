@@ -27,3 +27,8 @@ def render(reply: Reply) -> str:
     urls = (urlsplit(source.url) for source in reply.sources if source.url)
     sites = {f"{url.scheme}://{url.netloc}/" for url in urls if url.scheme in ("http", "https")}
     return str(_renderer(tuple(sorted(sites))).render(reply.text))
+
+
+def render_markdown(text: str) -> str:
+    """A section's text, with no images or markup, and links only to http and https."""
+    return str(_renderer(("http://", "https://")).render(text))

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 import threading
@@ -9,12 +10,28 @@ from itertools import count
 import openai
 import pytest
 import uvicorn
+from playwright.sync_api import expect, sync_playwright
 
 from rag_dialog import Bot, KnowledgeBase, MultiTurnNode
 from rag_dialog.server import create_app
 from rag_dialog.server.options import Options
 from rag_dialog.server.running import bind
+from tests.conftest import skip_outside_ci
 from tests.server.clients import CHAT, Client, wait_until
+
+QUIET = "gpu", "quic", "background-networking", "component-update", "sync"
+
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """For one module at a time, as Playwright keeps an event loop running in this thread."""
+    if not (program := shutil.which("chromium")):
+        skip_outside_ci("Chromium is not installed. On Debian: apt-get install chromium")
+    with sync_playwright() as playwright:
+        flags = [f"--disable-{each}" for each in QUIET]
+        yield playwright.chromium.launch(executable_path=program, args=flags)
 
 
 @pytest.fixture

@@ -1,28 +1,13 @@
 """The chat page, in Chromium."""
 
-import shutil
 import threading
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from rag_dialog import Bot, MultiTurnNode
 from rag_dialog.testing import ScriptedModel
-from tests.conftest import skip_outside_ci
 from tests.server.clients import CHAT, KEYS
-
-QUIET = "gpu", "quic", "background-networking", "component-update", "sync"
-
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (program := shutil.which("chromium")):
-        skip_outside_ci("Chromium is not installed. On Debian: apt-get install chromium")
-    with sync_playwright() as playwright:
-        flags = [f"--disable-{each}" for each in QUIET]
-        yield playwright.chromium.launch(executable_path=program, args=flags)
 
 
 @pytest.fixture
