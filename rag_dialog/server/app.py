@@ -19,12 +19,27 @@ from rag_dialog.extensions import installed
 from rag_dialog.server.failures import Failure, as_refusal
 from rag_dialog.server.middleware import ErrorMiddleware, MetricsMiddleware
 from rag_dialog.server.options import DRAIN_SECONDS, LARGEST_BODY_BYTES, Options
-from rag_dialog.server.routes import conversations, health, knowledge, openai, page, review
+from rag_dialog.server.routes import (
+    console,
+    conversations,
+    handovers,
+    health,
+    knowledge,
+    lessons,
+    openai,
+    page,
+    review,
+    sources,
+    transcripts,
+    widget,
+)
 from rag_dialog.server.service import Service
 
 logger = logging.getLogger(__name__)
 
 _PURGE_SECONDS = 600
+_API = conversations, openai, knowledge, sources, lessons, transcripts, handovers, review, health
+_PAGES = page, widget, console
 
 
 def create_app(bot: Bot | Mapping[str, Bot], **options: object) -> FastAPI:
@@ -55,7 +70,7 @@ def make_app(service: Service) -> FastAPI:
         responses={"4XX": {"model": Failure}, "5XX": {"model": Failure}},
         telemetry={"tracing": False, "logs": False},  # they would record what users said
     )
-    for module in (conversations, openai, knowledge, review, health, page):
+    for module in (*_API, *_PAGES):
         app.include_router(module.make_router(service))
     for make_router in installed().routes:
         app.include_router(make_router(service))

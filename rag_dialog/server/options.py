@@ -16,6 +16,7 @@ BODY_PAUSE_SECONDS = 30
 DRAIN_SECONDS = 30
 WAITING_UPLOADS = 8
 RECORD_WRITERS = 2
+OWNER_READERS = 2
 PROBE_SECONDS = 3
 
 CHAT_KEYS, ADMIN_KEYS = "RAG_DIALOG_CHAT_KEYS", "RAG_DIALOG_ADMIN_KEYS"
@@ -32,6 +33,8 @@ class Options(Table, frozen=True):
     rate: int = Field(6000, ge=1)
     workers: int = Field(16, ge=1, le=1024)
     queue: int = Field(256, ge=0)
+    handover_url: str | None = Field(None, repr=False)
+    handover_secret: str | None = Field(None, repr=False)
 
     @classmethod
     def checked(cls, values: Mapping[str, object]) -> Self:

@@ -18,7 +18,7 @@ from rag_dialog.server.auth import Guard
 from rag_dialog.server.bots import Bots, ServedBot
 from rag_dialog.server.failures import as_refusal
 from rag_dialog.server.metrics import Metrics
-from rag_dialog.server.options import RECORD_WRITERS, WAITING_UPLOADS, Options
+from rag_dialog.server.options import OWNER_READERS, RECORD_WRITERS, WAITING_UPLOADS, Options
 from rag_dialog.server.workers import Workers
 
 logger = logging.getLogger(__name__)
@@ -35,7 +35,8 @@ class Service:
         self._workers = Workers("work", options.workers, options.queue)
         self._uploads = Workers("work", 1, WAITING_UPLOADS)  # one can take minutes
         self._records = Workers("work", RECORD_WRITERS, options.queue)  # they wait for an upload
-        self._pools = self._workers, self._uploads, self._records
+        self._owner = Workers("work", OWNER_READERS, options.queue)  # apart from those of chat
+        self._pools = self._workers, self._uploads, self._records, self._owner
         self._metrics = Metrics(lambda: sum(pool.pending for pool in self._pools), self.names)
 
     def admit(self, request: Request, key: str, user: str = "") -> str:

@@ -7,7 +7,7 @@ from typing import Protocol
 from rag_dialog.errors import UnavailableError
 from rag_dialog.sql.database import Database
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 TURN_WAIT_SECONDS = 120
 
 # Format 1, to which `migrate` adds. `state` and `taken` are JSON. `polled` is the last turn that
@@ -80,6 +80,15 @@ CREATE TABLE sharing (shared integer PRIMARY KEY, first_bot text);
 INSERT INTO sharing VALUES (0, NULL)
 """
 
+_FORMAT_4 = """
+CREATE TABLE preferences (
+    bot text NOT NULL,
+    name text NOT NULL,
+    value text NOT NULL,
+    PRIMARY KEY (bot, name)
+)
+"""
+
 
 class Tables(Database, Protocol):
     location: str
@@ -105,6 +114,9 @@ def migrate(database: Database, version: int) -> None:
         _group_copies(database)
     if version < 3:
         for statement in _FORMAT_3.split(";"):
+            database.rows(statement)
+    if version < 4:
+        for statement in _FORMAT_4.split(";"):
             database.rows(statement)
 
 
