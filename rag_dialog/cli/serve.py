@@ -15,7 +15,16 @@ from rag_dialog.cli.options import (
     read_settings,
 )
 
-_OPTIONS = ("anonymous", "origins", "review", "log_text", "rate", "workers", "queue")
+_OPTIONS = (
+    "anonymous",
+    "origins",
+    "review",
+    "log_text",
+    "rate",
+    "workers",
+    "queue",
+    "handover_url",
+)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -28,21 +37,26 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--anonymous", action="store_true", help="let anybody who can reach it chat with no key")
     add("--origin", dest="origins", action="append", metavar="URL", help="a site that may call it")
     add("--review", action="store_true", help="list the questions that failed, for admins")
+    add("--handover-url", metavar="URL", help="a webhook that is told when a person is wanted")
     add("--log-text", action="store_true", help="log messages and replies")
     add("--rate", type=int, metavar="N", help="requests a minute, for each key or address")
     add("--workers", type=int, metavar="N", help="how many turns run at once")
     add("--queue", type=int, metavar="N", help="how many more may wait")
     add_conversation_store(parser)
     add_answering(parser)
-    parser.epilog = "Keys go in RAG_DIALOG_CHAT_KEYS and RAG_DIALOG_ADMIN_KEYS, between commas."
+    parser.epilog = (
+        "Keys go in RAG_DIALOG_CHAT_KEYS and RAG_DIALOG_ADMIN_KEYS, between commas, "
+        "and the webhook's secret in RAG_DIALOG_HANDOVER_SECRET."
+    )
 
 
 def run(options: Namespace) -> int:
     from rag_dialog.server import running
     from rag_dialog.server.loading import load_named, name_sources
-    from rag_dialog.server.options import ADMIN_KEYS, CHAT_KEYS, Options
+    from rag_dialog.server.options import ADMIN_KEYS, CHAT_KEYS, HANDOVER_SECRET, Options
 
     given = {name: value for name in _OPTIONS if (value := getattr(options, name)) is not None}
+    given["handover_secret"] = os.environ.get(HANDOVER_SECRET, "").strip() or None
     keys = {"chat_keys": _keys(CHAT_KEYS), "admin_keys": _keys(ADMIN_KEYS)}
     named = name_sources(options.bots, options.trees or ())
     several = len(named) > 1

@@ -34,6 +34,7 @@ from rag_dialog.server.routes import (
     widget,
 )
 from rag_dialog.server.service import Service
+from rag_dialog.server.webhook import delivering
 
 logger = logging.getLogger(__name__)
 
@@ -53,12 +54,13 @@ def make_app(service: Service) -> FastAPI:
         for served in service._bots:
             await asyncio.to_thread(served.bot._services.warm_up)
         purging = asyncio.create_task(_keep_purging(service))
-        yield
-        purging.cancel()
-        with suppress(TimeoutError):
-            async with asyncio.timeout(DRAIN_SECONDS):
-                for pool in service._pools:
-                    await pool.drain()
+        async with delivering(service._bots, service._options):
+            yield
+            purging.cancel()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(DRAIN_SECONDS):
+                    for pool in service._pools:
+                        await pool.drain()
 
     app = FastAPI(
         title=service.name,

@@ -1,9 +1,12 @@
 """How a server is set up, and its fixed limits."""
 
 import re
+from base64 import b64decode
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Self
 
+import httpx
 from pydantic import Field, ValidationError, model_validator
 
 from rag_dialog.dialogue.validation import Names, Table
@@ -20,6 +23,7 @@ OWNER_READERS = 2
 PROBE_SECONDS = 3
 
 CHAT_KEYS, ADMIN_KEYS = "RAG_DIALOG_CHAT_KEYS", "RAG_DIALOG_ADMIN_KEYS"
+HANDOVER_SECRET = "RAG_DIALOG_HANDOVER_SECRET"
 
 
 class Options(Table, frozen=True):
@@ -64,3 +68,30 @@ class Options(Table, frozen=True):
             if not re.fullmatch(r"[a-z][\w+.-]*://[^/\s*]+", origin):
                 raise ValueError(f"an origin is like https://example.com, not '{origin}'")
         return self
+
+    @model_validator(mode="after")
+    def _refuse_an_unusable_webhook(self) -> Self:
+        if self.handover_url is not None:
+            if not _is_web_address(self.handover_url):  # which is not quoted, as it may be secret
+                raise ValueError("the hand-over URL must be like https://example.com/hook")
+            webhook_key(self.handover_secret or "")
+        return self
+
+
+def webhook_key(secret: str) -> bytes:
+    """From a secret as the Standard Webhooks specification writes it."""
+    with suppress(ValueError):
+        key = b64decode(secret.removeprefix("whsec_"), validate=True)
+        if secret.startswith("whsec_") and 24 <= len(key) <= 64:
+            return key
+    raise ValueError(
+        f"hand-overs are signed, so {HANDOVER_SECRET} (`handover_secret`) must be whsec_ and then "
+        "24 to 64 bytes in base64; `echo whsec_$(openssl rand -base64 32)` makes one"
+    )
+
+
+def _is_web_address(text: str) -> bool:
+    with suppress(httpx.InvalidURL, ValueError):
+        url = httpx.URL(text)
+        return url.scheme in ("http", "https") and bool(url.host) and 0 <= (url.port or 0) < 2**16
+    return False

@@ -29,6 +29,8 @@ class Service:
 
     def __init__(self, bots: Bot | Mapping[str, Bot], options: Options) -> None:
         self._bots = Bots({options.name: bots} if isinstance(bots, Bot) else bots)
+        for served in self._bots:
+            served.sessions.has_webhook = bool(options.handover_url)
         self.names = self._bots.names
         self.name = self._bots.only.name if self._bots.only else options.name
         self._options, self._guard = options, Guard(options)

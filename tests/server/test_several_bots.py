@@ -123,6 +123,7 @@ def test_a_store_of_format_2_goes_to_the_tree_that_wrote_it(trees, write, tmp_pa
     chat = start(api)
     with closing(sqlite3.connect(place / "conversations.sqlite")) as old:
         old.executescript(
+            "DROP TABLE preferences; DROP TABLE summaries; DROP TABLE handovers;"
             "DROP TABLE sharing; ALTER TABLE conversations DROP bot; PRAGMA user_version = 2"
         )
     bots = {"a": counting("a", conversations=place), **load_bots(trees=trees, conversations=place)}

@@ -9,6 +9,12 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from rag_dialog.dialogue.sessions.recording import (
+    find_place,
+    hands_over,
+    record_handover,
+    summarize,
+)
 from rag_dialog.dialogue.sessions.session import Taken, digest_of, settled
 from rag_dialog.dialogue.sessions.sqlite import SqliteTables
 from rag_dialog.dialogue.sessions.tables import Tables
@@ -29,7 +35,9 @@ class StoredSessions:
         self.label = ""
         """Of the bot whose conversations these are, among those that share the store."""
         self.clock: Callable[[], float] = time.time
-        self._lifetime = keep_days * 24 * 3600
+        self.keep_days = keep_days
+        self.has_webhook = False
+        """Whether a server sends its hand-overs on."""
         self._next_purge, self._erased = 0.0, False
 
     def resume(self, session_id: str, start: Callable[[], State]) -> "StoredSession":
@@ -52,12 +60,13 @@ class StoredSessions:
                 if not (original := rows(f"{query} RETURNING chat", copy_of)):
                     raise missing()
                 [(chat,)] = original
-            rows(
+            if rows(
                 "INSERT INTO conversations (id, owner, turn_count, expires, state, chat, bot) "
-                "VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+                "VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING 1",
                 *(session_id, owner, state.turn_count, self.expiry()),
                 *(state.model_dump_json(), chat, self.label),
-            )
+            ):
+                self.note_handover(session_id, state, None)
         return StoredSession(self, session_id)
 
     def find(self, session_id: str, owner: str) -> "StoredSession":
@@ -84,8 +93,14 @@ class StoredSessions:
         """If a long reader such as a backup is in the way, the next purge does it."""
         self._erased = self.tables.erase()
 
+    def note_handover(self, session_id: str, state: State, taken: Taken | None) -> None:
+        """If this turn, or else the opening, hands over. Within the transaction that stores it."""
+        if hands_over(taken.reply if taken else None if state.turn_count else state.opening):
+            place = find_place(self.tables, session_id)
+            record_handover(self.tables, place, state, taken, self.clock(), self.has_webhook)
+
     def expiry(self) -> float:
-        return self.clock() + self._lifetime
+        return self.clock() + self.keep_days * 24 * 3600
 
     def _owner(self, session_id: str) -> str | None:
         query = "SELECT owner FROM conversations WHERE id = ? AND bot = ? AND expires > ?"
@@ -145,6 +160,8 @@ class StoredSession:
                 *(self.id, taken.number, key, now, taken.reply.status.value),
                 *(earlier, taken.model_dump_json()),
             )
+            summarize(self.tables, find_place(self.tables, self.id), taken, now)
+            self._sessions.note_handover(self.id, state, taken)
             if (old := taken.number - KEPT_TURNS) > 0:
                 rows("DELETE FROM turns WHERE conversation = ? AND number <= ?", self.id, old)
                 rows("DELETE FROM attempts WHERE conversation = ? AND after_turn < ?", self.id, old)
@@ -152,9 +169,11 @@ class StoredSession:
     def replace(self, state: State) -> None:
         with self.tables.transaction(write=True):
             self.tables.rows("DELETE FROM exchanges WHERE conversation = ?", self.id)
-            self._update(state, "TRUE")
-            query = "DELETE FROM turns WHERE conversation = ? AND number > ?"
-            self.tables.rows(query, self.id, state.turn_count)
+            if self._update(state, "TRUE"):
+                self._sessions.note_handover(self.id, state, None)
+            for table in ("turns", "handovers"):
+                query = f"DELETE FROM {table} WHERE conversation = ? AND number > ?"
+                self.tables.rows(query, self.id, state.turn_count)
 
     def delete(self) -> None:
         with self.tables.transaction(write=True):

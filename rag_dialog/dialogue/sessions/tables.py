@@ -4,6 +4,7 @@ import json
 from contextlib import AbstractContextManager
 from typing import Protocol
 
+from rag_dialog.dialogue.sessions.recording import record_earlier_turns
 from rag_dialog.errors import UnavailableError
 from rag_dialog.sql.database import Database
 
@@ -80,13 +81,50 @@ CREATE TABLE sharing (shared integer PRIMARY KEY, first_bot text);
 INSERT INTO sharing VALUES (0, NULL)
 """
 
+# See recording.py. `wording` is a digest of the message, and `words` is what is searched.
 _FORMAT_4 = """
 CREATE TABLE preferences (
     bot text NOT NULL,
     name text NOT NULL,
     value text NOT NULL,
     PRIMARY KEY (bot, name)
-)
+);
+CREATE TABLE summaries (
+    conversation text NOT NULL,
+    number integer NOT NULL,
+    handle text NOT NULL,
+    wording text NOT NULL,
+    bot text NOT NULL,
+    time bigint NOT NULL,
+    status text NOT NULL,
+    doubtful integer NOT NULL,
+    verdict text,
+    words text NOT NULL,
+    PRIMARY KEY (handle, number, wording),
+    FOREIGN KEY (conversation, number) REFERENCES turns ON DELETE CASCADE
+);
+CREATE INDEX summaries_by_turn ON summaries (conversation, number);
+CREATE INDEX summaries_by_time
+    ON summaries (bot, time, number, status, doubtful, verdict, wording, conversation);
+CREATE TABLE handovers (
+    id text PRIMARY KEY,
+    conversation text NOT NULL REFERENCES conversations ON DELETE CASCADE,
+    handle text NOT NULL,
+    number integer NOT NULL,
+    bot text NOT NULL,
+    time double precision NOT NULL,
+    message text NOT NULL,
+    items text NOT NULL,
+    state text NOT NULL,
+    due double precision NOT NULL,
+    leased_until double precision NOT NULL DEFAULT 0,
+    attempts integer NOT NULL DEFAULT 0,
+    error text,
+    UNIQUE (handle, number)
+);
+CREATE INDEX handovers_by_conversation ON handovers (conversation);
+CREATE INDEX handovers_by_time ON handovers (bot, time);
+CREATE INDEX handovers_to_send ON handovers (due) WHERE state = 'pending'
 """
 
 
@@ -118,6 +156,7 @@ def migrate(database: Database, version: int) -> None:
     if version < 4:
         for statement in _FORMAT_4.split(";"):
             database.rows(statement)
+        record_earlier_turns(database)
 
 
 def _group_copies(database: Database) -> None:

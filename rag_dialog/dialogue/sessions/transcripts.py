@@ -7,6 +7,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from rag_dialog.dialogue.reply import Status
+from rag_dialog.dialogue.sessions.recording import find_place, summarize
 from rag_dialog.dialogue.sessions.session import Taken
 from rag_dialog.dialogue.sessions.stored import StoredSession, StoredSessions, read
 from rag_dialog.errors import MissingError
@@ -37,7 +38,7 @@ class Miss(BaseModel, frozen=True):
 def list_turns(session: StoredSession) -> list[tuple[Taken, Feedback | None]]:
     query = "SELECT taken, verdict, comment FROM turns WHERE conversation = ? ORDER BY number"
     rows = session.tables.rows(query, session.id)
-    return [(read(Taken, taken), _feedback(*rest)) for taken, *rest in rows]
+    return [(read(Taken, taken), read_feedback(*rest)) for taken, *rest in rows]
 
 
 def first_key(session: StoredSession) -> str | None:
@@ -69,13 +70,17 @@ def poll(session: StoredSession) -> tuple[Taken | None, bool]:
 
 
 def give_feedback(session: StoredSession, number: int, feedback: Feedback) -> None:
-    with session.tables.transaction(write=True):
-        if not session.tables.rows(
+    tables = session.tables
+    with tables.transaction(write=True):
+        voted = tables.rows(
             "UPDATE turns SET verdict = ?, comment = ? WHERE conversation = ? AND number = ? "
-            "RETURNING 1",
+            "RETURNING taken, time",
             *(feedback.verdict, feedback.comment, session.id, number),
-        ):
+        )
+        if not voted:
             raise MissingError(f"The conversation has no turn {number}.")
+        [(taken, time)], place = voted, find_place(tables, session.id)
+        summarize(tables, place, read(Taken, taken), time, feedback.verdict)
 
 
 def list_misses(sessions: StoredSessions, limit: int, offset: int) -> list[Miss]:
@@ -97,11 +102,11 @@ def list_misses(sessions: StoredSessions, limit: int, offset: int) -> list[Miss]
             score=taken.reply.score,
             topic=taken.topic,
             sources=[source.id for source in taken.reply.sources],
-            feedback=_feedback(*rest),
+            feedback=read_feedback(*rest),
         )
         misses.append(miss)
     return misses
 
 
-def _feedback(verdict: Literal["right", "wrong"] | None, comment: str) -> Feedback | None:
+def read_feedback(verdict: Literal["right", "wrong"] | None, comment: str) -> Feedback | None:
     return verdict and Feedback(verdict=verdict, comment=comment)
