@@ -39,7 +39,7 @@ def read(content: bytes, document: str, encoding: str | None) -> list[Section]:
         pages = {number: each.page for number, each in extracted.items()}
         if ocr.is_available():
             pages |= {number: _with_ocr(pdf, extracted[number]) for number in scans + pictured}
-    blocks = read_pages([pages.get(n, Page(n, 1, 1)) for n in found], bookmarks)
+    blocks = read_pages([pages.get(n, Page(n, 1, 1)) for n in found], bookmarks, document)
     bare = [number for number in scans if not pages[number].lines]
     stamps = {line.text for page in pages.values() for line in page.lines}  # a scanner's, say
     if scans and len(stamps) <= (len(scans) > 1) and not ocr.is_available():

@@ -18,8 +18,10 @@ from rag_dialog.knowledge.readers.pdf_words import Word
 _SPACE = 0.12
 _GAP = 0.75
 _GAP_IN_FIGURES = 0.4
+_GAP_AFTER_PAUSE = 1.1
 
 _FAINT = 0.55
+_PAUSES = "，。、；"
 _FIGURE = re.compile(r"[-−(]?[$£€¥￥]?\d(?:[-\d,./:年月]*\d)?[%€元日]?")
 _BULLET = re.compile("[•●○◦▪■‣·➢✓◆►▶\ue000-\uf8ff]")
 
@@ -93,6 +95,8 @@ def _pieces(row: list[Word], rules: Sequence[Rule]) -> Iterator[list[Word]]:
     for word, gap in zip(row[1:], gaps, strict=True):
         last = piece[-1]
         wide = gap > _GAP * (1.35 if word.style.fixed and last.style.fixed else 1) and not even
+        # Chinese punctuation may be drawn narrow, with the rest of its square left as a gap.
+        wide &= not (last.text[-1] in _PAUSES and gap < _GAP_AFTER_PAUSE)
         bullet = len(piece) == 1 and _BULLET.fullmatch(last.text) and gap < 4
         figures = gap > _GAP_IN_FIGURES and not (even or word.style.fixed or word.typed)
         wide |= figures and all(NUMBER.fullmatch(each.text) for each in (last, word))
@@ -155,6 +159,7 @@ def _line(words: Sequence[Word], page: int, order: int, links: Sequence[Link]) -
         # The air that is set around Chinese characters is no space.
         chinese = before and (CJK.match(before.text[-1]) or CJK.match(word.text))
         spaced = gap > 0.5 or word.typed if chinese else gap > _SPACE or (before and word.spaced)
+        spaced = spaced and not (before and before.text[-1] in _PAUSES and not word.typed)
         raised = before and main.baseline - word.baseline > size / 5  # lest 10³ read as 103
         text = word.text.translate(SUPERSCRIPTS) if raised else word.text
         spelled.append((_target(word, links), " " * bool(spaced) + text))

@@ -363,3 +363,118 @@ def test_a_figure_stays_with_its_chinese_unit():
 def test_an_ellipsis_in_a_cell_is_kept():
     rows = [*ROWS, ["Raft, punt, …", "£4", "£9", "£10"]]
     assert rows_of(drawn(cells(rows))) == rows
+
+
+def gridded(rows, *style):
+    return platypus.Table(rows, style=style or [("GRID", (0, 0), (-1, -1), 1, "black")])
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["Applicant", "Ines Vidal"], ["Occupation", "Rigger"], ["Nationality", "Chilean"]],
+        [["Venue", "Sail Loft"], ["Dress", "Oilskins"], ["Parking", "On the quay"]],
+        [["Name", "Ines", "Age", "41"], ["Phone", "5501", "Rig", "Gaff"], ["Hull", "Oak"] * 2],
+    ],
+)
+def test_a_plain_form_has_no_header(rows):
+    fields = [f"- {row[at]}: {row[at + 1]}" for row in rows for at in range(0, len(row), 2)]
+    assert text_of(flowed(gridded(rows))) == "\n".join(fields)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["Country", "Capital"], ["Chile", "Santiago"], ["Peru", "Lima"]],
+        [["Boat", "Seats"], ["Canoe", "2"], ["Launch", "12"]],
+        [["Fault", "Cure"], ["Leak", "Caulk the seam from outside"], ["Rot", "Cut out the plank"]],
+        [
+            ["Day", "Early", "Late", "Night"],
+            ["Mon", "A", "Office", "B"],
+            ["Tue", "C", "Class", "D"],
+        ],
+    ],
+)
+def test_a_plain_header_is_known_by_its_words(rows):
+    assert rows_of(flowed(gridded(rows))) == rows
+
+
+def test_a_row_without_upright_rules_keeps_its_gaps():
+    style = [("BOX", (0, 0), (-1, -1), 1, "black"), ("LINEBELOW", (0, 0), (-1, -1), 1, "black")]
+    style += [("INNERGRID", (0, at), (-1, at), 1, "black") for at in (1, 4)]
+    assert rows_of(flowed(gridded(ROWS, *style))) == ROWS
+
+
+def test_a_header_may_be_smaller_than_a_cell_under_it():
+    page = [(*cell, "Helvetica", 14 if cell[1:] == (200, 684) else 10) for cell in cells(ROWS)]
+    assert rows_of(drawn(page)) == ROWS
+
+
+def test_numbered_headings_under_each_other_are_no_table(outline):
+    page = [("2", 72, 700, "Helvetica-Bold", 14), ("Berths", 100, 700, "Helvetica-Bold", 14)]
+    page += [("2.1", 72, 675, "Helvetica-Bold", 12), ("Fuel", 104, 675, "Helvetica-Bold", 12)]
+    page += [(ENGLISH["Fuel"], 72, 655)]
+    assert outline(drawn(page), "a.pdf") == [("2 Berths > 2.1 Fuel", ENGLISH["Fuel"])]
+
+
+def test_numbered_headings_rank_alike_whether_or_not_all_is_bold(outline):
+    page, expected = [], []
+    for at, (title, text) in enumerate(list(ENGLISH.items())[:3]):
+        font = "Helvetica" if at == 1 else "Helvetica-Bold"
+        page += [(f"{at + 1}. {title}", 72, 700 - 60 * at, font, 13), (text, 72, 680 - 60 * at)]
+        expected.append((f"{at + 1}. {title}", text))
+    assert outline(drawn(page), "a.pdf") == expected
+
+
+def test_the_air_after_chinese_punctuation_parts_nothing():
+    page = [("阅览室每天上午九点开放，", 72, 700), ("晚上八点半停止入馆。", 201, 700)]
+    assert text_of(drawn(page)) == "阅览室每天上午九点开放，晚上八点半停止入馆。"
+
+
+def test_a_short_page_has_running_headers_too():
+    pages = [[("Harbour office", 72, 255), (ENGLISH[each], 72, 200)] for each in ("Fuel", "Pets")]
+    assert "Harbour" not in text_of(drawn(*pages, pagesize=(600, 300)))
+
+
+def test_words_that_are_hyphenated_once_each_are_joined():
+    lines = ["Lanterns are lit at dusk by the war-", "den, and they are put out at mid-", "night."]
+    page = [(line, 72, 700 - 12 * at) for at, line in enumerate(lines)]
+    assert "warden, and they are put out at midnight." in text_of(drawn(page))
+
+
+def printed(rows, widths=(4, 3)):
+    """As a spreadsheet prints them: down, and then over."""
+    pages, start = [], 0
+    for width in widths:
+        part = [row[start : start + width] for row in rows]
+        for first in range(0, len(rows), 45):
+            page = cells(part[first : first + 45], top=770, xs=(55, 175, 295, 415))
+            bold = ("Helvetica-Bold", 10)
+            pages.append([(*e, *bold) if e[2] == 770 and not first else e for e in page])
+        start += width
+    return pages
+
+
+@pytest.mark.parametrize("count", [5, 44, 60, 100])
+@pytest.mark.parametrize("widths", [(4, 1), (4, 3), (4, 4, 2)])
+def test_columns_that_spill_onto_later_pages_rejoin_their_rows(count, widths):
+    chance, width = random.Random(count), sum(widths)
+    rows = [[f"Column {chr(65 + at)}" for at in range(width)]]
+    for number in range(count):
+        values = [str(chance.randrange(100, 999)) for _ in range(width - 1)]
+        values[chance.randrange(width - 1)] *= not 0 < number < count - 1
+        rows.append([f"Boat {number}", *values])
+    assert rows_of(drawn(*printed(rows, widths))) == rows
+
+
+@pytest.mark.parametrize("other", [ROWS, [["Crew", "Watch"], ["Ines", "1"], ["Tom", "2"]]])
+def test_another_sheet_is_no_spill(other, caplog):
+    assert max(map(len, rows_of(drawn(*printed(ROWS, [4]), *printed(other, [4]))))) == 4
+    assert not caplog.text
+
+
+def test_a_spill_that_could_be_another_sheet_is_reported(caplog):
+    crew = [["Crew", "Watch"], ["Ines", "1"], ["Tom", "2"], ["Ada", "1"], ["Bo", "3"]]
+    rows = [row + more for row, more in zip(ROWS, crew, strict=True)]
+    assert rows_of(drawn(*printed(rows))) == rows
+    assert "beside an earlier page's rows, on pages: 2" in caplog.text

@@ -1,14 +1,16 @@
 """Turns a document's pages into headings, paragraphs and tables."""
 
+import logging
 import re
-from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 from statistics import median
 
+from rag_dialog.knowledge.readers.common import warn
 from rag_dialog.knowledge.readers.layout.columns import in_reading_order
+from rag_dialog.knowledge.readers.layout.forms import fields, is_a_form
 from rag_dialog.knowledge.readers.layout.headings import (
     Bookmark,
     key,
@@ -19,18 +21,26 @@ from rag_dialog.knowledge.readers.layout.margins import without_margins
 from rag_dialog.knowledge.readers.layout.page import CJK, Line, Page, Part, Table, seam, strips
 from rag_dialog.knowledge.readers.layout.paragraphs import Paragraphs, is_unfinished
 from rag_dialog.knowledge.readers.layout.rows import NUMBER
+from rag_dialog.knowledge.readers.layout.spill import with_spills_joined
 from rag_dialog.knowledge.readers.outline import Block, table
 from rag_dialog.knowledge.readers.table_headers import count_header_rows
+
+logger = logging.getLogger(__name__)
 
 _LEADER = re.compile(r"(?:[.…·] ?){5,}+")
 _MOST_LINES_OF_NOTES = 40
 _SHORTEST_WRAPPED = 12  # characters
 
 
-def read_pages(pages: Sequence[Page], bookmarks: Sequence[Bookmark] = ()) -> list[Block]:
+def read_pages(
+    pages: Sequence[Page], bookmarks: Sequence[Bookmark] = (), document: str = "a picture"
+) -> list[Block]:
     trimmed = without_margins(pages)
     if any(page.lines for page in trimmed):  # or else it only looked like a running header
         pages = trimmed
+    pages, doubtful = with_spills_joined(pages)
+    doubt = "could not tell whether columns belong beside an earlier page's rows, on pages"
+    warn(logger, document, doubt, doubtful)
     if not (lines := [line for page in pages for line in (*page.lines, *page.turned)]):
         return []
     if (body := _commonest(lines)).fixed:  # typewritten
@@ -115,12 +125,15 @@ def _with_tables_joined(parts: Iterator[Part | Block]) -> list[Part | Block]:
             and (rows := _sequel(last, new))
         ):
             columns = new.columns if len(new.columns) == len(last.columns) else last.columns
+            headed = last.headed or new.rows[0] == last.rows[0]
             if _is_cut(last.rows[-1], rows[0]):
                 halves = zip(last.rows[-1], rows.pop(0), strict=True)
                 last.rows[-1] = [a + seam(a, b) + b if b else a for a, b in halves]
             last.rows.extend(rows)  # in place, as there may be thousands of pages
             last.lines.extend(new.lines)
-            found[-1] = replace(new, rows=last.rows, lines=last.lines, columns=columns)
+            found[-1] = replace(
+                new, rows=last.rows, lines=last.lines, columns=columns, headed=headed
+            )
         else:
             found.append(part)
     return found
@@ -146,6 +159,8 @@ def _sequel(first: Table, second: Table) -> list[list[str]]:
     if same:
         return second.rows[same:]
     headed = (first.lines[0].bold and second.lines[0].bold) or _names_figures(first, second)
+    top = strips(second.lines)[0]
+    headed |= len(top) > 1 and all(line.bold for line in top) and not first.lines[-1].bold
     if (headed or not _moved(first, second)) and not any(map(NUMBER.fullmatch, second.rows[0])):
         return []
     if len(first.columns) == len(second.columns):
@@ -194,13 +209,6 @@ def _blocks(part: Table | Block) -> list[Block]:
     rows = [[cell.removesuffix(" …").removeprefix("… ") for cell in row] for row in part.rows]
     if any(row == own for row, own in zip(rows[1:], part.rows[1:], strict=True)):
         rows = part.rows  # dot leaders run through every row, so these dots are text
-    if _is_a_form(part, top):
-        rows, count = [row[at : at + 2] for row in rows for at in range(0, len(row), 2)], 0
+    if is_a_form(part, top):
+        rows, count = fields(rows), 0
     return [replace(block, pages=pages) for block in table(rows, count)]
-
-
-def _is_a_form(found: Table, top: Sequence[Line]) -> bool:
-    """Whether bold labels and plain values take turns across it, from its first row."""
-    ends = [end for _, end in found.columns]
-    turns = all(line.bold != bisect_right(ends, line.left + 1) % 2 for line in found.lines)
-    return len(ends) % 2 == 0 and turns and not all(line.bold for line in top)

@@ -1,9 +1,10 @@
 """Tells headings by their type, their numbers and the document's bookmarks."""
 
+import math
 import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
@@ -13,6 +14,7 @@ from rag_dialog.knowledge.readers.outline import LARGER, TITLE, Block
 _MOST_LINES = 3
 _LONGEST = 120
 _BELOW_BOOKMARKS = 20
+_ALIKE_IN_A_SCAN = 0.82
 _NUMBER = re.compile(
     r"(?P<chapter>第 ?[\d一二三四五六七八九十百零]+ ?(?:[章编篇]|部分)"
     r"|(?i:chapter|part|appendix) \w{1,4}\b)"
@@ -26,6 +28,9 @@ _CALLOUT = re.compile(
     r"|^(?:table|figure|fig\.|example|表|图) ?[A-Z]?[\d.]*\d"
 )
 _SENTENCE = re.compile(r"[.,;。，；]$|[。；]")
+_FORMULA = re.compile("[=\u2200-\u22ff]")
+
+_Style = tuple[float, int, int, bool]
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,8 +101,7 @@ def with_headings(blocks: Sequence[tuple[Block, Line | None]], body: Line) -> li
         styles = {
             at: s for at, s in styles.items() if -s[0] > 1.15 * body.size or (s[2] and s[1] < 9)
         }
-    ranks = sorted(set(styles.values()))
-    levels = {at: 1 + _BELOW_BOOKMARKS * marked + ranks.index(s) for at, s in styles.items()}
+    levels = {at: 1 + _BELOW_BOOKMARKS * marked + n for at, n in _ranks(styles, body).items()}
     top = int(0 not in levels and marked and not blocks[0][0].level)  # under a letterhead
     if top in levels and (
         not marked or blocks[top][0].size > max(b.size for b, _ in blocks if b.level)
@@ -114,6 +118,21 @@ def with_headings(blocks: Sequence[tuple[Block, Line | None]], body: Line) -> li
         replace(block, level=levels.get(at), item=block.item and at not in levels)
         for at, (block, _) in enumerate(blocks)
     ]
+
+
+def _ranks(styles: Mapping[int, _Style], body: Line) -> dict[int, int]:
+    """A number outweighs bold type. In a scan, which has no fonts, sizes are only estimates."""
+    sizes: dict[float, float] = {}
+    largest = -math.inf
+    for size in sorted({style[0] for style in styles.values()}):
+        alike = not body.font and (size or -body.size) < _ALIKE_IN_A_SCAN * largest
+        sizes[size] = largest = largest if alike else size
+    keys = {
+        at: (sizes[size], depth, *(rest if depth == 9 and body.font else ()))
+        for at, (size, depth, *rest) in styles.items()
+    }
+    ranks = sorted(set(keys.values()))
+    return {at: ranks.index(each) for at, each in keys.items()}
 
 
 def _numbered_titles(blocks: Sequence[Block]) -> list[int]:
@@ -143,9 +162,7 @@ def stands_out(line: Line) -> bool:
     )
 
 
-def _style(
-    blocks: Sequence[tuple[Block, Line | None]], at: int, body: Line
-) -> tuple[float, int, int, bool] | None:
+def _style(blocks: Sequence[tuple[Block, Line | None]], at: int, body: Line) -> _Style | None:
     """What ranks a heading, the highest least. None for any other block."""
     block, line = blocks[at]
     if line is None or len(block.text) > _LONGEST or not any(map(str.isalpha, block.text)):
@@ -172,6 +189,7 @@ def _style(
         between_steps = at and before.item and after.item and re.match(r"(?!1\.)\d+\. ", after.text)
         own_font = line.font not in ("", body.font) and len(block.text) < 60 and not line.fixed
         own_font = own_font and under is not None and under.font in ("", body.font)
+        own_font = own_font and not _FORMULA.search(block.text)
         titled = number and "." in (number["decimal"] or "") and len(block.text) < 60
         worded = stands_out(line) and not (under and stands_out(under) and not number)
         plain = (titled and not _NUMBER.match(after.text)) or (

@@ -9,6 +9,7 @@ from rag_dialog.knowledge.readers.layout.page import Line, Page, baselines, join
 from rag_dialog.knowledge.readers.outline import LARGER, body_size
 
 _MARGIN = 0.12
+_SHORTEST_PAGE = 500  # points. A shorter one has margins no narrower
 _PAGE_NUMBER_MARGIN = 0.2
 _MOST_LINES_IN_A_MARGIN = 3
 _LEAST_SHARED = 12  # characters
@@ -57,7 +58,7 @@ def _is_page_label(line: Line) -> bool:
 
 def _depth(line: Line, page: Page) -> float:
     """How far it is from the nearer of the top and the bottom, as a share of the page."""
-    return min(line.baseline, page.height - line.baseline) / max(page.height, 1)
+    return min(line.baseline, page.height - line.baseline) / max(page.height, _SHORTEST_PAGE)
 
 
 def _place(line: Line) -> int:

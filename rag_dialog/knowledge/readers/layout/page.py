@@ -57,6 +57,8 @@ class Table:
     right: float
     top: float
     bottom: float
+    headed: bool = False
+    """Whether a lone rule marks its header, or a later page repeats it."""
 
     @property
     def order(self) -> int:

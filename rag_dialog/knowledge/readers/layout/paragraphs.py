@@ -37,9 +37,12 @@ class Paragraphs:
         self._spacing = next((step for step, _ in steps.most_common() if 0.8 < step < 3), 1.3)
         self._words = {word for line in lines for word in _WORD.findall(line.text.lower())}
         broken = [_halves(a.text, b.text) for a, b in pairwise(lines) if a.text.endswith(_HYPHENS)]
-        self._hyphenates = sum(f"{a}{b}" in self._words for a, b in broken if a and b) > sum(
-            f"{a}-{b}" in self._words for a, b in broken
-        )
+        broken = [(a, b) for a, b in broken if a and b]
+        soft = sum(f"{a}{b}" in self._words for a, b in broken)
+        hard = sum(f"{a}-{b}" in self._words for a, b in broken)
+        # A short text repeats few words, but only a few of its own hyphens would end a line.
+        frequent = len(broken) > max(1, sum("-" in word for word in self._words))
+        self._hyphenates = soft + frequent > hard
 
     def blocks(self, lines: Sequence[Line]) -> Iterator[tuple[Block, Line | None]]:
         """Each with its first line, unless it is code."""
@@ -173,7 +176,9 @@ def _is_full(lines: Sequence[Line], at: int, page_width: float) -> bool:
     if line.right + needed < edge or (line.gapped and following.gapped and not runs_on):
         return runs_on and not line.gapped and line.right > edge - 0.25 * (edge - line.left)
     # The longest of a few short lines reaches their edge too, but that is not the page's.
-    if edge + needed > (line.edge or min(page_width - line.left, 0.85 * page_width)):
+    if max(edge, line.right) + needed > (
+        line.edge or min(page_width - line.left, 0.85 * page_width)
+    ):
         return True
     reaching = sum(other.right > edge - 3 * line.size for other in column)
     if reaching >= 3 and edge - line.left > page_width / 4:

@@ -89,7 +89,8 @@ def _table(across: list[Rule], down: list[Rule], lines: Sequence[Line]) -> Table
         )
         if xs[0] < x < xs[-1] and ys[0] < y < ys[-1]:
             placed[bisect_right(ys, y) - 1][line] = bisect_right(xs, x) - 1
-    owners = _merged_cells(xs, ys, across, down, {r for r in placed if _is_divided(placed[r], xs)})
+    divided = {row for row, own in placed.items() if _is_divided(own, xs, down)}
+    owners = _merged_cells(xs, ys, across, down, divided)
     cells: dict[tuple[int, int], list[Line]] = defaultdict(list)
     for row, column_of in placed.items():
         for line, column in column_of.items():
@@ -117,10 +118,15 @@ def _table(across: list[Rule], down: list[Rule], lines: Sequence[Line]) -> Table
     return Table(grid, spans, inside, xs[0], xs[-1], ys[0], ys[-1])
 
 
-def _is_divided(column_of: dict[Line, int], xs: Sequence[float]) -> bool:
-    """Whether a row has a text within each column. Shading may hide its rules."""
+def _is_divided(column_of: dict[Line, int], xs: Sequence[float], down: Sequence[Rule]) -> bool:
+    """Whether a row's texts keep within their columns. Shading, or a style, may hide its rules."""
     within = all(line.right < xs[column + 1] + SLACK for line, column in column_of.items())
-    return within and len({0, *column_of.values()}) == len(xs) - 1 and len(column_of) > 1
+    if not within or len(column_of) < 2:
+        return False
+    first = baselines(column_of)[0]
+    unruled = not any(xs[0] < r.at < xs[-1] and r.start < first[0].top < r.end for r in down)
+    apart = len({column_of[line] for line in first}) > 1
+    return len({0, *column_of.values()}) == len(xs) - 1 or (unruled and apart)
 
 
 def _has_columns(cell: Sequence[Line]) -> bool:

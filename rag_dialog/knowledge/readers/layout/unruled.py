@@ -17,6 +17,7 @@ from rag_dialog.knowledge.readers.layout.page import (
     strips,
 )
 from rag_dialog.knowledge.readers.layout.rows import NUMBER, logical_rows
+from rag_dialog.knowledge.readers.outline import LARGER
 
 # These are in multiples of the type size.
 _NARROWEST_GAP = 0.1
@@ -27,6 +28,7 @@ _MARKER = re.compile(
     r"\W{1,2}|[(\[（]?(?:\d{1,3}|[a-zA-Z]|[ivx]+)[.)\]）、]|\d+(?:\.\d+)+\.?|第.+[章节条]"
 )
 _CODE = re.compile(r"[{}<>;=#\\|*]|^[-/$]|\w[(_]")
+_SECTION = re.compile(r"(?:\d{1,2}|[A-Z](?=\.\d))(?:\.\d{1,2})*\.?|第.{1,6}[章节]")
 _Strip = list[Line]
 
 
@@ -36,7 +38,8 @@ def with_tables(lines: Sequence[Line], page: Page) -> Iterator[Table | list[Line
     rows = [row for group, own in groups for row in ([group] if _is_a_row(own) else own)]
     at = done = 0
     while at < len(rows):
-        stop = _end(rows, at) if len(_columns(rows[at])) > 1 else at
+        opens = len(_columns(rows[at])) > 1 and not _is_a_heading(rows[at], rows[at + 1 : at + 4])
+        stop = _end(rows, at) if opens else at
         above = rows[max(done, at - _MOST_HEADER_ROWS) : at]
         if stop > at and (found := _table(above, rows[at:stop], page)):
             yield [line for row in rows[done : at - found[1]] for line in row]
@@ -51,6 +54,16 @@ def _is_a_row(rows: Sequence[_Strip]) -> bool:
     """Of strips that are drawn together, as they may also be for one stray line."""
     close = all(_step(upper, lower) < 1.5 for upper, lower in pairwise(rows))
     return close and len(_columns([line for row in rows for line in row])) > 1
+
+
+def _is_a_heading(strip: _Strip, below: Sequence[_Strip]) -> bool:
+    """A section's number stands apart from its title, as a cell would."""
+    number, *title = sorted(strip, key=lambda line: line.left)
+    if len(title) != 1 or not _SECTION.fullmatch(number.text):
+        return False
+    large = any(title[0].size > LARGER * max(line.size for line in row) for row in below)
+    near = title[0].left - number.right < 3 * number.size
+    return near and (large or (number.bold and title[0].bold))
 
 
 def _columns(lines: Sequence[Line]) -> list[Interval]:
@@ -70,7 +83,7 @@ def _end(rows: Sequence[_Strip], first: int) -> int:
     columns, stop, widest = _columns(rows[first]), first + 1, 0.0
     for at in range(first + 1, len(rows)):
         row, step, before = rows[at], _step(rows[at - 1], rows[at]), rows[at - 1][0]
-        own, size = _columns(row), row[0].size
+        own, size = _columns(row), min(line.size for line in row)
         wider = covered([*columns, *own], _NARROWEST_GAP * size)
         kept = {next(i for i, (_, end) in enumerate(wider) if start < end) for start, _ in columns}
         parted = any(sum(a < end and start < b for a, b in own) > 1 for start, end in columns)
@@ -135,7 +148,8 @@ def _table(above: list[_Strip], body: Sequence[_Strip], page: Page) -> tuple[Tab
         grid.insert(0, head)
         lines, taken = strip + lines, taken + 1
     top, bottom = min(line.top for line in lines), max(line.bottom for line in lines)
-    return Table(grid, columns, lines, left, right, top, bottom), taken
+    headed = sum(top < at < bottom for at in rules) == 1 and len(grid) > 2
+    return Table(grid, columns, lines, left, right, top, bottom, headed), taken
 
 
 def _with_labels_joined(columns: Sequence[Interval], body: Sequence[_Strip]) -> list[Interval]:
