@@ -1,7 +1,29 @@
-"""Progress bars, always on stderr."""
+"""Progress bars, always on stderr, and the progress of indexing for a caller that listens."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Literal
+
+Stage = Literal["fetching", "reading", "embedding"]
+Listener = Callable[[Stage, int, int], None]
+"""Is given how much is done, and the total or 0. What it raises ends the work."""
+
+_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+
+
+@contextmanager
+def listening(listener: Listener) -> Iterator[None]:
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
+
+
+def report(stage: Stage, done: int, total: int) -> None:
+    if listener := _listener.get():
+        listener(stage, done, total)
 
 
 @contextmanager

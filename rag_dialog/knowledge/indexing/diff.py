@@ -88,7 +88,9 @@ def diff_files(
         # A hidden file that was once given by name is not listed, and yet is there.
         unlisted = path not in diff.present and path.is_file()
         illustrates = path in diff.illustrations and document.source != document.path
-        unwanted = illustrates or listing.rules.excludes(path)
+        unwanted = (
+            illustrates or listing.rules.excludes(path) or path in listing.rules.deleted_files
+        )
         if above & sources and (unwanted or not (above & unopened or unlisted)):
             diff.gone.append(document)
     for document, path in paths.items():
@@ -151,7 +153,7 @@ def _take_digests(
             fail(file, error)
             continue
         for found, read in sorted(members, key=lambda each: is_picture(each[0].name)):
-            if listing.rules.excludes(found.path):
+            if listing.rules.excludes(found.path) or found.path in listing.rules.deleted_files:
                 continue
             if not is_readable(found.name):
                 diff.skipped.append(found.name)

@@ -29,6 +29,8 @@ class SourceOptions(BaseModel, frozen=True):
     exclude: Annotated[tuple[str, ...], AfterValidator(_check_patterns)] | None = None
     base_url: Annotated[str, AfterValidator(check_base_url)] | None = None
     max_pages: Annotated[int, Field(ge=1)] | None = None
+    deleted: tuple[str, ...] | None = None
+    """Paths from the source, or URLs. Not in `exclude`, which each start of a bot may replace."""
 
     @classmethod
     def checked(
@@ -67,6 +69,9 @@ class Rules:
             for name, each in self.options.items()
             if is_web(name) and each.exclude
         }
+        deleted = [(name, p) for name, each in self.options.items() for p in each.deleted or ()]
+        self.deleted_files = {Path(name, place) for name, place in deleted if not is_web(name)}
+        self.deleted_pages = {address(place) for name, place in deleted if is_web(name)}
 
     @classmethod
     def of(cls, store: Store | None) -> "Rules":

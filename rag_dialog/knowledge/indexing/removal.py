@@ -6,6 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from rag_dialog.errors import UsageError
 from rag_dialog.knowledge.indexing.options import Rules
+from rag_dialog.knowledge.indexing.unread import forget_unread
 from rag_dialog.knowledge.stores.store import Store
 from rag_dialog.knowledge.website.cache import forget
 from rag_dialog.knowledge.website.urls import Site, address, is_web, suffix_of
@@ -51,12 +52,15 @@ def _remove(store: Store, names: Collection[str], sources: set[str]) -> None:
     """A source that is named and has no documents left loses its options and its crawl's state."""
     documents, removed, rules = store.documents(), set(names), Rules.of(store)
     emptied = {each.source for each in documents if each.name in removed}
+    emptied |= sources
     emptied -= {each.source for each in documents if each.name not in removed}
     with store.writing() as writes:
         for name in names:
             writes.remove_document(name)
         for site in filter(is_web, emptied):
             forget(site, writes)
+        for source in emptied:
+            forget_unread(source, writes)
         if ended := emptied & sources & rules.options.keys():
             Rules({s: o for s, o in rules.options.items() if s not in ended}).save(writes)
     store.save_derived(finished=True)

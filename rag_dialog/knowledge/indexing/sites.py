@@ -1,10 +1,11 @@
 """Compares a website with the documents of an index, and reads the pages that have changed."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
+from typing import Any
 from urllib.parse import urljoin
 
 from rag_dialog.errors import RagDialogError
@@ -17,10 +18,19 @@ from rag_dialog.knowledge.stores.writes import Document
 from rag_dialog.knowledge.website.cache import Cache
 from rag_dialog.knowledge.website.crawl import MOST_PAGES, Crawl
 from rag_dialog.knowledge.website.errors import SiteError
-from rag_dialog.knowledge.website.fetching import Fetcher, FetchError
+from rag_dialog.knowledge.website.fetching import Fetcher, FetchError, Response
 from rag_dialog.knowledge.website.pages import Page
 from rag_dialog.knowledge.website.urls import Site, address, document_name, is_web, readable
-from rag_dialog.progress import counting
+from rag_dialog.progress import counting, report
+
+
+class _WatchedFetcher(Fetcher):
+    before_each: Callable[[], None] | None = None
+
+    def get(self, *arguments: Any) -> Response:
+        if self.before_each:
+            self.before_each()
+        return super().get(*arguments)
 
 
 def read_site(
@@ -36,13 +46,18 @@ def read_site(
     """Gives the stale pages one by one. Then it adds to the `whole` diff, or raises `SiteError`."""
     most_pages = rules.get(site.start).max_pages or MOST_PAGES
     former = [document.path for document in stored if document.source == site.start]
-    with TemporaryDirectory(prefix="rag-dialog-") as folder, closing(Fetcher(site)) as fetcher:
+    with (
+        TemporaryDirectory(prefix="rag-dialog-") as folder,
+        closing(_WatchedFetcher(site)) as fetcher,
+    ):
         crawl = Crawl(site, fetcher, cache, Path(folder), rules.excludes_url, most_pages)
+        fetcher.before_each = lambda: report("fetching", len(crawl.pages), 0)
         with counting(f"Fetching {site.name}", 1, progress) as finish:
             crawl.run(former)
             finish()
         diff, has_text = _diff_site(site, crawl, stored, whole, rules, encoding), False
-        for file, document in diff.present.items():
+        for done, (file, document) in enumerate(diff.present.items()):
+            report("reading", done, len(diff.present))
             if file in diff.stale:
                 try:
                     read = read_document(document, file.read_bytes(), diff.link_resolvers[file])
@@ -80,7 +95,8 @@ def _diff_site(
     taken = {document.name for document in (*stored, *whole.present.values())}
     claimed = {address(each.path) for each in whole.present.values() if is_web(each.path)}
     diff, failed = FileDiff(), dict(crawl.failed)
-    for url in (each for each in _originals(crawl.pages, known) if address(each) not in claimed):
+    unwanted = claimed | rules.deleted_pages  # which are still crawled, for their links
+    for url in (each for each in _originals(crawl.pages, known) if address(each) not in unwanted):
         old, page = known.get(address(url)), crawl.pages[url]
         name = document_name(url, page.suffix)
         if old and PurePosixPath(old.name).suffix == PurePosixPath(name).suffix:

@@ -13,11 +13,12 @@ from rag_dialog.knowledge.indexing.pending_vectors import pending_vectors
 from rag_dialog.knowledge.indexing.plan import Change, SyncReport, make_plan
 from rag_dialog.knowledge.indexing.sources import Sources
 from rag_dialog.knowledge.indexing.spool import Spool, spooling
+from rag_dialog.knowledge.indexing.unread import note_unread
 from rag_dialog.knowledge.stores.store import Store
 from rag_dialog.knowledge.website.cache import Cache
 from rag_dialog.knowledge.website.urls import Site
 from rag_dialog.models.encoder import Encoder
-from rag_dialog.progress import counting
+from rag_dialog.progress import counting, report
 
 
 def preview(sources: Sources, store: Store | None, progress: bool = False) -> SyncReport:
@@ -46,6 +47,8 @@ def sync_sources(
                     writes.save_document(document)
         if plan.transactions:
             plan.report.embedded = carry_out(plan.transactions, spool, store, encoder, progress)
+        given = [*map(str, sources.roots), *(site.start for site in sources.sites)]
+        note_unread(store, given, plan.report.failed, plan.report.skipped)
         store.save_derived(finished=True)
     return plan.report
 
@@ -68,7 +71,7 @@ def carry_out(
         pending_vectors(store.folder, store.signature) as pending,
         counting("Indexing", total, progress) as advance,
     ):
-        embedder = Embedder(encoder, pending)
+        embedder, done = Embedder(encoder, pending), 0
         for key in (key for change in changes for key in change.dropped if total):
             embedder.learn(store.entry(key))
         pending.keep()
@@ -77,6 +80,7 @@ def carry_out(
             for placed in (each for change in transaction for each in spool.sections(change.name)):
                 spool.hold(embedder.embed(placed))
                 advance()
+                report("embedding", done := done + 1, total)
             _commit(transaction, spool.release(len(store.probe)), store)
             store.save_derived()
             pending.trim()

@@ -68,7 +68,7 @@ def _comes_from(document: Document, source: str | Path) -> bool:
     )
 
 
-def _read(name: str, content: bytes, encoding: str | None) -> tuple[Document, list[Section]]:
+def check_name(name: str) -> None:
     steps = {step.strip() for step in name.split("/")}
     if (
         len(name) > LONGEST_NAME
@@ -80,6 +80,10 @@ def _read(name: str, content: bytes, encoding: str | None) -> tuple[Document, li
             f"A document's name is like guides/hours.md, in up to {LONGEST_NAME} characters. "
             "It is no path on the server."
         )
+
+
+def _read(name: str, content: bytes, encoding: str | None) -> tuple[Document, list[Section]]:
+    check_name(name)
     if name.lower().endswith(".zip"):
         raise UsageError("An archive is several documents. Send each of its files by itself.")
     if max(map(content.count, (b"\n", b"\r", b"<"))) > MOST_LINES:

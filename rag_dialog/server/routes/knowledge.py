@@ -1,6 +1,6 @@
 """Search, documents and records."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import Annotated, TypeVar
 
 from fastapi import APIRouter, Depends, Request, Response
@@ -18,19 +18,14 @@ from rag_dialog.server.service import Service
 T = TypeVar("T")
 
 _BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+FILE_BODY = {"requestBody": {"required": True, "content": _BYTES}}
 
 
 def make_router(service: Service) -> APIRouter:
     router = APIRouter(prefix="/v1", tags=["knowledge"])
     bots, run = service._bots, service._workers.run
 
-    async def chosen_base(bot: bodies.BotName = None) -> KnowledgeBase:
-        if not (chosen := bots.named(bot).bot)._has_base:
-            remedy = "Serve it with --index" if bots.only else "Set `index` in a TOML file for it"
-            raise ConflictError(f"This bot has no knowledge base. {remedy}.")
-        return chosen.kb
-
-    admin, base = [Depends(service._guard.managing)], Depends(chosen_base)
+    admin, base = [Depends(service._guard.managing)], Depends(chosen_base(service))
 
     @router.post("/search", dependencies=[Depends(service._guard.chatting)])
     async def search(body: bodies.Query, bot: bodies.BotName = None) -> list[Source]:
@@ -57,16 +52,14 @@ def make_router(service: Service) -> APIRouter:
         response_class=Response,
         responses={201: {"description": "Added"}, 204: {"description": "Replaced"}},
         max_body_size=LARGEST_UPLOAD_BYTES,
-        openapi_extra={"requestBody": {"required": True, "content": _BYTES}},
+        openapi_extra=FILE_BODY,
     )
     async def put_document(
         kb: Annotated[KnowledgeBase, base], name: str, request: Request, encoding: str | None = None
     ) -> Response:
         """The body is the file itself, and the name's suffix says its type."""
-        if request.headers.get("content-type", "").lower().startswith("multipart/"):
-            raise RefusalError(415, "Send the file itself as the body, as `curl -T FILE` does.")
-        uploads, content = Uploads(kb._store, kb._encoder), await request.body()
-        new = await service._uploads.run(_checked(lambda: uploads.put(name, content, encoding)))
+        uploads, content = Uploads(kb._store, kb._encoder), await file_of(request)
+        new = await service._uploads.run(checked(lambda: uploads.put(name, content, encoding)))
         return Response(status_code=201 if new else 204)
 
     @router.delete("/documents/{name:path}", dependencies=admin, status_code=204)
@@ -75,24 +68,43 @@ def make_router(service: Service) -> APIRouter:
 
     @router.put("/records/{id:path}", dependencies=admin, status_code=204)
     async def put_record(kb: Annotated[KnowledgeBase, base], id: str, body: bodies.Record) -> None:
-        await service._records.run(_checked(lambda: kb.upsert(id, **dict(body))), id)
+        await service._records.run(checked(lambda: kb.upsert(id, **dict(body))), id)
 
     @router.delete("/records/{id:path}", dependencies=admin, status_code=204)
     async def delete_record(kb: Annotated[KnowledgeBase, base], id: str) -> None:
-        if not await service._records.run(_checked(lambda: kb.delete(id)), id):
+        if not await service._records.run(checked(lambda: kb.delete(id)), id):
             raise MissingError("There is no record with that id.")
 
     return router
 
 
-def _checked(work: Callable[[], T]) -> Callable[[], T]:
+def chosen_base(service: Service) -> Callable[..., Awaitable[KnowledgeBase]]:
+    """A dependency that gives the first base of the bot that a request names."""
+
+    async def choose(bot: bodies.BotName = None) -> KnowledgeBase:
+        bots = service._bots
+        if not (chosen := bots.named(bot).bot)._has_base:
+            remedy = "Serve it with --index" if bots.only else "Set `index` in a TOML file for it"
+            raise ConflictError(f"This bot has no knowledge base. {remedy}.")
+        return chosen.kb
+
+    return choose
+
+
+async def file_of(request: Request) -> bytes:
+    if request.headers.get("content-type", "").lower().startswith("multipart/"):
+        raise RefusalError(415, "Send the file itself as the body, as `curl -T FILE` does.")
+    return await request.body()
+
+
+def checked(work: Callable[[], T]) -> Callable[[], T]:
     """In these routes, a wrong call can only be the client's."""
 
-    def checked() -> T:
+    def run() -> T:
         try:
             return work()
         except UsageError as error:
             status = 409 if isinstance(error, ConflictError) else 422
             raise RefusalError(status, str(error)) from error
 
-    return checked
+    return run

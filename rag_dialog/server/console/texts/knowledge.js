@@ -1,0 +1,117 @@
+// Documents, sites and indexing.
+
+export default {
+  "knowledge.lead": [
+    "What the bot answers from. Chat goes on while documents are indexed.",
+    "机器人据此回答问题。建立索引期间，聊天照常进行。",
+  ],
+  "knowledge.sources": ["Sources", "来源"],
+  "knowledge.documents": ["Documents", "文档"],
+  "knowledge.search": ["Search by name", "按名称搜索"],
+  "knowledge.none": ["No documents yet", "还没有文档"],
+  "knowledge.noneHint": ["Drop some files above, or add your site.", "请在上方拖入文件，或添加您的网站。"],
+  noBase: ["This bot has no knowledge base", "此机器人没有知识库"],
+  "noBase.hint": ["Start it with a folder of documents, or with --index.", "请在启动时指定文档文件夹，或使用 --index。"],
+  documents: ["{n} document|{n} documents", "{n} 个文档"],
+  sections: ["{n} section|{n} sections", "{n} 个章节"],
+  "origin.folder": ["From the server's files", "来自服务器上的文件"],
+  "origin.site": ["From a site", "来自网站"],
+  "origin.upload": ["Uploaded", "已上传的文件"],
+  "kept.folder": ["follows changes to the files", "随文件变化自动更新"],
+  "kept.site": ["in the bot's settings, and read at each start", "写在机器人的配置中，每次启动时读取"],
+
+  "upload.drop": ["Drop files or a folder here", "将文件或文件夹拖到此处"],
+  "upload.types": [
+    "PDF, Word, slides, spreadsheets, Markdown, web pages, text or zip",
+    "支持 PDF、Word、幻灯片、表格、Markdown、网页、文本和 zip",
+  ],
+  "upload.files": ["Choose files", "选择文件"],
+  "upload.folder": ["Choose a folder", "选择文件夹"],
+  "upload.none": ["There are no files in that.", "其中没有文件。"],
+  "upload.sending": ["Sent {sent} of {total}. Keep this tab open.", "已发送 {sent}/{total}，请勿关闭此标签页。"],
+  "upload.refused": ["{n} file was not added|{n} files were not added", "{n} 个文件未能添加"],
+  "upload.tooLarge": ["It is over the limit of {n} MB.", "超过了 {n} MB 的上限。"],
+
+  "site.title": ["Add a site", "添加网站"],
+  "site.url": ["Address", "网址"],
+  "site.hint": ["The pages under this address are read.", "将读取此网址之下的页面。"],
+  "site.options": ["Options", "更多选项"],
+  "site.exclude": ["Paths to leave out, one a line", "要排除的路径，每行一个"],
+  "site.most": ["Most pages", "最多页数"],
+  "site.add": ["Add site", "添加网站"],
+  "site.refresh": ["Refresh", "重新抓取"],
+  "site.removeTitle": ["Remove {name}?", "移除 {name}？"],
+  "site.removeText": [
+    "The bot stops answering from its page. You can add it again.|" +
+      "The bot stops answering from its {n} pages. You can add it again.",
+    "机器人将不再根据它的 {n} 个页面回答。之后可以重新添加。",
+  ],
+  "site.removed": ["The site was removed.", "网站已移除。"],
+
+  "jobs.title": ["Indexing", "索引任务"],
+  "jobs.files": ["{name}", "{name}"],
+  "jobs.many": ["{n} files", "{n} 个文件"],
+  "jobs.crawl": ["{name}", "{name}"],
+  "jobs.remove_site": ["Removing {name}", "正在移除 {name}"],
+  "jobs.delete": ["Deleting {name}", "正在删除 {name}"],
+  "jobs.restore": ["Restoring {name}", "正在恢复 {name}"],
+  "jobs.waiting": ["Waiting", "排队中"],
+  "jobs.running": ["Running", "进行中"],
+  "jobs.done": ["Done", "已完成"],
+  "jobs.failed": ["Failed", "失败"],
+  "jobs.interrupted": ["Interrupted", "已中断"],
+  "jobs.unread": ["{n} not read", "{n} 个未能读取"],
+  "jobs.result": ["{n} document updated|{n} documents updated", "更新了 {n} 个文档"],
+  "jobs.again": [
+    "The server stopped meanwhile. What was finished is kept; add it again for the rest.",
+    "服务器中途停止了。已完成的部分会保留，其余部分请重新添加。",
+  ],
+  "jobs.file": ["File {at} of {steps}: {name}", "第 {at}/{steps} 个文件：{name}"],
+  "stage.starting": ["Reading…", "正在读取…"],
+  "stage.fetching": ["{n} page fetched|{n} pages fetched", "已抓取 {n} 个页面"],
+  "stage.reading": ["{done} of {total} pages read", "已解析 {done}/{total} 个页面"],
+  "stage.embedding": ["{done} of {total} sections embedded", "已向量化 {done}/{total} 个章节"],
+
+  "unread.title": ["Not read from {name}", "{name} 中未能读取的文件"],
+  "unread.lead": [
+    "The last sync could not read this. If it was read before, it keeps what it had.|" +
+      "The last sync could not read these {n}. Any that were read before keep what they had.",
+    "上次同步时有 {n} 个文件未能读取。以前读取过的文件会保留原有内容。",
+  ],
+  "unread.type": ["Files of this type cannot be read.", "不支持此文件类型。"],
+
+  "document.partial": ["Read in part", "部分读取"],
+  "document.leftOut": ["Left out", "未收录"],
+  "document.lost": ["This was left out when it was read:", "读取时未收录以下内容："],
+  "document.original": ["Open the original", "打开原文"],
+  "document.empty": ["No text was found in it", "其中没有找到文字"],
+  "document.untitled": ["No heading", "无标题"],
+  "document.page": ["Page {page}", "第 {page} 页"],
+  "document.alsoAsked": ["Also asked as: {questions}", "其他问法：{questions}"],
+
+  "delete.title": ["Delete {name}?", "删除 {name}？"],
+  "delete.upload": [
+    "The bot stops answering from it. To get it back, upload it again.",
+    "机器人将不再根据它回答。如需找回，请重新上传。",
+  ],
+  "delete.folder": [
+    "The bot stops answering from it, also after a restart. Your file is not touched, and you can restore it here.",
+    "机器人将不再根据它回答，重启后也是如此。您的文件不会被改动，随时可以在这里恢复。",
+  ],
+  "delete.site": [
+    "The bot stops answering from this page, also after the site is refreshed. You can restore it here.",
+    "机器人将不再根据此页面回答，重新抓取后也是如此。随时可以在这里恢复。",
+  ],
+  "delete.done": ["Deleted {name}.", "已删除 {name}。"],
+  "deleted.title": ["Deleted documents", "已删除的文档"],
+  "deleted.show": ["Show", "查看"],
+  "deleted.lead": [
+    "They are still in their folder or on their site, and the bot leaves them out.",
+    "它们仍在原文件夹或网站上，只是机器人不再读取。",
+  ],
+  "deleted.restored": ["Restored {name}.", "已恢复 {name}。"],
+  "deleted.later": [
+    "{name} comes back when its folder is next indexed.",
+    "下次为其文件夹建立索引时，{name} 就会恢复。",
+  ],
+};
