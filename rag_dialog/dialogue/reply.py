@@ -1,6 +1,6 @@
 """What a turn gives back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from pydantic import BaseModel, JsonValue
@@ -41,6 +41,15 @@ class Reply(BaseModel, frozen=True):
     """The names of the urgent routes that the reply is for, the most urgent first."""
     own_knowledge: bool = False
     """Whether an LLM answered with no source."""
+    cited: list[str] = []
+    """The ids of the sources that the text quotes or cites. The others are runners-up."""
+
+    @property
+    def cited_sources(self) -> list[Source]:
+        """A reply that an earlier release stored names none, and rests on its best."""
+        if not self.cited:
+            return self.sources[:1]
+        return [each for each in self.sources if each.id in self.cited]
 
 
 @dataclass(frozen=True)
@@ -54,6 +63,8 @@ class Outcome:
     options: tuple[str, ...] = ()
     urgent: tuple[str, ...] = ()
     own_knowledge: bool = False
+    cited: list[str] = field(default_factory=list)
+    """Only this waits for an LLM's text, and is filled in as that ends."""
 
 
 NOTHING_ASKED = Outcome(Status.SCRIPTED, 0.0)

@@ -9,7 +9,7 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from rag_dialog.dialogue.sessions.session import digest_of
 from rag_dialog.server.failures import RefusalError
 from rag_dialog.server.options import ADMIN_KEYS, CHAT_KEYS, Options
-from rag_dialog.server.rate_limits import RateLimiter
+from rag_dialog.server.rate_limits import RateLimiter, address_of
 from rag_dialog.server.sign_in import SignIn
 
 Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
@@ -28,7 +28,7 @@ class Guard:
         """Gives the owner that the key stands for. Where none is needed, any key is one."""
         owner, options = digest_of(key), self._options
         known = owner in self._known
-        self._rates.spend(owner if known else request.client.host if request.client else "")
+        self._rates.spend(owner if known else address_of(request))
         if owner in self.sign_in.keys:
             self._check_local(request)
         elif admin and owner not in self._admins:

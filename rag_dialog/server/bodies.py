@@ -72,7 +72,7 @@ class Turn(BaseModel):
     message: str
     reply: Reply
     html: str | None = Field(
-        description="An answer's Markdown, with no images or markup, and links only to cited sites."
+        description="An answer's Markdown, with no images or markup, and only its sources' links."
     )
     threshold: float | None = Field(description="Null if nothing was searched.")
     topic: str | None

@@ -4,10 +4,23 @@ import math
 import time
 from collections import OrderedDict
 from collections.abc import Callable
+from ipaddress import IPv6Address, ip_network
+
+from fastapi import Request
 
 from rag_dialog.server.failures import RefusalError
 
 _REMEMBERED_CLIENTS = 10_000
+
+
+def address_of(request: Request) -> str:
+    """One IPv6 subscriber has a whole /64 to choose from."""
+    host = request.client.host if request.client else ""
+    try:
+        address = IPv6Address(host)
+    except ValueError:
+        return host
+    return str(address.ipv4_mapped or ip_network((address.packed, 64), strict=False))
 
 
 class RateLimiter:

@@ -42,13 +42,13 @@ class Citations:
         """A source that a statement with no mark turns out to rest on."""
         self._cited.add(number)
 
-    def line(self, quoted: Sequence[Source], language: Language) -> str:
+    def numbered(self) -> dict[int, Source]:
         """An answer with no mark may have drawn on any source, so it names them all."""
         numbers = sorted(self._cited) or range(1, len(self._sources) + 1)
-        cited = {
-            self._sources[n - 1].id: f"[{n}] {cite(self._sources[n - 1], language)}"
-            for n in numbers
-        }
+        return {number: self._sources[number - 1] for number in numbers}
+
+    def line(self, quoted: Sequence[Source], language: Language) -> str:
+        cited = {each.id: f"[{n}] {cite(each, language)}" for n, each in self.numbered().items()}
         others = [cite(source, language) for source in quoted if source.id not in cited]
         return saying("say.citation")[language] + "; ".join([*cited.values(), *others])
 

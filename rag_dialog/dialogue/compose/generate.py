@@ -45,9 +45,12 @@ def generate(
     try:
         if draft and not (settings.write or task):
             return composed
-        if draft and (chunks := generator.answer(brief, draft, task)):
+        cited = list(composed.outcome.cited)  # these stand if the source's words have to follow
+        if draft and (chunks := generator.answer(brief, draft, task, cited)):
             words = _or_else(chunks, composed.text, brief.language, needed=bool(task))
-            outcome = replace(composed.outcome, sources=draft.sources[: settings.top_k])
+            outcome = replace(
+                composed.outcome, sources=draft.sources[: settings.top_k], cited=cited
+            )
             return replace(composed, outcome=outcome, written=lambda so_far: words)
         if draft and decision.threshold[0]:  # a threshold of 0 never refuses
             known = decision.known.but(subject=decision.leading[0].answer.subject)
@@ -73,8 +76,13 @@ class Generator:
     def __init__(self, model: ChatModel, checker: Checker | None) -> None:
         self._model, self._checker = model, checker
 
-    def answer(self, brief: Brief, draft: Draft, task: str) -> Iterator[str] | None:
-        """None if the sources do not answer, which is settled before this returns."""
+    def answer(
+        self, brief: Brief, draft: Draft, task: str, cited: list[str]
+    ) -> Iterator[str] | None:
+        """None if the sources do not answer, which is settled before this returns.
+
+        Once the whole text has been given, `cited` holds the ids of the sources that it names.
+        """
         also = task and f"{prompts.ALSO}\n{task}"
         likely = draft.sources[: draft.likely]
         sources, spare = show_sources(likely), spare_sources(likely, draft.needed)
@@ -92,7 +100,7 @@ class Generator:
             own = f"{brief.scene.background}\n{task}".strip()
             written = supported(written, self._checker, shown, brief.message, own, citations.add)
             written = iter(list(written)) if task else written  # else the task is still to do
-        return _framed(chain([next(written, "")], written), draft, citations, brief.language)
+        return _framed(chain([next(written, "")], written), draft, citations, brief.language, cited)
 
     def improvise(self, brief: Brief, task: str) -> Iterator[str]:
         prompt = brief.speech(prompts.IMPROVISE, task and f"{prompts.ALSO}\n{task}")
@@ -180,10 +188,11 @@ def _begin(chunks: Iterator[str]) -> tuple[str, Iterator[str]]:
 
 
 def _framed(
-    chunks: Iterator[str], draft: Draft, citations: Citations, language: Language
+    chunks: Iterator[str], draft: Draft, citations: Citations, language: Language, cited: list[str]
 ) -> Iterator[str]:
     yield from (f"{paragraph}\n\n" for paragraph in draft.before)
     yield from chunks
+    cited[:] = dict.fromkeys(each.id for each in (*citations.numbered().values(), *draft.quoted))
     yield "\n\n".join(["", *draft.after, citations.line(draft.quoted, language)])
 
 

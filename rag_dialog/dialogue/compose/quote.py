@@ -80,6 +80,7 @@ def compose(decision: Decision, settings: Settings, not_found: Localized | None)
         sources=tuple(sources),
         options=tuple(option.label for option in question.options) if question else (),
         urgent=tuple(quote.answer.route for quote in told if quote.answer.route),
+        cited=list(dict.fromkeys(each for quote in told for each in _quoted_ids(quote))),
     )
     writable = decision.fresh and decision.kind == "answer"
     writable = writable and not any(quote.answer.carry_on for quote in told)
@@ -104,6 +105,11 @@ def _sources(told: Sequence[Quote]) -> list[Source]:
     for entry, score in scored:
         sources.setdefault(entry.section.id, entry.section.as_source(score))
     return list(sources.values())
+
+
+def _quoted_ids(quote: Quote) -> list[str]:
+    evidence = (source.id for source in quote.answer.evidence)
+    return [*evidence, *(entry.section.id for entry in quote.quoted)]
 
 
 def _draft(

@@ -1,120 +1,121 @@
-// Holds one conversation with each bot, which outlasts a reload of the tab.
+// Connects the controls of the chat page, or of the widget's frame, to one conversation.
 
 import * as api from "./api.js";
-import { switchLanguage, translate } from "./texts.js";
-import * as view from "./view.js";
+import { Conversation } from "./conversation.js";
+import { find, switchLanguage, translate } from "./elements.js";
+import { inBubble, setup, tellHost } from "./setup.js";
+import { recall, remember } from "./storage.js";
+import { draw } from "./view.js";
 
-const box = view.find("message");
-const menu = view.find("bot");
-const PASSING = ["offline", "unavailable", "overloaded", "rate_limit", "no_key"];
-let id = null;
-let last = null;
-let busy = false;
+const [box, menu] = [find("message"), find("bot")];
+const botInAddress = () => new URLSearchParams(location.search).get("bot");
+let conversation = null;
 
-function setBusy(value) {
-  busy = value;
-  for (const name of ["send", "restart"]) view.find(name).setAttribute("aria-disabled", value);
+// On a touch screen that would raise the keyboard over the reply.
+function focusBox() {
+  (matchMedia("(pointer: coarse)").matches ? find("log") : box).focus({ preventScroll: true });
 }
 
-async function withKey(call) {
-  for (;;) {
-    try {
-      return await call();
-    } catch (error) {
-      const key = error.code === "no_key" && (await view.askForKey(sessionStorage.getItem("key")));
-      if (!key) throw error;
-      sessionStorage.setItem("key", key);
-    }
-  }
+function write(text) {
+  remember("draft", (box.value = text));
 }
+
+const actions = {
+  say(message) {
+    if (conversation.busy || !conversation.chat) return;
+    conversation.send(message);
+    if (document.activeElement !== box) focusBox();
+  },
+  async sayAnew(message) {
+    await open(false);
+    if (conversation.chat) actions.say(message);
+    else write(message);
+  },
+  edit(entry) {
+    write([entry.message, box.value].filter(Boolean).join("\n"));
+    conversation.withdraw(entry);
+    box.focus();
+  },
+  restart() {
+    write("");
+    open(false);
+    focusBox();
+  },
+  reopen() {
+    const opened = open(conversation.problem.resume);
+    focusBox();
+    return opened;
+  },
+  vote: (turn, verdict) => conversation.vote(turn, verdict),
+};
 
 // The address names the bot, so that a link or a frame can.
 async function chooseBot() {
-  if (menu.hidden) return "";
+  if (!setup.several) return setup.bot ?? "";
   const names = await api.bots();
-  const bot = new URLSearchParams(location.search).get("bot") || names[0];
+  const bot = botInAddress() || names[0];
   menu.replaceChildren(...names.map((name) => new Option(name, name)));
-  menu.value = bot;
+  Object.assign(menu, { value: bot, hidden: false });
   if (!names.includes(bot)) throw api.failure("unknown_bot");
   return bot;
 }
 
 async function open(resume) {
-  if (busy) return;
-  setBusy(true);
-  view.find("log").replaceChildren();
-  view.showPanel((id = last = null));
+  conversation?.abandon();
+  const own = (conversation = new Conversation(null, () => draw(own, actions)));
+  own.address = botInAddress();
+  own.onChange();
   try {
-    const bot = await withKey(chooseBot);
-    const earlier = resume && sessionStorage.getItem(`conversation${bot}`);
-    const gone = (error) => (error.code === "missing" ? api.create(bot) : Promise.reject(error));
-    const chat = await withKey(() => (earlier ? api.read(earlier).catch(gone) : api.create(bot)));
-    sessionStorage.setItem(`conversation${bot}`, (id = chat.id));
-    if (chat.opening) view.finishReply(view.beginReply(), { reply: chat.opening }, say, rate);
-    for (const turn of chat.turns) {
-      view.retireChoices();
-      view.showMessage(turn.message);
-      show(view.beginReply(), turn);
-    }
-    if (chat.end_reason) view.showNote("ended");
+    if (setup.kind === "widget" && !setup.bot) throw api.failure("widget_off");
+    own.bot = await chooseBot();
   } catch (error) {
-    view.showProblem(error, "retry", () => open(resume));
+    Object.assign(own, { opening: false, problem: { code: error.code, resume } });
+    return own.onChange?.();
   }
-  setBusy(false);
-  box.focus();
+  await own.open(resume);
 }
 
-function show(article, turn) {
-  view.finishReply(article, turn, say, rate);
-  view.showPanel((last = turn));
-}
-
-function say(message) {
-  if (busy || !id) return false;
-  view.retireChoices();
-  view.showMessage(message);
-  answer(message, api.newKey());
-  return true;
-}
-
-// A retry has the same key, so a message whose reply was lost is not carried out twice.
-async function answer(message, key) {
-  setBusy(true);
-  box.focus();
-  const article = view.beginReply();
-  try {
-    const turn = await withKey(() => api.send(id, message, key, (text) => view.extendReply(article, text)));
-    show(article, turn);
-    if (turn.reply.end_reason === "finished") view.showNote("ended");
-  } catch (error) {
-    article.remove();
-    const retry = (problem) => (problem.remove(), answer(message, key));
-    if (PASSING.includes(error.code)) view.showProblem(error, "retry", retry);
-    else if (["missing", "conflict"].includes(error.code)) view.showProblem(error, "restart", () => open());
-    else view.showProblem(error);
-    if (!PASSING.includes(error.code)) box.value ||= message;
-  }
-  setBusy(false);
-}
-
-const rate = (turn, verdict) => api.rate(id, turn, verdict).catch((error) => view.showProblem(error));
-
-view.find("composer").onsubmit = (event) => {
+find("composer").onsubmit = async (event) => {
   event.preventDefault();
-  if (box.value.trim() && say(box.value.trim())) box.value = "";
+  if (!box.value.trim() || conversation.busy) return;
+  if (!conversation.chat) await actions.reopen();
+  if (!conversation.chat || conversation.busy) return;
+  actions.say(box.value.trim());
+  write("");
 };
+
+// Safari ends a composition before the key that ends it, and marks that key with 229.
+const composing = (event) => event.isComposing || event.keyCode === 229;
+
+box.oninput = () => remember("draft", box.value);
 box.onkeydown = (event) => {
-  // Safari ends the composition before the Enter that confirms it, and marks that key with 229.
-  if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229) return;
+  if (event.key !== "Enter" || event.shiftKey || composing(event)) return;
   event.preventDefault();
-  view.find("composer").requestSubmit();
+  find("composer").requestSubmit();
 };
-menu.onchange = () => (location.search = new URLSearchParams({ bot: menu.value }));
-view.find("restart").onclick = () => open();
-view.find("language").onclick = () => {
-  switchLanguage();
-  view.showPanel(last);
+menu.onchange = () => {
+  history.pushState(null, "", `?${new URLSearchParams({ bot: menu.value })}`);
+  open(true);
 };
+addEventListener("popstate", () => conversation.address !== botInAddress() && open(true));
+addEventListener("pageshow", (event) => event.persisted && open(true));
+find("restart").onclick = actions.restart;
+find("language").onclick = switchLanguage;
 
+if (setup.color) {
+  document.body.classList.add("widget");
+  document.body.style.setProperty("--brand", setup.color);
+  document.body.style.setProperty("--on-brand", setup.textColor);
+}
+if (inBubble) {
+  Object.assign(find("leave"), { hidden: false, onclick: () => tellHost({ close: true }) });
+  addEventListener("keydown", (event) => {
+    if (event.key === "Escape" && !composing(event) && !find("passage").open) tellHost({ close: true });
+  });
+  addEventListener("message", (event) => event.source === parent && event.data === "focus" && focusBox());
+  tellHost({ ready: true });
+}
+if (parent === window) focusBox();
+box.value = recall("draft") ?? "";
 translate();
 open(true);

@@ -1,133 +1,137 @@
-// Draws the conversation. Only the server's own rendering of an answer is ever taken as HTML.
+// Draws a conversation. Only the server's own rendering of Markdown is ever taken as HTML.
 
-import { say, translate } from "./texts.js";
+import { showPassage } from "./dialogs.js";
+import { button, find, make, row, worded } from "./elements.js";
+import { setup } from "./setup.js";
 
-export const find = (id) => document.getElementById(id);
+const log = find("log");
+const drawn = new Map();
 
-const NEW_TAB = { target: "_blank", rel: "noopener noreferrer" };
-
-function make(tag, className, ...children) {
-  const element = document.createElement(tag);
-  element.className = className;
-  element.append(...children);
-  return element;
+// Only what is new is added, so that focus stays where it is and a screen reader reads nothing twice.
+export function draw(conversation, actions) {
+  const wanted = new Map(parts(conversation, actions));
+  for (const [key, element] of drawn) if (!wanted.has(key) && drawn.delete(key)) element.remove();
+  let [previous, newest] = [null, null];
+  for (const [key, create] of wanted) {
+    if (!drawn.has(key)) {
+      drawn.set(key, create());
+      if (previous) previous.after(drawn.get(key));
+      else log.prepend(drawn.get(key));
+      if (!newest || drawn.get(key).matches("article")) newest = drawn.get(key);
+    }
+    previous = drawn.get(key);
+  }
+  const writing = drawn.get("writing");
+  if (writing) writing.firstChild.textContent = conversation.written;
+  const latest = [...log.querySelectorAll(".bot:not([aria-busy])")].at(-1);
+  for (const each of log.querySelectorAll(".options button, .problem button")) {
+    each.disabled = conversation.busy || (each.matches(".options *") && !latest.contains(each));
+  }
+  if (newest ?? writing) reveal(writing ?? newest, Boolean(newest));
+  find("send").setAttribute("aria-disabled", conversation.busy);
+  const days = Math.ceil(conversation.chat?.conduct.keep_days);
+  if (days) worded(find("notice"), days > 1 ? "notice" : "noticeOfADay", { days });
 }
 
-function worded(element, name) {
-  element.dataset.text = name;
-  element.textContent = say(name);
-  return element;
+// A long reply is read from its start, where any call for help stands. Whoever has scrolled away is left there.
+let revealed = 0;
+function reveal(article, isNew) {
+  if (!isNew && log.scrollTop !== revealed) return;
+  const asked = article.previousElementSibling;
+  const brief = asked?.matches(".user") && asked.offsetHeight < log.clientHeight / 4;
+  log.scrollTop = (brief ? asked : article).offsetTop - 16;
+  revealed = log.scrollTop;
 }
 
-function button(label, onclick) {
-  return Object.assign(make("button", "", label), { type: "button", onclick });
+// Each part is a key, and a function that makes its element.
+function* parts(conversation, actions) {
+  const { chat, outbox, problem } = conversation;
+  if (problem) yield [`problem ${problem.code}`, () => trouble(problem.code, { retry: actions.reopen })];
+  if (!chat) return problem || (yield ["writing", writing]);
+  const opening = chat.opening?.text.trim() && chat.opening;
+  if (setup.greeting) yield ["greeting", () => make("article", "bot", make("div", "words plain", setup.greeting))];
+  else if (!opening) yield ["greeting", () => make("article", "bot", worded(make("div", "words"), "greeting"))];
+  if (opening && opening.text !== setup.greeting) yield* replyParts(conversation, { reply: opening }, actions);
+  if (setup.starters?.length && !chat.turns.length && !outbox.length) {
+    yield ["starters", () => row("starters", setup.starters.map((each) => button(each, () => actions.say(each))))];
+  }
+  const unplaced = [...outbox];
+  for (const turn of chat.turns) {
+    while (unplaced[0]?.error && unplaced[0].after < turn.number) yield* unsentParts(unplaced.shift(), actions);
+    yield [`${chat.id} asked ${turn.number}`, () => make("article", "user plain", turn.message)];
+    yield* replyParts(conversation, turn, actions);
+  }
+  if (chat.ended) yield ["ended", () => note("ended", choices({ restart: actions.restart }))];
+  for (const entry of unplaced) yield* unsentParts(entry, actions);
 }
 
-function row(name, buttons) {
-  const group = make("div", `row ${name}`, ...buttons);
-  group.setAttribute("role", "group");
-  group.dataset.label = name;
-  group.hidden = !buttons.length;
-  return group;
+function* replyParts(conversation, turn, actions) {
+  const { id, conduct } = conversation.chat;
+  if (turn.reply.text.trim()) yield [`${id} reply ${turn.number}`, () => reply(turn, actions)];
+  if (turn.reply.end_reason === "handed_over") {
+    yield [`${id} handover ${turn.number}`, () => note(conduct.notifies ? "notified" : "notNotified")];
+  }
 }
 
-function add(article) {
-  find("log").append(article);
-  reveal(article);
+function* unsentParts(entry, actions) {
+  const { message, key, error } = entry;
+  yield [`unsent ${key} ${error}`, () => make("article", `user plain ${error ? "unsent" : ""}`, message)];
+  if (!error) return yield ["writing", writing];
+  const again = () => actions.say(message);
+  const anew = { sendAnew: () => actions.sayAnew(message) };
+  const remedies = { missing: anew, conflict: anew, invalid: {}, too_large: {}, outcome_unknown: { resend: again } };
+  const offered = { ...(remedies[error] ?? { retry: again }), edit: () => actions.edit(entry) };
+  yield [`problem ${key} ${error}`, () => trouble(error, offered)];
+}
+
+const choices = (offered) =>
+  make("div", "row", ...Object.entries(offered).map(([name, act]) => worded(button("", () => act()), name)));
+
+const note = (name, ...more) => make("div", "note", worded(make("div", ""), name), ...more);
+
+function trouble(code, offered) {
+  const article = make("article", "problem", worded(make("div", ""), code), choices(offered));
+  article.setAttribute("role", "alert");
   return article;
 }
 
-// A long reply is read from its start, where any call for help stands.
-function reveal(article) {
-  const asked = article.previousElementSibling;
-  const brief = asked?.matches(".user") && asked.offsetHeight < find("log").clientHeight / 4;
-  find("log").scrollTop = (brief ? asked : article).offsetTop - 8;
-}
-
-export const showMessage = (text) => add(make("article", "user plain", text));
-
-export function showNote(name) {
-  add(worded(make("p", "quiet"), name));
-}
-
-export function showProblem(error, action, onclick) {
-  const detail = ["invalid", "conflict", "forbidden"].includes(error.code) ? error.message : "";
-  const article = make("article", "problem", worded(make("div", ""), error.code), make("div", "quiet", detail));
-  if (action) article.append(make("div", "row", worded(button("", () => onclick(article)), action)));
-  article.setAttribute("role", "alert");
-  add(article);
-}
-
-export function beginReply() {
+function writing() {
   const article = make("article", "bot", make("div", "words plain"));
   article.setAttribute("aria-busy", "true");
-  return add(article);
+  return article;
 }
 
-export function extendReply(article, text) {
-  article.firstChild.append(text);
+function reply(turn, actions) {
+  const { text, html, options, sources, status, urgent } = turn.reply;
+  const words = make("div", html ? "words" : "words plain", text);
+  if (html) words.innerHTML = html;
+  const titleOf = (source) => source.headings.slice(-2).join(" › ") || source.document;
+  const article = make(
+    "article",
+    urgent ? "bot urgent" : "bot",
+    words,
+    row("options", options.map((label) => button(label, () => actions.say(label)))),
+    row("sources", sources.map((source) => button(titleOf(source), () => showPassage(source)))),
+    row("feedback", turn.number && status !== "scripted" ? verdicts(turn, actions) : []),
+  );
+  article.dataset.status = status;
+  return article;
 }
 
-export function finishReply(article, turn, choose, rate) {
-  const { reply } = turn;
-  const words = make("div", turn.html ? "words" : "words plain", reply.text);
-  if (turn.html) words.innerHTML = turn.html;
-  for (const each of words.querySelectorAll("a")) Object.assign(each, NEW_TAB);
-  const options = reply.options.map((label) => button(label, () => choose(label)));
-  const sources = reply.sources.map((source) => button(titleOf(source), () => showPassage(source)));
-  const rated = turn.number && reply.status !== "scripted";
-  const verdicts = rated ? ["right", "wrong"].map((each) => verdictButton(each, turn, rate)) : [];
-  article.replaceChildren(words, row("options", options), row("sources", sources), row("feedback", verdicts));
-  article.dataset.status = reply.status;
-  article.classList.toggle("urgent", reply.urgent.length > 0);
-  article.hidden = !reply.text;
-  article.removeAttribute("aria-busy");
-  translate(article);
-  reveal(article);
-}
-
-export function retireChoices() {
-  for (const each of document.querySelectorAll(".options button, .problem button")) each.disabled = true;
-}
-
-function verdictButton(verdict, turn, rate) {
-  const own = button("", async () => {
-    if (!(await rate(turn.number, verdict))) return;
-    for (const each of own.parentNode.children) each.setAttribute("aria-pressed", each === own);
+function verdicts(turn, actions) {
+  const complaint = make("span", "quiet");
+  const buttons = ["right", "wrong"].map((verdict) => {
+    const own = button("", async () => {
+      complaint.remove();
+      try {
+        await actions.vote(turn, verdict);
+        for (const each of buttons) each.setAttribute("aria-pressed", each === own);
+      } catch (error) {
+        own.parentNode.append(worded(complaint, error.code));
+      }
+    });
+    own.setAttribute("aria-pressed", turn.verdict === verdict);
+    return worded(own, verdict);
   });
-  own.setAttribute("aria-pressed", turn.feedback?.verdict === verdict);
-  return worded(own, verdict);
-}
-
-const titleOf = (source) => source.headings.slice(-2).join(" › ") || source.id;
-
-function showPassage(source) {
-  const pages = source.pages.length ? `, ${say("pages", { pages: source.pages.join(", ") })}` : "";
-  find("passage-title").textContent = source.headings.join(" › ") || source.id;
-  const place = source.document + pages;
-  const link = /^https?:\/\//i.test(source.url ?? "") && Object.assign(make("a", "", place), NEW_TAB, { href: source.url });
-  find("passage-place").replaceChildren(link || place);
-  find("passage-text").textContent = source.text;
-  find("passage").showModal();
-}
-
-export function showPanel(turn) {
-  const [score, threshold] = [turn?.reply.score ?? 0, turn?.threshold ?? null];
-  const searched = threshold !== null;
-  const digits = searched && score.toFixed(2) === threshold.toFixed(2) ? 4 : 2;
-  const numbers = { score: score.toFixed(digits), threshold: threshold?.toFixed(digits) };
-  find("topic").textContent = turn?.topic ?? say("noTopic");
-  find("score").textContent = say(searched ? (score >= threshold ? "passed" : "below") : "unsearched", numbers);
-  find("fill").style.width = `${searched ? 100 * score : 0}%`;
-  find("fill").classList.toggle("passed", score >= threshold);
-  find("mark").style.left = `${100 * threshold}%`;
-  find("mark").hidden = !searched;
-}
-
-export function askForKey(wrong) {
-  const dialog = find("login");
-  find("login-hint").textContent = say(wrong ? "keyWrong" : "keyNeeded");
-  dialog.returnValue = find("key").value = "";
-  dialog.showModal();
-  return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue && find("key").value.trim())));
+  return buttons;
 }
