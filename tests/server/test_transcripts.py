@@ -120,7 +120,7 @@ def test_statistics_go_by_the_owners_days_and_leave_out_the_expired(api, store):
         days = read(api, "statistics", days=3, offset_minutes=offset)["days"]
         assert [day["day"] for day in days] == ["2030-05-08", "2030-05-09", "2030-05-10"]
         assert [day["questions"] for day in days] == questions
-    totals = {"messages": 3, "questions": 2, "answered": 1, "refused": 1, "keep_days": 30}
+    totals = {"messages": 3, "questions": 2, "answered": 1, "refused": 1}
     assert read(api, "statistics", days=90).items() >= totals.items()
 
 
@@ -152,7 +152,7 @@ def test_bots_that_share_a_store_see_only_their_own(served, hospital, location):
     assert problem(api.delete(path, **AS_ADMIN)) == (404, "missing")
 
 
-def test_gaps_are_grouped_by_meaning_and_ranked_until_they_are_taught(api, store):
+def test_gaps_are_grouped_by_meaning_and_ranked_until_they_are_taught(api, store, hospital):
     refunds = ["怎么退款", "如何申请退款"]
     for number, message in enumerate([BIKES, "do you sell bicycles", "你们卖自行车吗", *refunds]):
         store(str(number), message, **REFUSED)
@@ -172,8 +172,7 @@ def test_gaps_are_grouped_by_meaning_and_ranked_until_they_are_taught(api, store
         "partial": False,
     }
     for message in refunds:
-        lesson = {"kind": "uncovered", "question": message}
-        api.post("/v1/lessons", json=lesson, **AS_ADMIN).raise_for_status()
+        hospital.lessons.teach(message, uncovered=True)
     assert read(api, "gaps")["gaps"] == [gaps[0], gaps[2]]
 
 

@@ -39,7 +39,6 @@ class Statistics(Counts):
 
     days: list[Day] = Field(description="Oldest first, up to today, with none left out.")
     handovers: int
-    keep_days: float = Field(description="How long a conversation is kept after its last turn.")
 
 
 def count_turns(sessions: StoredSessions, days: int, offset_minutes: int) -> Statistics:
@@ -58,4 +57,4 @@ def count_turns(sessions: StoredSessions, days: int, offset_minutes: int) -> Sta
     found = {day: dict(zip(_COUNTED, numbers, strict=True)) for day, *numbers in rows}
     listed = [Day(day=start.date() + timedelta(n), **found.get(n, {})) for n in range(days)]
     totals = {name: sum(getattr(day, name) for day in listed) for name in _COUNTED}
-    return Statistics(days=listed, handovers=handovers, keep_days=sessions.keep_days, **totals)
+    return Statistics(days=listed, handovers=handovers, **totals)

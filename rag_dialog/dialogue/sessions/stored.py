@@ -35,7 +35,7 @@ class StoredSessions:
         self.label = ""
         """Of the bot whose conversations these are, among those that share the store."""
         self.clock: Callable[[], float] = time.time
-        self.keep_days = keep_days
+        self._lifetime = keep_days * 24 * 3600
         self.has_webhook = False
         """Whether a server sends its hand-overs on."""
         self._next_purge, self._erased = 0.0, False
@@ -100,7 +100,7 @@ class StoredSessions:
             record_handover(self.tables, place, state, taken, self.clock(), self.has_webhook)
 
     def expiry(self) -> float:
-        return self.clock() + self.keep_days * 24 * 3600
+        return self.clock() + self._lifetime
 
     def _owner(self, session_id: str) -> str | None:
         query = "SELECT owner FROM conversations WHERE id = ? AND bot = ? AND expires > ?"
