@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from rag_dialog.knowledge.readers.grid import Cell, Line
 from rag_dialog.knowledge.readers.vocabulary import NO_VALUE, TOTAL, is_column_name
@@ -50,6 +51,11 @@ def is_sentence(text: str) -> bool:
 
 def has_colon(cell: Cell) -> bool:
     return cell.text.endswith((":", "："))
+
+
+def has_field(line: Line) -> bool:
+    """Whether a label with a colon stands beside its value."""
+    return any(has_colon(a) and not has_colon(b) for a, b in pairwise(line.own))
 
 
 def shape(cell: Cell) -> str:

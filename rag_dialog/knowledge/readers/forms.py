@@ -7,6 +7,7 @@ from rag_dialog.knowledge.readers.cues import (
     LONGEST_LABEL,
     SAMPLE,
     has_colon,
+    has_field,
     is_figure,
     is_name,
     is_word,
@@ -31,6 +32,8 @@ def is_form(lines: Sequence[Line], headed: bool) -> bool:
     labels, values = ([cell for own in paired for cell in own[at::2]] for at in (0, 1))
     if share(has_colon(row.first) for row in rows) > 0.6 and not any(map(has_colon, values)):
         return share(map(has_colon, labels)) > 0.6
+    if share(has_field(row) and not has_colon(row.first) for row in rows) > 0.6:
+        return True  # the fields of a letterhead, beside its address
     if len(paired) < 0.6 * len(rows) or any(map(is_figure, labels)):
         return False
     first = rows[0].own[1::2]

@@ -9,6 +9,7 @@ from rag_dialog.knowledge.readers.cues import (
     SAMPLE,
     figure_columns,
     has_colon,
+    has_field,
     is_datum,
     is_figure,
     is_name,
@@ -23,6 +24,7 @@ from rag_dialog.knowledge.readers.grid import Line, columns_of
 from rag_dialog.knowledge.readers.vocabulary import UNIT
 
 _MOST_TIERS = 5
+_LONGEST_LETTERHEAD = 10  # rows
 _STATEMENT = re.compile(r"\D[:：]")
 
 
@@ -33,6 +35,8 @@ def find_header(lines: Sequence[Line]) -> tuple[int, int]:
     start = 0
     while start + 1 < len(top) and _is_above_table(top[start], top[start + 1 :], width):
         start += 1
+    ceiling = _after_letterhead(top, start, width)
+    start = max(start, ceiling)
     end = start + 1
     stacked = end < len(top) and _is_stacked(top[start], top[end], top[end + 1 :])
     if not stacked and not could_head(top[start], top[end:]):
@@ -41,7 +45,7 @@ def find_header(lines: Sequence[Line]) -> tuple[int, int]:
         if not _is_stacked(top[end - 1], top[end], top[end + 1 :]):
             break
         end += 1
-    while start and not top[start].gap and _is_upper_tier(top[start - 1], top[start]):
+    while start > ceiling and not top[start].gap and _is_upper_tier(top[start - 1], top[start]):
         start -= 1
     return start, end
 
@@ -144,6 +148,20 @@ def _is_above_table(line: Line, below: Sequence[Line], width: int) -> bool:
     return is_surely_header(below[fuller], below[fuller + 1 :]) or not could_head(line, below)
 
 
+def _after_letterhead(lines: Sequence[Line], start: int, width: int) -> int:
+    """The first full row, if it plainly names columns and only scattered remarks are above it."""
+    at = next(at for at, line in enumerate(lines) if len(line.starts) == width)
+    above, line, below = lines[start:at], lines[at], lines[at + 1 :]
+    if not 1 < len(above) <= _LONGEST_LETTERHEAD or any(each.declared for each in above):
+        return 0
+    # The tiers of one header share a corner, or repeat their names under each heading.
+    tied = any(_reaches_down(above[-1], line, column) for column in line.starts)
+    tabular = sum(any(map(is_figure, each.own)) for each in above) > 2
+    named = any(map(is_name, line.own)) and all(map(is_word, line.own))
+    tied |= above[-1].starts[0] > line.starts[0] or bool(_repeated(line))
+    return at if named and figure_columns(below) and not (tied or tabular) else 0
+
+
 def _is_fields(line: Line) -> bool:
     """Such as "Date: | 1 May". A header whose every name has a colon is not."""
     cells = line.own
@@ -160,6 +178,8 @@ def _is_stacked(upper: Line, lower: Line, rest: Sequence[Line]) -> bool:
     fresh = [at for at in lower.starts if not _reaches_down(upper, lower, at)]
     if not rows or not fresh or (lower.lone and lower.starts[0] <= rows[0].starts[0]):
         return False
+    if has_field(lower):
+        return False
     cells, figures = [lower.cells[at] for at in fresh], figure_columns(rows)
     if any(is_datum(lower.cells[at]) and _has_shape_of(lower, at, rows) for at in fresh):
         counted = _is_scale(lower) or bool(_repeated(lower))
@@ -173,7 +193,7 @@ def _is_stacked(upper: Line, lower: Line, rest: Sequence[Line]) -> bool:
     divides |= bool(_repeated(upper))
     if divides and not lower.lone:
         recurs = share(any(lower.text(at) == row.text(at) for row in rows) for at in fresh) > 0.3
-        twice = len(_repeated(lower)) > 1 and not recurs
+        twice = len(_repeated(lower) & _subheadings(upper, lower)) > 1 and not recurs
         return named or twice or _is_marked(lower, rows) or (indented and not recurs)
     units = [cell.text for cell in cells[not indented :] if cell.text.strip("-–—/")]
     if share(map(UNIT.fullmatch, units)) > 0.6:
@@ -181,6 +201,13 @@ def _is_stacked(upper: Line, lower: Line, rest: Sequence[Line]) -> bool:
     translated = all(upper.text(at).isascii() != lower.text(at).isascii() for at in fresh)
     translated &= not any(map(is_datum, cells))
     return (named and (indented or translated or _is_marked(lower, rows))) and not lower.gap
+
+
+def _subheadings(upper: Line, lower: Line) -> set[str]:
+    """The lower row's texts that share the heading above them with another."""
+    names = _spread(upper, [lower])
+    shared = Counter(names.get(at) for at in lower.starts)
+    return {lower.text(at) for at in lower.starts if shared[names.get(at)] > 1}
 
 
 def _reaches_down(upper: Line, lower: Line, column: int) -> bool:

@@ -134,12 +134,7 @@ def _end(lines: list[Line], top: int, body: int) -> int:
         apart = line.gap or at > last + 1
         titled = at > last + 1 and lines[last + 1].gap
         # Groups would have begun with the first row, so a later title heads another table.
-        if (
-            rows
-            and titled
-            and not grouped
-            and (_heads(lines, at) or not (header or len(line.starts) > 2))
-        ):
+        if rows and titled and not grouped and _is_new_table(lines, at, header, rows):
             return last + 1
         grouped = grouped or (not rows and at > body)
         if rows and _starts_another(lines, at, header, rows, apart):
@@ -152,14 +147,24 @@ def _end(lines: list[Line], top: int, body: int) -> int:
     return len(lines)
 
 
-def _heads(lines: list[Line], at: int) -> bool:
-    first, *below = _band(lines, at)
-    return could_head(first, below)
+def _is_new_table(lines: list[Line], at: int, header: Line | None, rows: list[Line]) -> bool:
+    """Whether the rows under a title have their own header, or no use for the one above."""
+    first, *below = band = _band(lines, at)
+    if could_head(first, below):
+        return True
+    if not header:
+        return len(first.starts) <= 2
+    # A header that has a title for its corner, as in Cakes | Slice | Whole, is that part's alone.
+    unused = set(header.starts).intersection(*(row.cells for row in rows)) - set(columns_of(band))
+    return bool(unused) and not any(map(is_name, header.own))
 
 
 def _replaces(header: Line, lines: list[Line], at: int) -> bool:
     """Whether what was taken for a header was only a line above the table."""
     band = _band(lines, at)
+    grouped = not (lines[at].gap or lines[at - 1].gap) and any(line.lone for line in band[1:-1])
+    if grouped and lines[at].starts == header.starts and not lines[at].own[-1].bold:
+        return False
     return len(lines[at].starts) >= len(header.starts) and is_surely_header(band[0], band[1:])
 
 

@@ -39,6 +39,17 @@ def notes_of_last(between: list[Line], header: Line) -> int:
     return next(titles, gaps[-1] if gaps else len(between))
 
 
+def is_first_group(title: Line, body: Sequence[Line]) -> bool:
+    """Whether a table's title is only the first of the like headings that divide its rows."""
+
+    def look(line: Line) -> tuple[object, ...]:
+        return line.first.bold, line.first.fill, list(line.cells)
+
+    later = [line for line in body[:-1] if line.lone and is_title(line)]
+    marked = title.first.bold or title.first.fill or len(title.cells) > 1
+    return bool(marked and later) and not body[0].lone and look(later[0]) == look(title)
+
+
 def is_last_row(line: Line, table: Sequence[Line]) -> bool:
     plain = not (line.gap or is_note(line) or QUALIFIES.search(line.first.text))
     longest = max(len(row.text(line.starts[0])) for row in table[-30:])

@@ -14,6 +14,7 @@ from rag_dialog.knowledge.readers.regions import regions
 from rag_dialog.knowledge.readers.rows import Table, label, row_sections
 from rag_dialog.knowledge.readers.sheet_notes import (
     LONGEST_TITLE,
+    is_first_group,
     is_last_row,
     is_title,
     notes_of_last,
@@ -109,7 +110,11 @@ class _Reader:
         rows = next(
             (at for at, line in enumerate(below) if not is_last_row(line, lines)), len(below)
         )
-        body = read_body(header, [*lines[len(header) :], *below[:rows]], self._sheet.budget)
+        entries = [*lines[len(header) :], *below[:rows]]
+        title = part.above[-1] if part.above and path[1:] and not top else None
+        if title and path[-1] == title.first.text and is_first_group(title, entries):
+            path, entries = path[:-1], [title, *entries]
+        body = read_body(header, entries, self._sheet.budget)
         below = [*body.notes, *below[rows:]]
         sure = bool(header) and is_surely_header(header[-1], lines[len(header) :])
         for cell in body.unused:

@@ -1,5 +1,6 @@
 """Makes each row of a table's body complete, with the labels of the groups that it is in."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -14,9 +15,10 @@ from rag_dialog.knowledge.readers.cues import (
 )
 from rag_dialog.knowledge.readers.grid import Budget, Cell, Line, columns_of
 from rag_dialog.knowledge.readers.headers import column_names
-from rag_dialog.knowledge.readers.vocabulary import NOTE, OWN_VALUE, SUBTOTAL
+from rag_dialog.knowledge.readers.vocabulary import NOTE, OWN_VALUE, SUBTOTAL, TOTAL
 
 _DEEPEST_GROUP = 3
+_FIELD = re.compile(r"[^\d:：]{1,20}[:：](?![/:])")
 
 
 @dataclass
@@ -43,11 +45,11 @@ def read_body(header: Sequence[Line], lines: Sequence[Line], budget: Budget) -> 
     rows: list[tuple[Line, list[str]]] = []
     groups: list[str] = []
     run: list[str] = []
-    totals = sum(map(is_total, full))
+    totals, closed = sum(map(is_total, full)), False
     for at, line in enumerate(lines):
         if at in labels:
             run.append(line.first.linked.rstrip(":："))
-        elif line.lone and (is_note(line) or len(line.cells) > 1):
+        elif (is_note(line) or len(line.cells) > 1) if line.lone else _signs_off(line, full):
             body.notes.append(line)
         elif header and _is_overlong(line, header[-1], figures):
             body.overlong.append(line)
@@ -55,10 +57,11 @@ def read_body(header: Sequence[Line], lines: Sequence[Line], budget: Budget) -> 
             fresh = bool(run)
             if run:
                 run[: 1 - _DEEPEST_GROUP] = filter(None, [", ".join(run[: 1 - _DEEPEST_GROUP])])
-                groups, run = [*groups[: -len(run)], *run], []
+                groups, run, closed = [*groups[: -len(run)], *run], [], False
             last = line is full[-1] and (totals == 1 or all(map(is_total, full[-2:])))
             grand = last and not fresh and is_total(line) and not SUBTOTAL.match(line.first.text)
-            rows.append((line, [] if grand else groups))
+            rows.append((line, [] if grand else groups[:-1] if closed else groups))
+            closed = closed or (bool(groups) and not fresh and _closes(groups[-1], lines, at))
     body.notes += [Line(0, {0: Cell(text)}) for text in run]
     columns = columns_of([*header, *(line for line, _ in rows)])
     filled = {at for line, _ in rows for at in line.cells}
@@ -77,6 +80,23 @@ def read_body(header: Sequence[Line], lines: Sequence[Line], budget: Budget) -> 
     for row, (_, above) in zip(body.rows, rows, strict=True):
         row[:0] = above + [""] * (depth - len(above))
     return body
+
+
+def _signs_off(line: Line, full: Sequence[Line]) -> bool:
+    """Whether it is a last row such as "Drawn up by: Liu | Checked by: Chen"."""
+    if line is not full[-1] or len(full) < 2:
+        return False
+    fields, before = ([_FIELD.match(cell.text) for cell in each.own] for each in (line, full[-2]))
+    return all(fields) and not any(before)
+
+
+def _closes(group: str, lines: Sequence[Line], at: int) -> bool:
+    """A group ends at a total that bears its name or has a blank row below."""
+    text = lines[at].first.text.casefold()
+    if group.casefold() in text and TOTAL.search(text):
+        return True
+    after = lines[at + 1 : at + 2]
+    return is_total(lines[at]) and any(e.gap and e.starts[0] in lines[at].cells for e in after)
 
 
 def _group_rows(lines: Sequence[Line], figures: set[int]) -> set[int]:
@@ -102,6 +122,11 @@ def _group_rows(lines: Sequence[Line], figures: set[int]) -> set[int]:
                 found.add(at)
             else:
                 heads, below = True, line
+    # Where merged cells name the groups, a single band between two of them is a break, as at lunch.
+    if len(found) == 1 and not opens and len(lines[at := min(found)].cells) > 1:
+        sides = lines[max(at - 2, 0) : at], lines[at + 1 : at + 3]
+        if all(side[1:] and side[0].first.merge == side[1].first.merge != 0 for side in sides):
+            return set()
     return found
 
 
@@ -118,6 +143,10 @@ def _fill_down(
     rows: list[list[str]], names: list[str], columns: list[int], lines: list[tuple[Line, list[str]]]
 ) -> None:
     """In the leading columns, a label that is given once holds for the blanks below it."""
+    # The tax and the sums that end an invoice belong to no item.
+    named = max((at for at, row in enumerate(rows) if row[0]), default=0)
+    sums = [at for at in range(named + 1, len(rows)) if is_total(lines[at][0])]
+    lines = lines[: sums[0] + 1] if sums[1:] else lines
     kept = [at for at, (line, _) in enumerate(lines) if not is_total(line)]
     starts: set[int] = set()
     for place, column in enumerate(columns[:-1][: _DEEPEST_GROUP + 1]):

@@ -260,6 +260,58 @@ LAYOUTS = {
         "file > Jam :: Item=Jam; Qty=2; Price=3",
         "file > Carrier :: Carrier: Post",
     ),
+    "a timetable whose lessons repeat, with a break": (
+        "时段||周一|周二|周三|周四 / 上午|一|语文|数学|语文|数学 / |二|体育|音乐|美术|科学 / 午休 /"
+        " 下午|三|书法|科学|体育|班会 / |四|阅读|劳动|信息|社团",
+        "A1:B1 A2:A3 A4:F4 A5:A6",
+        "file > 上午, 一 :: 时段=上午; 时段=一; 周一=语文; 周二=数学; 周三=语文; 周四=数学",
+        "file > 下午, 三 :: 时段=下午; 时段=三; 周一=书法; 周二=科学; 周三=体育; 周四=班会",
+    ),
+    "a report's particulars straight above its header": (
+        "Report|Stock / Run by|Ann|Depot|York / Item|Bin|Maker|Held|Cost /"
+        " Hinge|R1|Ace|40|1.2 / Latch|R2|Bix|15|2.4",
+        "",
+        "file > Depot :: Depot: York",
+        "file > Latch :: Item=Latch; Bin=R2; Maker=Bix; Held=15; Cost=2.4",
+    ),
+    "an invoice": (
+        "Ace Ltd|||INVOICE / Mill Lane||Number:|77 / York||Date:|1 May / / Item|Qty|Rate|Amount /"
+        " Tap|1|5|5 / Valve|2|3|6 / ||Subtotal|11 / ||VAT|2 / ||Total|13",
+        "",
+        "file > Number :: Number: 77",
+        "file > VAT :: Rate=VAT; Amount=2",
+    ),
+    "rows after a group's total": (
+        "|Q1|Q2 / !Sales / Tea|5|6 / Total sales|5|6 / !Costs / Rent|1|2 / Total costs|1|2 /"
+        " Profit|4|4",
+        "",
+        "file > Rent :: =Costs; =Rent; Q1=1; Q2=2",
+        "file > Profit :: =Profit; Q1=4; Q2=4",
+    ),
+    "signatures under the last row": (
+        "姓名|语文|数学 / 张三|88|92 / 李四|70|85 / 制表：刘||审核：陈",
+        "",
+        "file :: 审核：陈",
+    ),
+    "groups with no header": (
+        "!Contacts / !Utilities / Gas|Grid|0800 1 / Water|Aqua|0800 2 / !Building /"
+        " Lift|Rise|0800 3 / Alarm|Bell|0800 4",
+        "",
+        "Contacts > Gas :: =Utilities; =Gas; =Grid; =0800 1",
+        "Contacts > Lift :: =Building; =Lift; =Rise; =0800 3",
+    ),
+    "a group that opens with words": (
+        "Model|X1|X2 / !General / Finish|Black|Silver / Mass|1 kg|2 kg / !Battery /"
+        " Life|9 h|12 h / Charge|2 h|3 h",
+        "",
+        "file > Mass :: =General; Model=Mass; X1=1 kg; X2=2 kg",
+    ),
+    "a part of a menu that has no use for the header above": (
+        "!Cakes||!Slice|!Whole / Carrot|With nuts|3|28 / Lemon|Iced|4|24 / / !Rolls /"
+        " Egg|On rye|5 / Ham|On white|6",
+        "",
+        "Rolls > Ham :: =Ham; =On white; =6",
+    ),
     "no header": ("Tea|2|York / Milk|3|Hull", "", "file > Tea :: =Tea; =2; =York"),
     "a list": ("Name / Ann / Bo / Cy", "", "file > Bo :: Name=Bo"),
     "prose": (
