@@ -36,6 +36,8 @@ _NAMES = re.compile(
     r"|printfooter|sitesub|vector-page-toolbar|mw-portlet"
 )
 _MENU = re.compile(r"(?:(?:main|sub|top|site|nav|primary|header)[-_]?)?menu(?:bar)?")
+_FOOT = re.compile(r"foot(?:er)?(?:[-_]\w+)?|bottom")
+_LEGAL = re.compile(r"(?i)©|copyright|all rights reserved|版权所有|ICP ?[备证]")
 _PAGING = re.compile(r"(?i)next|prev(?:ious)?|up")
 _EDIT = re.compile(
     r"(?i)\W*(?:(?:edit|improve) (?:this page(?: on \w+)?|on git\w+)|view page source|back to top"
@@ -103,6 +105,8 @@ def _is_chrome(element: Any, depth: int) -> bool:
         return True
     if depth == 0 and any(map(_MENU.fullmatch, names)) and _is_all_links(element):
         return True
+    if depth == 0 and any(map(_FOOT.fullmatch, names)) and _is_legal_notice(element):
+        return True
     if tag == "a":
         words = words_of(element)
         leads_here = "#" in element.get("href", "") and _PERMALINK.fullmatch(words)
@@ -121,6 +125,11 @@ def _is_chrome(element: Any, depth: int) -> bool:
         noted = re.search("note|warning|admonition|callout", " ".join(names))
         return depth == 0 and not noted and element.find(".//a") is not None
     return depth == 0 and (tag in ("header", "footer") or role == "banner")
+
+
+def _is_legal_notice(element: Any) -> bool:
+    words = words_of(element)
+    return len(words) <= _LONGEST_PAGING and bool(_LEGAL.search(words))
 
 
 def _is_all_links(element: Any) -> bool:

@@ -12,7 +12,13 @@ from textwrap import dedent
 from rag_dialog.errors import RagDialogError
 from rag_dialog.knowledge.readers.common import Ids, one_line, warn
 from rag_dialog.knowledge.readers.paragraphs import CONTINUATION, belong_together, cut
-from rag_dialog.knowledge.readers.table_headers import count_header_rows, count_titles, join_header
+from rag_dialog.knowledge.readers.table_headers import (
+    count_header_rows,
+    count_titles,
+    fields,
+    is_all_data,
+    join_header,
+)
 from rag_dialog.knowledge.sections import Section
 
 logger = logging.getLogger(__name__)
@@ -67,9 +73,13 @@ def table(rows: Iterable[Sequence[str]], header_rows: int | None = None) -> list
     else:
         count = max(header_rows - titles, 0) if header_rows < len(filled) else 1
     if count == 0 and (width == 2 or header_rows is None):
-        cells = [cell for row in body for cell in _padded(row, width)]
-        pairs = filter(any, zip(cells[::2], cells[1::2], strict=True))
+        for upper, lower in reversed(list(pairwise(body))):
+            if width % 2 and upper[width - 1 :] == lower[width - 1 :]:  # merged down beside them
+                del lower[width - 1 :]
+        pairs = (pair for row in body for pair in fields(row))
         return above + [Block(f"- {_pair(*each)}", item=True) for each in pairs]
+    if header_rows is None and count == 1 and is_all_data(filled[titles:_TOP_ROWS]):
+        body.insert(0, [""] * width)
     count = max(min(count, _TOP_ROWS - titles), 1)
     lines = (join_header(body[:count]), ["---"] * width, *body[count:])
     return [*above, Block("\n".join(f"| {' | '.join(row)} |" for row in lines))]

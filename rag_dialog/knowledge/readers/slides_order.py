@@ -47,7 +47,11 @@ class Shape:
 def in_order(shapes: Sequence[Shape], depth: int = 0) -> list[Block]:
     """Columns from left to right, and what spans them from top to bottom."""
     columns, rows = _columns(shapes), _rows(shapes)
-    if lines := _as_grid(rows, columns) or _as_labelled_list(columns):
+    if (
+        lines := _as_grid(rows, columns)
+        or _as_labelled_list(columns)
+        or _as_timeline(rows, columns)
+    ):
         return lines
     parts = columns if columns[1:] else _bands(rows)
     if len(parts) < 2 or depth > _DEEPEST_CUT:
@@ -93,6 +97,19 @@ def _as_labelled_list(columns: list[list[Shape]]) -> list[Block]:
     pairs = zip(labels, items, strict=True)
     lines = (Block(f"- {s.text}: {item.removeprefix('- ')}", item=True) for s, item in pairs)
     return [*lines, *(block for shape in below for block in shape.blocks)]
+
+
+def _as_timeline(rows: list[list[Shape]], columns: list[list[Shape]]) -> list[Block]:
+    """Labels along an axis lead their texts, which stand above and below it by turns."""
+    for axis, across in ((rows, columns), (columns, rows)):
+        if len(axis) != 3 or len(across) < 3 or any(len(stop) != 2 for stop in across):
+            continue
+        labels = axis[1]
+        stops = [sorted(stop, key=lambda shape: shape not in labels) for stop in across]
+        short = all(count_words(label.text) <= _LONGEST_LABEL for label in labels)
+        if short and all(a in labels and b not in labels for a, b in stops):
+            return [Block(f"{label.text.rstrip(':：')}: {text.text}") for label, text in stops]
+    return []
 
 
 def _bands(rows: list[list[Shape]]) -> list[list[Shape]]:

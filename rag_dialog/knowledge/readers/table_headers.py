@@ -1,10 +1,10 @@
 """Finds the title and the header of a document's table, in which merged cells are repeated."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from rag_dialog.knowledge.readers.vocabulary import COLUMN_NAME, FIELD_NAME, is_column_name
+from rag_dialog.knowledge.readers.vocabulary import COLUMN_NAME, FIELD_NAME, WEEKDAY, is_column_name
 
 Row = Sequence[str]
 
@@ -12,6 +12,13 @@ _DEEPEST_HEADER = 3
 _LONGEST_NAME = 40
 _LONGEST_FORM = 16  # rows
 _AMOUNT = re.compile(r"\W{,3}\d")
+_DATA = (
+    re.compile(r"[$£€¥￥] ?\d[\d,.]*|\d[\d,.]* ?[€元]"),
+    re.compile(r"[\w.+-]+@[\w.-]+"),
+    re.compile(r"(?!\d{4} ?- ?\d{2,4}$|\d{4}-\d\d-\d\d$)[+(]?\d[\d ()-]{7,}"),
+    re.compile(r"\d\d?[:：]\d\d.{,15}"),
+)
+"""Prices, e-mail addresses, telephone numbers and times."""
 _IN_A_NAME = re.compile(r"[(（][^()（）]*[)）]|(?<![\d/.-])(?:19|20)\d\d(?![\d/.-]|年\d)")
 
 
@@ -26,7 +33,7 @@ def count_titles(rows: Sequence[Row]) -> int:
 
 def count_header_rows(rows: Sequence[Row]) -> int:
     """Of a table that does not mark them. Labels beside their values have none."""
-    if len(rows[0]) == 2 and _is_labels_and_values(rows):
+    if len(rows[0]) == 2 and (_is_labels_and_values(rows) or is_all_data(rows)):
         return 0
     if _is_a_wide_form(rows):
         return 0
@@ -36,9 +43,35 @@ def count_header_rows(rows: Sequence[Row]) -> int:
     return count
 
 
+def is_all_data(rows: Sequence[Row]) -> bool:
+    """Whether the first row is a record like the rest. Several prices or times may be a scale."""
+    first, *rest = rows
+    if not rest or not first[0] or any(map(_is_label, first)):
+        return False
+    if WEEKDAY.fullmatch(first[0]) and WEEKDAY.fullmatch(rest[0][0]):
+        return True
+
+    def holds(kind: re.Pattern[str], cell: str) -> bool:
+        return len(cell) <= _LONGEST_NAME and bool(kind.fullmatch(cell))
+
+    for kind in _DATA:
+        columns = [at for at, cell in enumerate(first) if holds(kind, cell)]
+        if len(columns) == 1 and sum(holds(kind, row[columns[0]]) for row in rest) > len(rest) / 2:
+            return True
+    return False
+
+
 def join_header(rows: Sequence[Row]) -> list[str]:
     """Weekend over Adult is "Weekend Adult"."""
     return [" ".join(dict.fromkeys(filter(None, column))) for column in zip(*rows, strict=True)]
+
+
+def fields(row: Row) -> Iterator[tuple[str, str]]:
+    """A form's labels and values. One that is merged over later places is given once."""
+    for at in range(0, len(row), 2):
+        label, value = row[at], "".join(row[at + 1 : at + 2])
+        if (label or value) and not (at and row[at - 1] == label == (value or label)):
+            yield label, value
 
 
 def _divides(upper: Row, lower: Row) -> bool:
@@ -60,13 +93,27 @@ def _is_value(cell: str) -> bool:
 
 def _is_a_wide_form(rows: Sequence[Row]) -> bool:
     """Whether labels and values take turns across it."""
+    if len(rows[0]) in (5, 7) and rows[1:] and rows[0][-1] == rows[1][-1]:
+        rows = [row[:-1] for row in rows]  # the place for a photograph
     if len(rows[0]) not in (4, 6) or len(rows) >= _LONGEST_FORM:
         return False
-    labels, values = ([cell for row in rows for cell in row[at::2] if cell] for at in (0, 1))
-    named = sum(_is_label(text) or text.endswith((":", "：")) for text in labels)
     if any(map(_is_label, rows[0][1::2])) or not all(rows[0][::2]):
         return False
-    return named > 0.6 * len(labels) and sum(map(_is_label, values)) < 0.3 * len(values)
+    labels, values = ([f[at] for row in rows for f in fields(row) if f[at]] for at in (0, 1))
+    if sum(map(_is_label, values)) >= 0.3 * len(values):
+        return False
+    figures = [_is_value(row[1]) for row in rows]
+    unlabelled = not any(_is_label(cell) or cell.endswith((":", "：")) for cell in rows[0])
+    if unlabelled and figures[2:] and figures == [False] + [True] * len(rows[1:]):
+        return False  # a name over a column of figures
+    named = sum(_is_label(text) or text.endswith((":", "：")) for text in labels)
+    if named > 0.6 * len(labels):
+        return True
+    # With fewer familiar labels, values that run across the row or differ in kind must show it.
+    merged = sum(len(list(fields(row))) == 1 and bool(row[-1]) for row in rows) > 1
+    kinds = ({_is_value(row[at]) for row in rows[1:]} for at in range(1, len(rows[0]), 2))
+    plain = len(set(labels)) == len(labels) and not any(map(_is_value, labels))
+    return plain and named >= max(2, len(labels) / 4) and (merged or all(len(k) > 1 for k in kinds))
 
 
 def _is_label(text: str) -> bool:

@@ -77,6 +77,10 @@ FIELD_NAME = re.compile(
     r"(?i)(?:\w+ )?(?:name|address|(?:tele)?phone|e-?mail|date|owner|author|status|department"
     r"|location|contact|version)|.{,4}(?:姓名|名称|地址|电话|邮箱|日期|负责人|部门|地点|联系人)"
 )
+WEEKDAY = re.compile(
+    r"(?i)(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:days?)?\b.{,15}"
+    r"|(?:周|星期)[一二三四五六日天].{,5}"
+)
 
 # An FAQ
 ASKS = re.compile(

@@ -225,7 +225,7 @@ class _Walker:
                 placed.append(Cell(cell, cell_lines(blocks)))
                 inside += blocks
             rows.append((row, placed))
-        framed = all(len(cells) < 2 for _, cells in rows)
+        framed = all(sum(bool(cell.lines) for cell in cells) < 2 for _, cells in rows)
         framed = framed or (len(rows) == 1 and any(map(is_table, inside)))
         if framed or any(block.level is not None for block in inside):
             return inside  # it only lays out ordinary text

@@ -127,7 +127,9 @@ def _with_numbered_titles(blocks: list[Block]) -> list[Block]:
     ]
     if titles and not labels[0] and ranked[0].bold:
         ranked[0] = replace(ranked[0], size=ranked[0].size + _TITLE_RANK / 100)
-    inferred = infer_headings(ranked)
+    # A table has no size of its own, and beside a long one every line would be large.
+    prose = body_size((b.text, b.size) for b in blocks if b.size and _ENDS_A_CLAUSE.search(b.text))
+    inferred = infer_headings([replace(block, size=block.size or prose) for block in ranked])
     return [old if new.level is None else new for old, new in zip(blocks, inferred, strict=True)]
 
 
@@ -141,6 +143,8 @@ def _is_a_title(blocks: list[Block], labels: list[Label | None], at: int) -> boo
         return False
     if own.kind in DIVISIONS or (following and following.number[:-1] == own.number):
         return True
+    if own.script == "han" and not _ENDS_A_CLAUSE.search(block.text):  # 一、 in official papers
+        return not (following and _is_next(following, own))
     return block.bold and not (blocks[at + 1].item and not (following and following.bracketed))
 
 

@@ -344,3 +344,16 @@ def test_a_plain_line_above_the_first_chapter_is_the_title(outline):
     assert outline(stream.getvalue(), "a.docx") == [
         ("门禁制度 > 第一章 总则", "第一条 进门须刷卡。")
     ]
+
+
+@pytest.mark.parametrize("upright", [False, True])
+def test_a_timelines_texts_follow_their_dates_on_whichever_side_they_stand(slide, upright):
+    def at(along, across):
+        return (across, along, 15, 15) if upright else (along, across, 15, 15)
+
+    events = {"2012": "Founded", "2016": "First shop", "2021": "Went abroad"}
+    shapes = "".join(
+        shape(year, at(30 + 20 * n, 50)) + shape(event, at(30 + 20 * n, 30 if n % 2 else 70))
+        for n, (year, event) in enumerate(events.items())
+    )
+    assert slide(shapes) == "2012: Founded\n\n2016: First shop\n\n2021: Went abroad"

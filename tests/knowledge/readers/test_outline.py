@@ -62,3 +62,45 @@ def test_wrapped_lines_are_joined():
     line = "Hold the small button on the back of the router down with a pen"
     [section] = read_sections(f"{line}\nuntil it blinks.\nCall us.".encode(), "a.txt")
     assert section.text == f"{line} until it blinks.\nCall us."
+
+
+def tabled(grid):
+    return join(table(row.split("|") for row in grid.split(" / ")))
+
+
+@pytest.mark.parametrize(
+    ("grid", "header"),
+    [
+        ("Tea|A pot|£2.50 / Cocoa|With cream|£3.20", "|  |  |  |"),
+        ("Ann|Chair|ann@example.org / Bo|Clerk|bo@example.org", "|  |  |  |"),
+        ("张三|东区|0571-87001122 / 李四|西区|13800138000", "|  |  |  |"),
+        ("Cover|£500|£900 / Home|£10|£20 / Car|£12|£21", "| Cover | £500 | £900 |"),
+        ("Stop|Route 1|9:00 / Mill|yes|Ann / Quay|no|Bo", "| Stop | Route 1 | 9:00 |"),
+        ("Tier|Dues|Help|Seats / Team plan|5|Email|3 / Top plan|9|Phone|Any", "| Tier | Dues |"),
+    ],
+)
+def test_a_first_row_is_a_header_unless_it_is_a_record(grid, header):
+    assert tabled(grid).startswith(header)
+    assert all(row.replace("|", " | ") in tabled(grid) for row in grid.split(" / "))
+
+
+@pytest.mark.parametrize(
+    ("grid", "fields"),
+    [
+        ("Monday|Closed / Tuesday|9:00-17:00", "Monday: Closed, Tuesday: 9:00-17:00"),
+        (
+            "姓名|张三|性别|男|照片 / 学历|本科|民族|汉|照片 / 地址|滨江路|滨江路|滨江路|滨江路",
+            "姓名: 张三, 性别: 男, 照片, 学历: 本科, 民族: 汉, 地址: 滨江路",
+        ),
+        (
+            "议题|预算|预算|预算 / 时间|3月5日|地点|三楼 / 决议|通过|通过|通过",
+            "议题: 预算, 时间: 3月5日, 地点: 三楼, 决议: 通过",
+        ),
+        (
+            "Job|Wall|For|Port / Budget|£400|Status|Open / Lead|Ann|Start date|3 May",
+            "Job: Wall, For: Port, Budget: £400, Status: Open, Lead: Ann, Start date: 3 May",
+        ),
+    ],
+)
+def test_a_form_is_read_as_labels_and_values(grid, fields):
+    assert tabled(grid).split("\n") == [f"- {field}" for field in fields.split(", ")]

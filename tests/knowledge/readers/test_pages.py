@@ -189,3 +189,8 @@ def test_a_menu_of_links_is_left_out_and_one_of_dishes_is_not(outline):
 def test_bold_questions_under_the_only_heading_are_headings(outline):
     markup = "<h1>FAQ</h1><p><b>When?</b><p>At six.<p><b>Where?</b><p>In Ely."
     assert outline(markup, "a.html") == [("FAQ > When?", "At six."), ("FAQ > Where?", "In Ely.")]
+
+
+def test_a_copyright_line_at_the_foot_is_left_out_but_a_cards_foot_is_not(outline):
+    page = '<h1>Cards</h1><div class="foot">Fee: 10</div><div class="foot">© Town Library</div>'
+    assert outline(page, "a.html") == [("Cards", "Fee: 10")]

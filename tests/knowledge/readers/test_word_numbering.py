@@ -2,6 +2,7 @@
 
 import random
 from io import BytesIO
+from itertools import takewhile
 from zipfile import ZipFile
 
 import pytest
@@ -135,3 +136,38 @@ def test_numbers_agree_with_the_places_in_a_random_tree(read, seed):
     levels = "".join(level(depth, pattern) for depth, pattern in enumerate(patterns))
     [(_, text)] = read(TOP + "".join(para("X", len(path) - 1) for path in paths), levels)
     assert text.split()[::2] == [".".join(map(str, path)) + "." for path in paths]
+
+
+def grid(*rows):
+    """A cell that is None is merged with the first that has a text before it."""
+
+    def cell(row, at):
+        span = 1 + len(list(takewhile(lambda text: text is None, row[at + 1 :])))
+        inside = "".join(map(para, row[at].split("\n")))
+        return f'<w:tc><w:tcPr><w:gridSpan w:val="{span}"/></w:tcPr>{inside}</w:tc>'
+
+    lines = ("".join(cell(row, at) for at, t in enumerate(row) if t is not None) for row in rows)
+    return f"<w:tbl>{''.join(f'<w:tr>{line}</w:tr>' for line in lines)}</w:tbl>"
+
+
+def test_an_official_papers_plain_chinese_numbers_head_its_parts(read):
+    table = grid(["职级", "住宿费"], *(["经理", str(500 + n)] for n in range(9)))
+    body = para("差旅通知", looks="<w:b/>") + para("各部门：") + para("住宿标准", 0) + table
+    body += para("其他事项", 0) + para("交通补助为每天80元。")
+    sections = read(body, level(0, "%1、", "chineseCounting"))
+    assert [path for path, _ in sections] == [
+        "差旅通知",
+        "差旅通知 > 一、住宿标准",
+        "差旅通知 > 二、其他事项",
+    ]
+
+
+def test_a_table_with_one_filled_cell_in_each_row_is_text(read):
+    assert read(TOP + grid(["Mix it.\nBake it.", ""], ["Let it cool.", ""])) == [
+        ("Top", "Mix it.\n\nBake it.\n\nLet it cool.")
+    ]
+
+
+def test_a_forms_merged_value_is_given_once(read):
+    form = grid(["Name", "Ann Lee", None, None], ["Phone", "6201", "Room", "12"])
+    assert read(TOP + form) == [("Top", "- Name: Ann Lee\n- Phone: 6201\n- Room: 12")]
