@@ -2,6 +2,7 @@
 
 import gzip
 import socket
+import ssl
 import threading
 import time
 import zlib
@@ -49,6 +50,7 @@ class Fetcher:
             auth=site.credentials,
             headers={"User-Agent": AGENT, "Accept-Encoding": "gzip"},
             timeout=LONGEST_SILENCE_SECONDS,
+            verify=_authorities(),
             limits=httpx.Limits(max_connections=1),
             trust_env=urlsplit(site.start).hostname not in _LOOPBACK,  # no proxy can reach those
         )
@@ -98,7 +100,7 @@ class Fetcher:
         except httpx.TimeoutException as error:
             raise ServerError(f"the server was silent for {LONGEST_SILENCE_SECONDS} s") from error
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
-            raise ServerError(f"the request failed ({str(error).rstrip('.')[:200]})") from error
+            raise ServerError(_failure(error)) from error
         finally:
             self._last = time.monotonic()
         self.downloaded += len(body)
@@ -134,6 +136,29 @@ class Fetcher:
 
 def refusal(status: int) -> str:
     return f"the server answered {status} {httpx.codes.get_reason_phrase(status)}".strip()
+
+
+def _authorities() -> ssl.SSLContext:
+    """A client that ignores the environment's proxies would also ignore its SSL_CERT_FILE."""
+    try:
+        return httpx.create_ssl_context()
+    except OSError as error:
+        raise RagDialogError(
+            f"Cannot read the certificates in SSL_CERT_FILE ({error.strerror}). "
+            "Set it to a PEM file, or unset it."
+        ) from error
+
+
+def _failure(error: BaseException) -> str:
+    cause: BaseException | None = error
+    while cause and not isinstance(cause, ssl.SSLCertVerificationError):
+        cause = cause.__cause__ or cause.__context__
+    if not isinstance(cause, ssl.SSLCertVerificationError):
+        return f"the request failed ({str(error).rstrip('.')[:200]})"
+    return (
+        f"its TLS certificate is not trusted ({cause.verify_message.rstrip('.')}); "
+        "if it comes from a private authority, set SSL_CERT_FILE to that authority's PEM file"
+    )
 
 
 def gunzip(packed: bytes) -> bytes:
