@@ -1,5 +1,6 @@
 """Takes what stands on a page out of a PDF."""
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing
@@ -86,6 +87,7 @@ def extract(pdf: Any, number: int) -> Extracted:
         down,
         [(frame.place(box), to) for box, to in links],
     )
+    lines = [_with_underline(line, across) for line in lines]
     lines += [_typed_line(frame.place(box), value, lines, number) for box, value in typed]
     turned = [
         e for other in directions.keys() - {angle} for e in _turned(words, other, frame, number)
@@ -118,6 +120,13 @@ def _with_underscores(words: Sequence[Word], rules: Sequence[Box]) -> Iterator[W
         for start, end in (each for n in (0, 1) for each in short.get(int(word.baseline) + n, ())):
             if -0.5 < start - word.right < 0.12 * word.style.size:
                 yield replace(word, text="_", left=word.right, right=end, spaced=False, typed=False)
+
+
+def _with_underline(line: Line, across: Sequence[Rule]) -> Line:
+    """Under a whole line it is as good as another font, and may be all that marks a heading."""
+    start, stop = (bisect_left(across, (line.baseline + drop * line.size,)) for drop in (0, 0.25))
+    whole = any(abs(r.start - line.left) + abs(r.end - line.right) < 3 for r in across[start:stop])
+    return replace(line, font=f"{line.font} underlined") if whole and line.font else line
 
 
 def _turned(words: Sequence[Word], angle: int, frame: _Frame, number: int) -> list[Line]:

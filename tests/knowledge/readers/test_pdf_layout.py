@@ -478,3 +478,21 @@ def test_a_spill_that_could_be_another_sheet_is_reported(caplog):
     rows = [row + more for row, more in zip(ROWS, crew, strict=True)]
     assert rows_of(drawn(*printed(rows))) == rows
     assert "beside an earlier page's rows, on pages: 2" in caplog.text
+
+
+def test_underlining_alone_marks_headings(outline):
+    parts = [each for title, text in ENGLISH.items() for each in (f"<u>{title}</u>", text)]
+    assert outline(flowed(*parts), "a.pdf") == list(ENGLISH.items())
+
+
+@pytest.mark.parametrize(("text_x", "box_x"), [(72, 380), (230, 72)])
+def test_a_sentence_goes_on_around_a_box(text_x, box_x):
+    sentence = ", and ".join(text[:-1].lower() for text in ENGLISH.values()).capitalize() + "."
+    above, rest = textwrap.wrap(sentence, 95)[0], " ".join(textwrap.wrap(sentence, 95)[1:])
+    narrow = textwrap.wrap(rest, 60)
+    below = textwrap.wrap(" ".join(narrow[5:]), 95)
+    lines = [(above, 72), *((e, text_x) for e in narrow[:5]), *((e, 72) for e in below)]
+    page = [(line, x, 700 - 13 * at) for at, (line, x) in enumerate(lines)]
+    box = ["The office is open from nine", "until five on every weekday", "that is not a holiday."]
+    page += [(line, box_x, 684 - 13 * at) for at, line in enumerate(box)]
+    assert sentence in " ".join(text_of(drawn(page)).split())

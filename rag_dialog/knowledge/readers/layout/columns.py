@@ -28,6 +28,7 @@ _LONG_LINE = 8
 
 _DEEPEST = 12
 _MOST_GUTTERS = 200
+_STOPS = ".!?。！？"
 _ENDED = re.compile(r"[.!?:;。！？：；)）\d]$")
 
 
@@ -52,11 +53,13 @@ def _arranged(parts: Sequence[Part], page: Page, depth: int) -> list[Part]:
             top, taken = min(part.top for part in beside), set(beside)
             above = [part for part in parts if part not in taken and part.top < top]
             below = [part for part in parts if part not in taken and part.top >= top]
-            return [
-                *_arranged(above, page, depth + 1),
-                *(e for side in _sides(beside, gutter) for e in _column(side, page, depth + 1)),
-                *_arranged(below, page, depth + 1),
-            ]
+            left, right = (list(_column(side, page, depth + 1)) for side in _sides(beside, gutter))
+            before, after = _arranged(above, page, depth + 1), _arranged(below, page, depth + 1)
+            if _wraps(before, right, right, left):
+                return [*before, *_with_box([*right, *after], len(right) - 1, left)]
+            if _wraps(left, after, left, right):
+                return [*before, *_with_box([*left, *after], len(left), right)]
+            return [*before, *left, *right, *after]
     arranged: list[Part] = []
     for is_line, run in groupby(sorted(parts, key=lambda p: p.top), lambda p: isinstance(p, Line)):
         found = list(run)
@@ -64,6 +67,30 @@ def _arranged(parts: Sequence[Part], page: Page, depth: int) -> list[Part]:
         for piece in with_tables(lines, page) if is_line else found:
             arranged += map(joined, baselines(piece)) if isinstance(piece, list) else [piece]
     return arranged
+
+
+def _wraps(upper: list[Part], lower: list[Part], text: list[Part], box: list[Part]) -> bool:
+    """Whether a sentence goes from one to the other, around a box beside the text."""
+    if not (upper and lower and box):
+        return False
+    last, first = upper[-1], lower[0]
+    if not isinstance(last, Line) or not isinstance(first, Line) or last.text[-1] in _STOPS:
+        return False
+    wide, narrow = (max(p.right for p in e) - min(p.left for p in e) for e in (text, box))
+    near = 0 < first.baseline - last.baseline < 2 * last.size and last.size == first.size
+    runs_on = first.text[0].islower() or CJK.match(first.text)
+    return near and narrow < 0.8 * wide and last.ems > _LONG_LINE and bool(runs_on)
+
+
+def _with_box(text: list[Part], start: int, box: list[Part]) -> list[Part]:
+    """It waits for a line that ends a sentence."""
+    ends = (
+        at + 1
+        for at, part in enumerate(text[start:], start)
+        if not isinstance(part, Line) or part.text[-1] in _STOPS
+    )
+    stop = next(ends, len(text))
+    return [*text[:stop], *box, *text[stop:]]
 
 
 def _column(parts: Sequence[Part], page: Page, depth: int) -> Iterator[Part]:

@@ -96,13 +96,14 @@ class Paragraphs:
             0.8 if wrapped and line.text[0].islower() and not ended else 0.25
         ):
             return True
+        restyled = line.font != last.font and "" not in (line.font, last.font)
         if wrapped:
             hanging = len(group) == 1 and (_MARKER.match(last.text) or _CLAUSE.match(last.text))
             indented = not hanging and line.left > last.left + last.size
-            return bool(ended and (indented or stands_out(line) or line.bold > last.bold))
+            marked = restyled or stands_out(line) or line.bold > last.bold
+            return bool(ended and (indented or marked))
         if last.size > self._body.size * LARGER:
             return False
-        restyled = line.font != last.font and "" not in (line.font, last.font)
         if line.bold != last.bold or restyled or stands_out(line) or (len(group) > 1 and ended):
             return True
         return bool(_MARKER.match(group[0].text)) and line.left < group[0].left + last.size / 2
