@@ -13,12 +13,14 @@ from rag_dialog.cli import (
     chat,
     evaluate,
     index,
+    lessons,
     mcp,
     reembed,
     remove,
     search,
     serve,
     show,
+    teach,
     tune,
 )
 from rag_dialog.errors import RagDialogError, UsageError
@@ -33,6 +35,8 @@ _COMMANDS = {
     "show": show,
     "remove": remove,
     "reembed": reembed,
+    "teach": teach,
+    "lessons": lessons,
     "eval": evaluate,
     "calibrate": calibrate,
     "tune": tune,

@@ -26,6 +26,7 @@ from rag_dialog.dialogue.sessions.session import Session, Sessions, check_id
 from rag_dialog.dialogue.sessions.stored import StoredSessions
 from rag_dialog.dialogue.settings import KEEP_DAYS, HistoryStrategy, LanguagePolicy, Settings
 from rag_dialog.dialogue.state import State
+from rag_dialog.dialogue.teaching import Lessons
 from rag_dialog.dialogue.texts import HANDOVER, NOT_FOUND, Localized
 from rag_dialog.dialogue.turn import Flow
 from rag_dialog.errors import ConflictError, MessageError, UsageError, explain
@@ -111,6 +112,7 @@ class Bot:
             if settings.where and not view.statistics()[0]:
                 logger.warning("No section has the metadata %s.", settings.where)
         self._services = Services(settings, bases, self.kb._encoder, references, model)
+        self.lessons = Lessons(self._services, clock, usable=kb is not None)
         self._flow, self._clock = flow or MultiTurnNode(), clock
         collected = flow.items if isinstance(flow, MultiTurnNode) else ()
         self._startup = StartupItems(settings.startup_items, collected)

@@ -80,13 +80,18 @@ def finish(state: State, planned: Plan, text: str, now: datetime) -> tuple[Reply
 
 
 def rebuild(services: Services, state: State, texts: Sequence[str], now: datetime) -> State:
-    """The state after a transcript. It only searches: no function runs, and no LLM is asked."""
+    """The state after a transcript, whose turns are only rehearsed."""
     for text in texts[-REMEMBERED_TURNS:]:
         with suppress(MessageError):  # it was refused when it was sent
-            message = understand(services, state, clean_message(text))
-            options = TurnOptions(Context({}, message.text, message.known.language, now))
-            composed = respond(services, state, message, options)
-            said = {"message": message.text[:LONGEST_MESSAGE], "text": composed.text}
-            exchange = Exchange(time=now, status=composed.outcome.status, rebuilt=True, **said)
-            state = update(state, composed.decision, None, state.asked, exchange)
+            _, state = rehearse(services, state, text, now)
     return state
+
+
+def rehearse(services: Services, state: State, text: str, now: datetime) -> tuple[Composed, State]:
+    """A turn that only searches: no function runs, and no LLM is asked."""
+    message = understand(services, state, clean_message(text))
+    options = TurnOptions(Context({}, message.text, message.known.language, now))
+    composed = respond(services, state, message, options)
+    said = {"message": message.text[:LONGEST_MESSAGE], "text": composed.text}
+    exchange = Exchange(time=now, status=composed.outcome.status, rebuilt=True, **said)
+    return composed, update(state, composed.decision, None, state.asked, exchange)

@@ -11,6 +11,7 @@ from rag_dialog.dialogue.outline import Outline
 from rag_dialog.dialogue.references.consulting import References
 from rag_dialog.dialogue.references.reference import Reference
 from rag_dialog.dialogue.routes import RouteSections
+from rag_dialog.dialogue.search.lessons import Taught
 from rag_dialog.dialogue.search.searcher import Searcher
 from rag_dialog.dialogue.search.uncovered import Uncovered
 from rag_dialog.dialogue.settings import Settings
@@ -53,8 +54,9 @@ class Services:
             self.outline.check_settings()
             self.routes = RouteSections(settings.urgent, self.outline, labels)
             uncovered = Uncovered(settings.uncovered, view, encoder, scale)
+        self.taught = Taught(bases, encoder, self.translations, retriever.gives_chances)
         self.searcher = Searcher(
-            retriever, uncovered, labels, self.outline, self.routes, settings, encoder
+            retriever, uncovered, labels, self.outline, self.routes, settings, encoder, self.taught
         )
         self.reader = MessageReader(settings, self.outline.varied_terms, classifier, encoder, scale)
         tuned = {"classifier": classifier.fingerprint} if classifier else {}

@@ -42,6 +42,8 @@ class Explanation(BaseModel, frozen=True):
     candidates: list[Candidate]
     intents: dict[str, float] = {}
     """The scores of the likeliest references."""
+    lesson: str | None = None
+    """The id of the lesson that settled the reply, or did most to change its score."""
 
 
 class Option(BaseModel, frozen=True):
@@ -79,6 +81,7 @@ class Answer(BaseModel, frozen=True):
     """What references gave. It is the answer, whatever the candidates are."""
     failed: bool = False
     """A reference should have answered and could not. The documents may be out of date."""
+    lesson: str | None = None
     route: str | None = None
     presumed: bool = False
     """The subject was carried over from another topic, so the user is told whom it is for."""

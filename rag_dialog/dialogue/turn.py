@@ -128,6 +128,10 @@ class Turn:
         extracted = understood._extraction.extracted
         if waiting and waiting.json and extracted.remark and not extracted.declined:
             self._generator("a list of records to read")
+        if understood.wants_person and self._services.taught.book().teaches(
+            self._message.query.text
+        ):
+            return replace(understood, wants_person=False)
         return understood
 
     def store(self, understood: Understood, items: Sequence[InfoItem]) -> None:

@@ -19,6 +19,7 @@ _NOTHING: Filter = ((DOCUMENT, ()),)
 
 class _Current(threading.local):
     view: View | None = None
+    where: Filter = ()
     without: frozenset[str] = frozenset()
 
 
@@ -27,12 +28,12 @@ class Bases:
 
     def __init__(self, stores: Sequence[Store], where: Filter = ()) -> None:
         self._stores, self._where = _by_name(stores), where
-        self._first = stores[0]
+        self.first = stores[0]
         for other in stores[1:]:
-            if not same_encoder(self._first.probe, other.probe):
+            if not same_encoder(self.first.probe, other.probe):
                 raise UsageError(
-                    f"A bot's bases need one encoder, but {self._first.location} has "
-                    f"{self._first.encoder_name} and {other.location} has {other.encoder_name}. "
+                    f"A bot's bases need one encoder, but {self.first.location} has "
+                    f"{self.first.encoder_name} and {other.location} has {other.encoder_name}. "
                     "`rag-dialog reembed` changes an index's encoder."
                 )
         self._current = _Current()
@@ -60,7 +61,7 @@ class Bases:
             view: View = self._union(*views) if views[1:] else views[0]
             if self._current.without:
                 view = self._without(view, self._current.without)
-            self._current.view = view
+            self._current.view, self._current.where = view, where
             try:
                 yield view
             finally:
@@ -80,12 +81,17 @@ class Bases:
         assert self._current.view, "only within a reading"
         return self._current.view
 
+    @property
+    def where(self) -> Filter:
+        """The bot's filter, and within a reading that one's."""
+        return self._where + (self._current.where if self._current.view else ())
+
     def setting(self, name: str) -> str | None:
-        return self._first.setting(self._scoped(name))
+        return self.first.setting(self._scoped(name))
 
     def save_setting(self, name: str, value: str) -> None:
         """The first base keeps it, and it holds only for these bases together."""
-        with self._first.writing() as writes:
+        with self.first.writing() as writes:
             writes.save_settings({self._scoped(name): value})
 
     def _scoped(self, name: str) -> str:

@@ -52,6 +52,8 @@ class Candidate(BaseModel, frozen=True):
     """Whether more rows match than are quoted."""
     part: Part | None = Field(default=None, repr=False)
     """What is quoted of it, if not all."""
+    read: dict[int, float | None] = Field(default={}, repr=False)
+    """The places of the sentences that were read, each with its chance of being the answer."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ class Hit:
     candidate: Candidate
 
     @classmethod
-    def of(cls, entry: Entry, score: float, similarity: float, **signals: float | None) -> "Hit":
+    def of(cls, entry: Entry, score: float, similarity: float, **signals: object) -> "Hit":
         section = entry.section
         candidate = Candidate(
             id=section.id,
@@ -89,6 +91,10 @@ class Findings:
     """With this turn in it."""
     rivals: Sequence[Hit] = ()
     """The best section of each of two or three topics, if they are about equally likely."""
+    lesson: str | None = None
+    """The id of the lesson that did most to change it, if any did."""
+    settled: bool = False
+    """Whether that was taught on this very question."""
 
     def scoring(self, score: float) -> "Findings":
         """With no higher a score than this."""

@@ -175,6 +175,7 @@ def _hits(judgement: Judgement, chosen: list[int], score: float) -> list[Hit]:
             keywords=float(signals["keywords"][i]),
             history=float(signals["on_topic"][i]),
             reranker=float(signals["reranker"][i]) if read is not None and read[i] else None,
+            read=judgement.read[i].by_sentence() if i in judgement.read else {},
         )
         for i in chosen
     ]

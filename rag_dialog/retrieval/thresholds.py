@@ -43,8 +43,10 @@ class Calibrations:
         retriever = self._retriever
         return retriever.default_threshold, "default" if retriever.fitted else "uncalibrated"
 
-    def save(self, threshold: float) -> None:
-        self._bases.save_setting(self._key, _Stored(threshold=threshold).model_dump_json())
+    def save(self, threshold: float | None) -> None:
+        """With None, the default holds again."""
+        stored = "" if threshold is None else _Stored(threshold=threshold).model_dump_json()
+        self._bases.save_setting(self._key, stored)
         if self._bases.setting(self._format_1_key):
             self._bases.save_setting(self._format_1_key, "")
 

@@ -13,6 +13,7 @@ FOLDER = Path(__file__).with_name("fitted")
 WEIGHTS_FILE = "weights.json"
 PROBES_FILE = "probes.json"
 ROWS_FILE = "rows.json"
+LESSONS_FILE = "lessons.json"
 
 Formula = dict[str, float]
 """The weight of each term of a sum. A term is a signal's name, "a * b" for a product, or "1"."""
@@ -68,6 +69,11 @@ class RowWeights(BaseModel, frozen=True):
     read: Formula
 
 
+class LessonWeights(BaseModel, frozen=True):
+    shift: Formula
+    """What the lessons that are like a message add to a section's log odds of being right."""
+
+
 class Probe(BaseModel, frozen=True):
     """A linear classifier of short texts. Each list has one weight for each label."""
 
@@ -96,6 +102,11 @@ def shipped_probes() -> Probes:
 @cache
 def shipped_row_weights() -> RowWeights:
     return RowWeights.model_validate_json((FOLDER / ROWS_FILE).read_bytes())
+
+
+@cache
+def shipped_lesson_weights() -> LessonWeights:
+    return LessonWeights.model_validate_json((FOLDER / LESSONS_FILE).read_bytes())
 
 
 def term_value(term: str, signals: Mapping[str, Floats | float]) -> Floats | float:

@@ -115,4 +115,5 @@ class Decision:
             ambiguous=self.kind == "ask back" or any(each.rivals for each in answers[:1]),
             candidates=list(ranked.values()),
             intents=answers[0].intents if answers else {},
+            lesson=answers[0].lesson if answers else None,
         )

@@ -19,6 +19,11 @@ def correction(facts: Facts) -> Decision | None:
     return facts.say("say.rephrase", known=facts.known.taken_back())
 
 
+def lesson(facts: Facts) -> Decision | None:
+    found = facts.results.taught
+    return found and facts.gate.decide(*found, fresh=True)
+
+
 def mere_remark(facts: Facts) -> Decision | None:
     """Amid a task, the history alone would make "next week" one more question on the last topic."""
     if not facts.options.optional:
@@ -56,6 +61,7 @@ RULES: list[Callable[[Facts], Decision | None]] = [
     mere_remark,
     navigation.other_person,
     navigation.choice,
+    lesson,
     navigation.hand_over,
     navigation.restart,
     navigation.rejection,

@@ -16,6 +16,7 @@ from rag_dialog.dialogue.understand.query import Query
 from rag_dialog.knowledge.bm25 import KeywordQuery
 from rag_dialog.knowledge.entries import Entry
 from rag_dialog.retrieval.history import History
+from rag_dialog.retrieval.lessons.book import Book
 
 _SURE_AFTER_OPTIONS = 0.85
 
@@ -62,6 +63,15 @@ class SearchResults:
     def whole(self) -> Found:
         """For the message in one piece."""
         return self._found(self._search(self._message.query, self._known.history), self._known)
+
+    @cached_property
+    def taught(self) -> Found | None:
+        """What the owner has taught about this very message."""
+        query, known = self._message.query, self._known
+        if not (self._book and self._book.teaches(query.text)):
+            return None
+        result = self._search(query, known.history)
+        return self._found(result, known.but(unsearched=())) if result.findings.settled else None
 
     @cached_property
     def correction(self) -> Found | None:
@@ -122,6 +132,12 @@ class SearchResults:
         answers = [self._searcher.as_answer(each, known) for each in others]
         return Found(answers, known.but(history=remember(known.history, others)), known.history)
 
+    @cached_property
+    def _book(self) -> Book | None:
+        """No lesson has a say in an emergency."""
+        urgent = self._message.alarms or self._known.emergency
+        return None if urgent else self._searcher.taught.book()
+
     def _found(self, result: Result, known: Background) -> Found:
         after = known.but(history=result.findings.history)
         return Found([self._searcher.as_answer(result, known)], after, known.history)
@@ -129,7 +145,11 @@ class SearchResults:
     def _search(self, query: Query, history: History, quick: bool = False) -> Result:
         key = query.text, history, quick
         if (result := next((kept for done, kept in self._done if done == key), None)) is None:
-            self._done.append(
-                (key, result := self._searcher.search(query, self._known, history, quick))
-            )
+            result = self._searcher.search(query, self._known, history, quick)
+            if self._book:
+                taught = self._searcher.taught
+                result = Result(
+                    query, taught.apply(self._book, query.text, history, result.findings)
+                )
+            self._done.append((key, result))
         return Result(query, result.findings)

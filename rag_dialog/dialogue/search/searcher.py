@@ -10,6 +10,7 @@ from rag_dialog.dialogue.labels import Labels
 from rag_dialog.dialogue.outline import Outline, name_options
 from rag_dialog.dialogue.routes import RouteSections
 from rag_dialog.dialogue.search.labels import SECOND_OPINION_HITS, LabelledSearch
+from rag_dialog.dialogue.search.lessons import Taught
 from rag_dialog.dialogue.search.lines import LineFinder
 from rag_dialog.dialogue.search.uncovered import Uncovered
 from rag_dialog.dialogue.settings import Settings
@@ -62,7 +63,9 @@ class Searcher:
         routes: RouteSections,
         settings: Settings,
         encoder: Encoder,
+        taught: Taught,
     ) -> None:
+        self.taught = taught
         self._count = encoder.count
         self.lines = LineFinder(encoder, labels.classifier if labels else None)
         self.retriever, self.outline, self.routes = retriever, outline, routes
@@ -102,6 +105,7 @@ class Searcher:
             known, about, next(iter(result.best), None), result.scores(VERY_SURE)
         )
         return answer_to(result.query, subject, findings.score).but(
+            lesson=findings.lesson,
             presumed=any(each.newcomer not in (None, subject) for each in about.clauses),
             candidates=tuple(hit.candidate for hit in findings.hits),
             rivals=name_options(findings.rivals),

@@ -15,7 +15,13 @@ from rag_dialog.knowledge.entries import Entry, PlacedSection
 from rag_dialog.knowledge.filters import Filter
 from rag_dialog.knowledge.sections import Section
 from rag_dialog.knowledge.stores.rows import ENTRY_COLUMNS, PLACED_COLUMNS, read_entry, read_placed
-from rag_dialog.knowledge.stores.writes import DOCUMENT_DETAILS, SYNC_STATE, Document, Writes
+from rag_dialog.knowledge.stores.writes import (
+    DOCUMENT_DETAILS,
+    KEPT_APART,
+    OF_THE_ENCODER,
+    Document,
+    Writes,
+)
 from rag_dialog.knowledge.view import View
 from rag_dialog.sql.database import Database
 
@@ -88,9 +94,9 @@ class Store(ABC):
             self._end_writes(writes)
 
     def settings(self) -> dict[str, str]:
-        """Without those that only indexing reads."""
-        query = "SELECT * FROM settings WHERE name NOT LIKE ?"
-        return dict(self.database.rows(query, f"{SYNC_STATE}%"))
+        """Without the lessons, and those that only indexing reads."""
+        query = f"SELECT * FROM settings WHERE {OF_THE_ENCODER}"
+        return dict(self.database.rows(query, *KEPT_APART))
 
     def setting_names(self, prefix: str) -> list[str]:
         query = "SELECT name FROM settings WHERE name LIKE ?"

@@ -20,6 +20,11 @@ KEPT_CHANGES = 250_000
 SYNC_STATE = "sync: "
 """Leads the names of the settings that only indexing reads. There can be one for each document."""
 DOCUMENT_DETAILS = f"{SYNC_STATE}document "
+TAUGHT = "taught: "
+"""Leads the names of the settings that hold lessons."""
+KEPT_APART = f"{SYNC_STATE}%", f"{TAUGHT}%"
+OF_THE_ENCODER = "name NOT LIKE ? AND name NOT LIKE ?"
+"""The other settings, given `KEPT_APART`."""
 
 
 class Document(NamedTuple):
@@ -108,8 +113,8 @@ class Writes:
         self._execute("DELETE FROM settings WHERE name LIKE ?", f"{prefix}%")
 
     def start_afresh(self, settings: Mapping[str, str]) -> None:
-        """Replaces all but the sync's settings. Nothing that was derived can follow the log."""
-        self._execute("DELETE FROM settings WHERE name NOT LIKE ?", f"{SYNC_STATE}%")
+        """Replaces the encoder's settings. Nothing that was derived can follow the log."""
+        self._execute(f"DELETE FROM settings WHERE {OF_THE_ENCODER}", *KEPT_APART)
         self.save_settings(settings)
         self._execute("UPDATE changes SET token = ?", randbits(63))
 

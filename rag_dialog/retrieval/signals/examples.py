@@ -18,7 +18,7 @@ _NEAREST = 120
 _RIDGE = 0.1
 _SHARPNESS = 2.0
 
-_codes = lru_cache(2**14)(cue_codes)
+codes_of = lru_cache(2**14)(cue_codes)
 
 
 def example_signals(query: Query, pool: Pool, scale: Scale, english: Vectors | None) -> Signals:
@@ -34,11 +34,11 @@ def example_signals(query: Query, pool: Pool, scale: Scale, english: Vectors | N
             vectors = unit(np.hstack([vectors, second]))
         nearest = np.argsort(-np.vecdot(vectors[1:], vectors[0]), kind="stable")[:_NEAREST]
         vectors, owners = vectors[np.append(0, nearest + 1)], owners[nearest]
-        by_words = _by_words([_codes(query.message), *(_codes(texts[i]) for i in nearest)])
-        kernel = np.exp(_SHARPNESS * scale.slope * (vectors @ vectors.T - 1)) + by_words
+        spelling = by_words([codes_of(query.message), *(codes_of(texts[i]) for i in nearest)])
+        kernel = np.exp(_SHARPNESS * scale.slope * (vectors @ vectors.T - 1)) + spelling
         shares = np.linalg.solve(kernel[1:, 1:] + _RIDGE * np.eye(len(owners)), kernel[0, 1:])
         scores += np.bincount(owners, shares, len(scores))
-        np.maximum.at(likeness, owners, by_words[0, 1:])
+        np.maximum.at(likeness, owners, spelling[0, 1:])
     return {
         "wording_class": scores,
         "wording_class_topic": (pool.same_topic * scores).sum(axis=1),
@@ -47,7 +47,7 @@ def example_signals(query: Query, pool: Pool, scale: Scale, english: Vectors | N
     }
 
 
-def _by_words(phrases: list[Codes]) -> Floats:
+def by_words(phrases: list[Codes]) -> Floats:
     """The cosines of their TF-IDF. A cue that only one of them has adds only to its length."""
     rows = np.repeat(np.arange(len(phrases)), [len(each) for each in phrases])
     codes, columns, counts = np.unique(

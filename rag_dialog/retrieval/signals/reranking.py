@@ -25,6 +25,14 @@ class Read(NamedTuple):
     relevance: float
     reading: Reading | None
 
+    def by_sentence(self) -> dict[int, float | None]:
+        """The chance of each that it is the heart of the answer, if a reader has judged that."""
+        places = self.excerpt.places
+        if self.reading is None:
+            return dict.fromkeys(places)
+        chances = (round(chance, 3) for chance in self.reading.chances.tolist())
+        return dict(zip(places, chances, strict=False))
+
 
 class SectionReader:
     """It reads the message alone: with earlier messages it rewards the section just given."""

@@ -1,0 +1,199 @@
+"""Teaching a bot single questions. See docs/teaching.md."""
+
+from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime
+
+from pydantic import ValidationError
+
+from rag_dialog.dialogue.compose.quote import Composed
+from rag_dialog.dialogue.outline import hint
+from rag_dialog.dialogue.pipeline import rebuild, rehearse, understand
+from rag_dialog.dialogue.reply import Status
+from rag_dialog.dialogue.services import Services
+from rag_dialog.dialogue.state import State
+from rag_dialog.errors import ConflictError, MissingError, UsageError, explain
+from rag_dialog.knowledge.entries import Entry
+from rag_dialog.knowledge.filters import Filter, Where, make_filter
+from rag_dialog.knowledge.lessons.lesson import MOST_EARLIER, Kind, Lesson
+from rag_dialog.knowledge.lessons.places import Place
+from rag_dialog.messages import LONGEST_MESSAGE, check_message
+
+
+class Lessons:
+    """A bot's `lessons`. They are kept in its first index, for every bot that reads that."""
+
+    def __init__(self, services: Services, clock: Callable[[], datetime], usable: bool) -> None:
+        self._services, self._clock, self._usable = services, clock, usable
+        self._stored = services.taught.stored
+
+    def __iter__(self) -> Iterator[Lesson]:
+        """Newest first."""
+        return (each.lesson for each in self._stored.current())
+
+    def teach(
+        self,
+        question: str,
+        *,
+        section: str | None = None,
+        answer: str | None = None,
+        uncovered: bool = False,
+        earlier: Sequence[str] = (),
+        follow_up: bool | None = None,
+        where: Where | None = None,
+    ) -> Lesson:
+        """Give the `section` that answers it (an id or headings), an `answer`, or `uncovered`.
+
+        `earlier` has the user's messages before it. A follow-up holds only after their topic.
+        """
+        given: dict[Kind, object] = {"section": section, "answer": answer}
+        kinds = [kind for kind, value in given.items() if value is not None]
+        if len(kinds) + uncovered != 1:
+            raise UsageError("A lesson takes one of `section`, `answer` and `uncovered=True`.")
+        kind = kinds[0] if kinds else "uncovered"
+        return self._add(kind, question, section, answer, earlier, follow_up, make_filter(where))
+
+    def confirm(
+        self,
+        question: str,
+        *,
+        section: str | None,
+        earlier: Sequence[str] = (),
+        where: Where | None = None,
+    ) -> Lesson:
+        """Adds a right reply to the regression set. With no `section`, that is a refusal."""
+        return self._add("confirmed", question, section, None, earlier, None, make_filter(where))
+
+    def undo(self, id: str) -> None:
+        if not (found := [each for each in self if each.id == id]):
+            raise MissingError(f"There is no lesson '{id:.40}'.")
+        self._stored.delete(found)
+
+    def orphans(self) -> list[Lesson]:
+        """Those whose section has gone. They do nothing until it is back."""
+        with self._services.bases.reading() as view:
+            places = [(each, [each.section, each.after]) for each in self]
+            return [each for each, own in places if not all(p.find(view) for p in own if p)]
+
+    def dumps(self) -> str:
+        """JSON lines, oldest first."""
+        return "".join(f"{e.model_dump_json(exclude_defaults=True)}\n" for e in [*self][::-1])
+
+    def loads(self, text: str) -> list[Lesson]:
+        """Adds what `dumps` gave: all of it or, if a line is wrong, none."""
+        self._check_usable()
+        lessons = []
+        for number, line in enumerate(text.removeprefix("\ufeff").split("\n"), start=1):
+            try:
+                lessons += (
+                    [Lesson.model_validate_json(line).with_its_answer()] if line.strip() else []
+                )
+            except ValidationError as error:
+                raise UsageError(
+                    f"Line {number} is not a lesson: {explain(error):.300}."
+                ) from error
+        self._stored.save(lessons)
+        return lessons
+
+    def covers(self, message: str, earlier: Sequence[str]) -> bool:
+        """Whether this very question has been taught or confirmed. It searches for nothing."""
+        found = self._services.taught.book().on(message)
+        with self._services.bases.reading() as view:
+            found = [each for each in found if not each.section or each.find(view)]
+        return any(not each.after or each.earlier[-1:] == tuple(earlier[-1:]) for each in found)
+
+    def _add(
+        self,
+        kind: Kind,
+        question: str,
+        section: str | None,
+        answer: str | None,
+        earlier: Sequence[str],
+        follow_up: bool | None,
+        where: Filter,
+    ) -> Lesson:
+        self._check_usable()
+        if isinstance(earlier, str):
+            raise UsageError("`earlier` is a list of the user's messages, not one string.")
+        question = check_message(question, "question")
+        earlier = [each[:LONGEST_MESSAGE] for each in earlier[-MOST_EARLIER:] if each.strip()]
+        state = rebuild(self._services, State(where=where), earlier, self._clock())
+        with self._services.bases.reading(where):
+            place = None if section is None else Place.of(self._section(section).section)
+            after, seen = self._after(state, question, follow_up), self._services.bases.where
+        fields = {"kind": kind, "question": question, "earlier": earlier, "answer": answer}
+        try:
+            lesson = Lesson.model_validate(
+                fields | {"section": place, "after": after, "where": seen}
+            )
+        except ValidationError as error:
+            raise UsageError(f"This cannot be taught: {explain(error):.300}.") from error
+        lesson = lesson.with_its_answer()
+        if known := self._same(lesson):
+            return known
+        self._stored.save([lesson])
+        if self._holds(lesson, composed := self._rehearse(lesson)):
+            self._stored.note_reply(lesson := lesson.model_copy(update={"reply": composed.text}))
+        return lesson
+
+    def _same(self, lesson: Lesson) -> Lesson | None:
+        """A reply may be right only through a lesson, which confirming it must not undo."""
+        old = next((each for each in self if each.id == lesson.id), None)
+        if not old or (old.section and old.section.id) != (lesson.section and lesson.section.id):
+            return None
+        own_answer = old.answer and not lesson.answer
+        return old if own_answer or (lesson.kind == "confirmed" != old.kind) else None
+
+    def _section(self, name: str) -> Entry:
+        view = self._services.bases.view
+        if entry := view.find(name):
+            return entry
+        outline = view.outline()
+        found = [each.id for each in outline if f" > {each.path}".endswith(f" > {name}")]
+        if len(found) == 1 and (entry := view.find(found[0])):
+            return entry
+        if found:
+            raise UsageError(
+                f"{len(found)} sections are '{name}'. Give an id, such as '{found[0]}'."
+            )
+        raise UsageError(
+            f"There is no section '{name:.200}'.{hint(name, [e.path for e in outline])}"
+        )
+
+    def _after(self, state: State, question: str, follow_up: bool | None) -> Place | None:
+        services, history = self._services, state.history
+        if follow_up is None and history.memories:
+            message = understand(services, state, question)
+            findings = services.searcher.search(
+                message.query, message.known, history, False
+            ).findings
+            follow_up = services.taught.asked(message.query.text, history, findings).leans
+        if not follow_up:
+            return None
+        latest = history.memories and services.bases.view.find(
+            history.memories[-1].focus[0].section
+        )
+        if not latest:
+            raise UsageError("A follow-up needs `earlier` messages that are on some topic.")
+        return Place.of(latest.section)
+
+    def _rehearse(self, lesson: Lesson) -> Composed:
+        now, own = self._clock(), self._services.bases.where
+        blank = State(where=tuple(each for each in lesson.where if each not in own))
+        state = rebuild(self._services, blank, lesson.earlier, now)
+        return rehearse(self._services, state, lesson.question, now)[0]
+
+    def _holds(self, lesson: Lesson, composed: Composed) -> bool:
+        if lesson.section is None:
+            return composed.outcome.status == Status.NOT_FOUND
+        return composed.outcome.status == Status.ANSWERED and self._leads(lesson, composed)
+
+    def _leads(self, lesson: Lesson, composed: Composed) -> bool:
+        """Whether its section is the reply's best, or the one that the best changes."""
+        with self._services.bases.reading() as view:
+            entry = lesson.find(view)
+        best = [e for q in composed.decision.leading[:1] for e in (*q.entries[:1], *q.older)]
+        return bool(entry and entry.section.id in [each.section.id for each in best])
+
+    def _check_usable(self) -> None:
+        if not self._usable:
+            raise ConflictError("This bot has no knowledge base to keep lessons in.")

@@ -1,0 +1,1 @@
+"""How an owner's lessons change what a search found."""
