@@ -123,6 +123,13 @@ def test_deleted_text_is_not_said_again(bot, write):
     assert chat.send("say that again").status == "not_found"
 
 
+def test_a_step_can_be_asked_for_first_if_a_document_calls_it_so(bot, talk, write):
+    bot.kb.sync(write("tea.md", TEA))
+    assert talk(bot, "What is step 2?")[0].status == "scripted"
+    bot.kb.sync(write("boiler.md", "# Boiler\n\nStep 1: Open the valve.\n\nStep 2: Light it."))
+    assert "Light it." in talk(bot, "What is step 2?")[0].text
+
+
 def test_what_next_goes_through_the_steps_and_then_the_sections(bot, talk, write):
     bot.kb.sync(write("tea.md", TEA))
     replies = talk(bot, "what next?", "How do I brew tea?", "step 2?", *["what next?"] * 3)

@@ -84,7 +84,7 @@ def next_step(facts: Facts) -> Decision | None:
         return None
     known, thread = facts.known, facts.known.thread
     if thread is None:
-        return facts.say("say.nothing_yet")
+        return None if act.step and _is_written(facts) else facts.say("say.nothing_yet")
     if known.question and not thread.given:
         return _repeat(facts)
     answer = thread.answers[0].but(route=None)
@@ -135,6 +135,12 @@ def _act(facts: Facts, *kinds: str) -> Act | None:
     idle = act.kind in ("wrong", "repeat", "next") and (thread is None or thread.interrupted)
     idle = idle or (act.kind in ("person", "stay") and bool(facts.known.emergency))
     return act if act.sure or not (idle or facts.score >= act.score) else None
+
+
+def _is_written(facts: Facts) -> bool:
+    """Whether a document has these very words, as one with "Step 3:" has."""
+    found = facts.gated.told[0].entries[:1] if facts.gated.kind == "answer" else ()
+    return any(map(facts.results.explained_by, found))
 
 
 def _repeat(facts: Facts) -> Decision:

@@ -14,6 +14,7 @@ from rag_dialog.knowledge.readers.slides_shapes import TITLES, Frame, Slide
 from rag_dialog.knowledge.readers.vocabulary import CONTINUED
 from rag_dialog.knowledge.sections import Section
 from rag_dialog.text.language import count_words
+from rag_dialog.text.terms import terms
 
 _PART, _SLIDE = 1, 2  # levels of headings
 _USUAL_SIZE = {"cx": 9_144_000, "cy": 6_858_000}
@@ -28,11 +29,12 @@ def read(content: bytes, document: str, encoding: str | None) -> list[Section]:
     slides = list(_slides(main_part(content, ".pptx"), graphics))
     _drop_footers(slides)
     blocks, last = list[Block](), ""
-    for slide in slides:
-        title = _take_title(slide, slide is slides[0])
+    titles = [_take_title(slide, slide is slides[0]) for slide in slides]
+    for slide, title, following in zip(slides, titles, [*titles[1:], ""], strict=False):
         body = [*in_order(slide.shapes), *_picture_text(slide, graphics), *slide.notes()]
         level = _level(slide, title, slide is slides[0]) if slides[1:] else _SLIDE
         heads = level != _SLIDE or any(each.box.area >= _PAGE for each in slide.pictures)
+        heads = heads or _announces(title, following)
         if title and not body and not (heads and _is_a_name(title) and slides[1:]):
             body = [Block(title)]  # or what it says would be lost
         name = CONTINUED.sub("", title).rstrip(" ,:–—-，")
@@ -129,6 +131,11 @@ def _level(slide: Slide, title: str, first: bool) -> int:
 def _is_a_name(title: str) -> bool:
     """Unlike a statement."""
     return count_words(title) <= _LONGEST_NAME and not title.endswith((".", "!", "。", "！"))
+
+
+def _announces(title: str, following: str) -> bool:
+    """A divider with a plain layout says nothing that the next title does not."""
+    return bool(own := set(terms(title))) and own <= set(terms(following))
 
 
 def _picture_text(slide: Slide, graphics: Graphics) -> Iterator[Block]:

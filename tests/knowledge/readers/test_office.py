@@ -159,6 +159,11 @@ def test_columns_are_read_in_turn_however_their_shapes_are_stacked(slide, seed):
     assert slide("".join(shapes)).split()[1::2] == list("012345")
 
 
+def test_a_slide_that_only_announces_the_next_is_no_answer(outline, deck):
+    slides = title("No dogs"), title("Parking"), title("Parking fees") + shape("Two pounds.")
+    assert [text for _, text in outline(deck(*slides), "a.pptx")] == ["No dogs", "Two pounds."]
+
+
 def test_labels_stay_with_the_values_beside_them(slide):
     names = shape("Tea", (5, 30, 20, 10)) + shape("Jam", (5, 50, 20, 10))
     assert slide(names + shape("3p", (30, 30, 60, 10)) + shape("5p", (30, 50, 60, 10))) == (
