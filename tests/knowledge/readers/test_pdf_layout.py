@@ -12,6 +12,8 @@ from reportlab.pdfbase.pdfmetrics import registerFont
 from reportlab.pdfgen.canvas import Canvas
 
 from rag_dialog.knowledge.readers import read_sections
+from rag_dialog.knowledge.readers.layout.blocks import read_pages
+from rag_dialog.knowledge.readers.layout.page import Line, Page
 
 registerFont(UnicodeCIDFont("STSong-Light"))
 
@@ -496,3 +498,12 @@ def test_a_sentence_goes_on_around_a_box(text_x, box_x):
     box = ["The office is open from nine", "until five on every weekday", "that is not a holiday."]
     page += [(line, box_x, 684 - 13 * at) for at, line in enumerate(box)]
     assert sentence in " ".join(text_of(drawn(page)).split())
+
+
+def test_headings_of_a_scan_rank_alike_though_their_sizes_vary():
+    lines = [Line("Rules", 1, 72, 130, 100, 22)]
+    for at, (title, text) in enumerate(ENGLISH.items()):
+        lines.append(Line(title, 1, 72, 130, 150 + 60 * at, (10, 13)[at % 2], 2 * at + 1, True))
+        lines.append(Line(text, 1, 72, 430, 170 + 60 * at, 10, 2 * at + 2))
+    levels = [block.level for block in read_pages([Page(1, 595, 842, lines)])]
+    assert levels == [0, *[2, None] * len(ENGLISH)]

@@ -1,6 +1,5 @@
 """Tells headings by their type, their numbers and the document's bookmarks."""
 
-import math
 import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
@@ -14,7 +13,7 @@ from rag_dialog.knowledge.readers.outline import LARGER, TITLE, Block
 _MOST_LINES = 3
 _LONGEST = 120
 _BELOW_BOOKMARKS = 20
-_ALIKE_IN_A_SCAN = 0.82
+_CLEARLY_LARGER = 1.5  # times the size of a scan's text
 _NUMBER = re.compile(
     r"(?P<chapter>第 ?[\d一二三四五六七八九十百零]+ ?(?:[章编篇]|部分)"
     r"|(?i:chapter|part|appendix) \w{1,4}\b)"
@@ -122,13 +121,9 @@ def with_headings(blocks: Sequence[tuple[Block, Line | None]], body: Line) -> li
 
 def _ranks(styles: Mapping[int, _Style], body: Line) -> dict[int, int]:
     """A number outweighs bold type. In a scan, which has no fonts, sizes are only estimates."""
-    sizes: dict[float, float] = {}
-    largest = -math.inf
-    for size in sorted({style[0] for style in styles.values()}):
-        alike = not body.font and (size or -body.size) < _ALIKE_IN_A_SCAN * largest
-        sizes[size] = largest = largest if alike else size
+    least = 0 if body.font else _CLEARLY_LARGER * body.size
     keys = {
-        at: (sizes[size], depth, *(rest if depth == 9 and body.font else ()))
+        at: (size * (-size > least or not at), depth, *(rest if depth == 9 and body.font else ()))
         for at, (size, depth, *rest) in styles.items()
     }
     ranks = sorted(set(keys.values()))
