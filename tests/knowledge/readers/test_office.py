@@ -160,7 +160,7 @@ def test_columns_are_read_in_turn_however_their_shapes_are_stacked(slide, seed):
 
 
 def test_a_slide_that_only_announces_the_next_is_no_answer(outline, deck):
-    slides = title("No dogs"), title("Parking"), title("Parking fees") + shape("Two pounds.")
+    slides = *map(title, ("Park", "No dogs", "Fees")), title("Daily fees") + shape("Two pounds.")
     assert [text for _, text in outline(deck(*slides), "a.pptx")] == ["No dogs", "Two pounds."]
 
 
