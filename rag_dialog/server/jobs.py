@@ -94,8 +94,8 @@ class Jobs:
         self._runs[run.job.id] = run
         run.steps.append(step)
         run.job.steps += 1
-        if not run.task:
-            run.job.state, run.task = "waiting", asyncio.create_task(self._carry_out(run))
+        run.job.state = run.job.state if run.job.is_open else "waiting"
+        run.task = run.task or asyncio.create_task(self._carry_out(run))
         return run.job.model_copy(deep=True)
 
     def listed(self, store: Store) -> list[Job]:
@@ -116,7 +116,10 @@ class Jobs:
                 writes.drop_setting(_PREFIX + job_id)
 
         if (run := self._runs.get(job_id)) and run.store is store:
-            run.stop.set()
+            if run.task:
+                run.stop.set()
+            else:
+                del self._runs[job_id]
         await self._saver.run(drop)
 
     async def close(self) -> None:
@@ -175,9 +178,13 @@ def _take(step: Step, run: _Run) -> None:
 
 
 def _refusal(error: Exception) -> RefusalError:
+    """Only an admin sees it, so it names the cause even if that is the server's."""
     if isinstance(error, SiteError):
         return RefusalError(422, str(error), "site_unreadable")
-    return RefusalError(422, str(error)) if type(error) is UsageError else as_refusal(error)
+    status = 422 if type(error) is UsageError else as_refusal(error).status
+    if isinstance(error, RagDialogError | OSError):
+        return RefusalError(status, str(error))
+    return RefusalError(status, f"It failed with {type(error).__name__}. The log says more.")
 
 
 def _save(run: _Run) -> None:

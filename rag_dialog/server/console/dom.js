@@ -33,7 +33,7 @@ const ICONS = {
 };
 
 function fill(element, classes, parts) {
-  element.classList.add(...classes);
+  if (classes.length) element.classList.add(...classes);
   const attributes = parts[0]?.constructor === Object ? parts.shift() : {};
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);

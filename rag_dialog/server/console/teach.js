@@ -5,7 +5,8 @@ import { t } from "./texts.js";
 import { earlierLine, placeOf } from "./turns.js";
 import { badge, button, dialog, empty, field, form, notice, problem, region, searchBox, submit, toast } from "./ui.js";
 
-const SECTIONS_OFFERED = 5;
+const SECTIONS_OFFERED = 8;
+const PHONE = matchMedia("(max-width: 760px)");
 const LONGEST_QUERY = 900;
 
 /** Puts back a lesson that was replaced or undone. */
@@ -28,7 +29,7 @@ export function teachButton(page, turn, changed) {
 }
 
 /** `wordings` are [{message, earlier}]. With the `reply` that they got, it can be confirmed. */
-export function teach({ api }, { wordings, reply, changed = () => {} }) {
+export function teach({ api }, { wordings, reply, draft, changed = () => {} }) {
   const [first] = wordings;
   const given = reply?.status === "answered" ? reply.sources[0] : null;
   const complaint = h("div.slot");
@@ -58,13 +59,17 @@ export function teach({ api }, { wordings, reply, changed = () => {} }) {
   );
   const offers = region(async () => {
     const sections = await likeliest(api, query ? { message: query } : first);
-    return sections.length ? h("ul.stack.tight", sections.map(offer)) : empty("search", t("teach.noSections"));
+    if (!sections.length) return empty("search", t("teach.noSections"));
+    const open = PHONE.matches ? 2 : 3; // so that the other ways to teach are in sight
+    const [best, rest] = [sections.slice(0, open), sections.slice(open)];
+    const list = (some) => h("ul.stack.tight", some.map(offer));
+    return [list(best), rest.length > 0 && h("details", h("summary", t("teach.more", { n: rest.length })), list(rest))];
   });
   const search = (words) => {
     query = words;
     offers.reload();
   };
-  const text = h("textarea", { rows: 4, required: true });
+  const text = h("textarea", { rows: 4, required: true }, draft);
   const confirmed = () => give({ kind: "confirmed", section: given?.id });
   const box = dialog(
     t("teach.title"),
@@ -73,6 +78,7 @@ export function teach({ api }, { wordings, reply, changed = () => {} }) {
       earlierLine(first.earlier),
       h("strong.verbatim", first.message),
       wordings.length > 1 && h("small.muted", t("teach.others", { n: wordings.length - 1 })),
+      !!reply?.text && h("p.muted.clamp", t("teach.replied", { text: reply.text })),
     ),
     complaint,
     h(

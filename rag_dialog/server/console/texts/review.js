@@ -87,6 +87,8 @@ export default {
   teach: ["Teach", "教它"],
   "teach.title": ["Teach the bot", "教机器人"],
   "teach.others": ["and {n} other wording|and {n} other wordings", "以及另外 {n} 种问法"],
+  "teach.replied": ["The bot said: {text}", "机器人的回复：{text}"],
+  "teach.more": ["{n} more section|{n} more sections", "另外 {n} 个章节"],
   "teach.pick": ["The likeliest sections", "最可能的章节"],
   "teach.search": ["Search for another section", "搜索其他章节"],
   "teach.noSections": ["No section was found", "没有找到章节"],

@@ -3,7 +3,7 @@
 import { h } from "../dom.js";
 import { teachButton } from "../teach.js";
 import { moment, t } from "../texts.js";
-import { answerOf, badges, commentLine, earlierLine, sourceLine } from "../turns.js";
+import { answerOf, badges, commentLine, earlierLine } from "../turns.js";
 import { choices, empty, heading, offsetOf, pager, region, searchBox } from "../ui.js";
 
 const PAGE_SIZE = 20;
@@ -12,14 +12,16 @@ const FILTERS = ["all", "refused", "doubtful", "wrong"];
 export default function conversations(page) {
   const filter = () => (FILTERS.includes(page.params.filter) ? page.params.filter : "all");
   const row = (turn) => h(
-    "li.stack.tight",
-    h("div.row", badges(turn), h("small.muted", moment(turn.time))),
-    h("div.lines", earlierLine(turn.earlier), h("strong.question", turn.message)),
-    h("div.preview", answerOf(turn)),
-    commentLine(turn),
+    "li.turn",
     h(
-      "div.row",
-      h("div.grow.wide", turn.sources.slice(0, 1).map(sourceLine)),
+      "div.stack.tight",
+      h("div.lines", earlierLine(turn.earlier), h("strong.question", turn.message)),
+      h("div.preview", answerOf(turn)),
+      commentLine(turn),
+      h("div.row", badges(turn), h("small.muted", moment(turn.time))),
+    ),
+    h(
+      "div.row.end",
       h(
         "a.button.quiet",
         { href: page.link("conversations/transcript", { id: turn.conversation, turn: turn.number }) },

@@ -83,11 +83,11 @@ function row(page, lesson, changed) {
     const again = lesson.orphaned ? null : () => teachAgain(page.api, lesson).then(changed);
     toast(t("lessons.removed"), { undo: again });
   }
-  const change = () => teach(page, { wordings: [wordingOf(lesson)], changed });
+  const change = () => teach(page, { wordings: [wordingOf(lesson)], draft: lesson.answer, changed });
   return h(
-    "li.row",
+    "li.turn",
     h(
-      "div.grow.wide.stack.tight",
+      "div.stack.tight",
       h("div.lines", lesson.follow_up && earlierLine(lesson.earlier), h("strong.question", lesson.question)),
       lesson.answer ? h("p.verbatim.muted.preview", lesson.answer) : lesson.section && sourceLine(lesson.section),
       h(
@@ -97,7 +97,10 @@ function row(page, lesson, changed) {
         h("small.muted", moment(lesson.time)),
       ),
     ),
-    button(t(lesson.orphaned ? "lessons.repoint" : "change"), change, { kind: lesson.orphaned ? "tinted" : "quiet" }),
-    button(t("undo"), undo, { icon: "undo" }),
+    h(
+      "div.row.end",
+      button(t(lesson.orphaned ? "lessons.repoint" : "change"), change, { kind: lesson.orphaned ? "tinted" : "quiet" }),
+      button(t("undo"), undo, { icon: "undo" }),
+    ),
   );
 }

@@ -3,7 +3,7 @@
 import { h, put } from "../dom.js";
 import { teachButton } from "../teach.js";
 import { decimal, has, t } from "../texts.js";
-import { answerOf, placeOf, sourceLine, statusBadge } from "../turns.js";
+import { answerOf, placeOf, statusBadge } from "../turns.js";
 import { badge, button, empty, form, heading, problem, redraw, submit, toast } from "../ui.js";
 
 const SIGNALS = ["similarity", "keywords", "history", "reranker"];
@@ -57,7 +57,6 @@ export default function playground(page) {
         "div.bubble.bot.stack.tight",
         { "aria-current": turn === chosen && "true" },
         answerOf({ html: turn.html, text: turn.reply.text }),
-        turn.reply.sources.slice(0, 1).map(sourceLine),
         h(
           "div.row",
           h("span.grow", statusBadge(turn.reply.status)),
@@ -108,7 +107,7 @@ function explanation({ reply, rule, score, threshold, lesson, candidates, search
   return [
     h(
       "div.asked",
-      h("small.muted", t("why.rule"), " ", !!rule && h("code", rule)),
+      h("small.muted", t("why.rule"), !!rule && [" · ", h("code", rule)]),
       h("strong", t(known ? `rule.${rule}` : "rule.flow")),
       has(`reason.${reply.reason}`) && h("span", t(`reason.${reply.reason}`)),
       lesson && h("span", t("why.lesson", { question: lesson.question, kind: t(`kind.${lesson.kind}`) })),

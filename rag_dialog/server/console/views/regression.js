@@ -79,7 +79,7 @@ function results(page, { cases, time, threshold }, view) {
 }
 
 function row(page, { lesson, state, cause, status, score, source, text, was }, changed) {
-  const reply = { status, sources: source ? [source] : [] };
+  const reply = { status, text, sources: source ? [source] : [] };
   const mend = () => teach(page, { wordings: [wordingOf(lesson)], reply, changed });
   const side = (label, place, words) => h(
     "div.lines",
@@ -100,7 +100,7 @@ function row(page, { lesson, state, cause, status, score, source, text, was }, c
     h(
       "div.compare",
       side(t("regression.expected"), expected, was),
-      side(t("regression.now"), source ? placeOf(source) : t(`status.${status}`), text),
+      side(t("regression.now"), source && status === "answered" ? placeOf(source) : t(`status.${status}`), text),
     ),
   );
 }

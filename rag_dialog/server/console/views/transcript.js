@@ -3,7 +3,7 @@
 import { h } from "../dom.js";
 import { teachButton } from "../teach.js";
 import { moment, t } from "../texts.js";
-import { answerOf, badges, commentLine, scoreLine, sourceLine } from "../turns.js";
+import { answerOf, badges, commentLine, scoreLine } from "../turns.js";
 import { backLink, badge, button, card, confirm, heading, region, toast } from "../ui.js";
 
 export default function transcript(page) {
@@ -22,7 +22,6 @@ export default function transcript(page) {
       "div.bubble.bot.stack.tight",
       { "aria-current": String(turn.number) === page.params.turn && "true" },
       answerOf(turn),
-      turn.sources.map(sourceLine),
       commentLine(turn),
       h("div.row", badges(turn), h("span.grow", scoreLine(turn)), page.bot.has_knowledge && teachButton(page, turn)),
     ),
