@@ -19,7 +19,8 @@ _WEB = re.compile(r"https?://[^/\s]", re.IGNORECASE)
 _SCHEME = re.compile(r"https?\Z", re.IGNORECASE)
 # Chinese puts no space after an address, so its characters count only right after one of these.
 _AFTER_SCHEME = re.compile(
-    r"://(?:[-A-Za-z0-9À-ÖØ-öø-ÿЀ-ӿ._~:/?#@!$&'*+,;=%]|\([-\w.%,]*\)|(?<=[/=#])[一-鿿]+(?=[/&]|\.\w))+"
+    r"://(?=\w)(?:[-A-Za-z0-9À-ÖØ-öø-ÿЀ-ӿ._~:/?#@!$&'*+,;=%]"
+    r"|\([-\w.%,]*\)|(?<=[/=#])[一-鿿]+(?=[/&]|\.\w))+"
 )
 _ENDS_A_SENTENCE = ".,:;!?'*_~"
 _CITATIONS = tuple(saying("say.citation").values())
@@ -33,7 +34,9 @@ class _Parser(MarkdownIt):
 
 def _bare_link(state: StateInline, silent: bool) -> bool:
     """The parser stops at the colon, by when the scheme is in its pending text."""
-    if silent or state.linkLevel or not (scheme := _SCHEME.search(state.pending[-5:])):
+    if silent or state.linkLevel or not state.src.startswith("://", state.pos):
+        return False
+    if not (scheme := _SCHEME.search(state.pending[-5:])):
         return False
     rest = _AFTER_SCHEME.match(state.src, state.pos, state.posMax)
     if not (rest and _WEB.match(url := scheme[0] + rest[0].rstrip(_ENDS_A_SENTENCE))):

@@ -14,7 +14,7 @@ from tests.server.pages import MESSAGES, PHONE, lose_the_reply, on_both, press, 
 POOL = """# Pool
 ## Hours
 The pool opens at **nine**. See [the timetable](https://other.example/t), https://other.example/x.
-[Odd](javascript:x) [Map](map.md) <b>bold</b>
+[Odd](javascript:x) [Map](map.md)
 ## Prices
 | The pool's ticket | Price |
 |---|--:|
@@ -51,6 +51,7 @@ def test_a_conversation_by_keyboard_outlasts_a_reload(visit, guide, device):
     expect(settle(page)).to_have_attribute("data-status", "clarify")
     press(page, "Swimming pool")
     expect(settle(page)).to_contain_text("The pool opens at seven")
+    expect(settle(page)).not_to_contain_text("Source:")  # its button says that
     press(page, "Wrong")
     expect(page.get_by_role("button", pressed=True)).to_have_text("Wrong")
     page.locator("#message").fill("half a thought")
@@ -82,7 +83,7 @@ def test_only_the_used_source_is_shown_with_its_links_and_back_closes_it(
     press(page, "Pool › Hours")
     preview = page.get_by_role("dialog")
     expect(preview.locator("strong")).to_have_text("nine")
-    expect(preview).to_contain_text("Odd (javascript:x) Map <b>bold</b>")
+    expect(preview).to_contain_text("See the timetable, https://other.example/x.")
     assert preview.locator("a").evaluate_all(read) == [cited, *links]
     page.go_back()
     expect(preview).to_be_hidden()

@@ -72,7 +72,7 @@ def visit(browser, site):
         page.on("pageerror", lambda error: errors.append(error))
         page.on("console", lambda line: "Security Policy" in line.text and errors.append(line))
         page.goto(f"http://{host}:{site}/")
-        return page, page.locator("rag-dialog-widget button"), page.frame_locator("iframe")
+        return page, page.locator("[aria-haspopup]"), page.frame_locator("iframe")
 
     yield visit
     for page in pages:
@@ -133,6 +133,14 @@ def test_the_conversation_follows_the_visitor_to_the_next_page(visit, api, site,
         bubble.tap()
     expect(said(chat)).to_have_text(["饭卡怎么充值"])
     assert page.evaluate("document.activeElement === document.body") == (device is DESKTOP)
+
+
+def test_a_frame_that_fails_to_load_can_be_closed_on_a_phone(visit):
+    page, bubble, _ = visit(**PHONE)
+    page.route("**/widget?*", lambda route: route.abort())
+    bubble.tap()
+    page.get_by_role("button", name="Close").tap()
+    expect(page.locator("iframe")).to_be_hidden()
 
 
 def test_another_origin_gets_no_bubble_and_cannot_frame_it(browser, site):

@@ -116,6 +116,6 @@ if (inBubble) {
   tellHost({ ready: true });
 }
 if (parent === window) focusBox();
-box.value = recall("draft") ?? "";
+box.value ||= recall("draft") ?? "";
 translate();
 open(true);

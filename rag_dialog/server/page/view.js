@@ -27,7 +27,8 @@ export function draw(conversation, actions) {
   for (const each of log.querySelectorAll(".options button, .problem button")) {
     each.disabled = conversation.busy || (each.matches(".options *") && !latest.contains(each));
   }
-  if (newest ?? writing) reveal(writing ?? newest, Boolean(newest));
+  if (!log.querySelector(".user")) log.scrollTop = 0;
+  else if (newest ?? writing) reveal(writing ?? newest, Boolean(newest));
   find("send").setAttribute("aria-disabled", conversation.busy);
   const days = Math.ceil(conversation.chat?.conduct.keep_days);
   if (days) worded(find("notice"), days > 1 ? "notice" : "noticeOfADay", { days });
@@ -105,6 +106,7 @@ function reply(turn, actions) {
   const { text, html, options, sources, status, urgent } = turn.reply;
   const words = make("div", html ? "words" : "words plain", text);
   if (html) words.innerHTML = html;
+  dropRepeatedCitations(words, sources);
   const titleOf = (source) => source.headings.slice(-2).join(" › ") || source.document;
   const article = make(
     "article",
@@ -116,6 +118,15 @@ function reply(turn, actions) {
   );
   article.dataset.status = status;
   return article;
+}
+
+// The line "Source: …" stays if it says more than the buttons below it: a link, a mark's number or a further source.
+function dropRepeatedCitations(words, sources) {
+  const ours = (line) => sources.some((source) => line.textContent.includes(source.document));
+  const lines = [...words.querySelectorAll(".citation")].filter(ours);
+  const places = lines.flatMap((line) => line.textContent.split("; "));
+  const saysMore = (line) => line.querySelector("a") || /\[\d+\]/.test(line.textContent);
+  if (places.length <= sources.length && !lines.some(saysMore)) for (const line of lines) line.remove();
 }
 
 function verdicts(turn, actions) {

@@ -15,7 +15,7 @@
       position: fixed; inset: auto 20px 20px auto; z-index: 2147483647; margin: 0; padding: 0; border: 0;
       overflow: visible; background: none;
     }
-    button {
+    div > button {
       display: grid; place-items: center; width: 56px; height: 56px; padding: 0; border: 1px solid #8884;
       border-radius: 50%; background: var(--brand); color: var(--on-brand); box-shadow: 0 4px 14px #0004;
       cursor: pointer;
@@ -27,6 +27,7 @@
       max-width: none; max-height: none; margin: 0; padding: 0; border: 0; border-radius: 12px; overflow: hidden;
       outline: 0; color-scheme: light dark; box-shadow: 0 0 0 1px #8883, 0 12px 40px #0004;
     }
+    dialog button { position: absolute; top: 6px; right: 6px; min-height: 44px; font: 14px system-ui; }
     iframe { display: block; width: 100%; height: 100%; border: 0; }
     @media ${PHONE} { dialog { inset: 0; width: 100%; height: 100dvh; border-radius: 0; } }`;
   const ICONS = {
@@ -54,10 +55,11 @@
     }
   }
 
-  const tags = ["rag-dialog-widget", "div", "button", "dialog", "iframe"];
-  const [host, corner, bubble, panel, frame] = tags.map((name) => document.createElement(name));
+  const tags = ["rag-dialog-widget", "div", "button", "dialog", "iframe", "button"];
+  const [host, corner, bubble, panel, frame, leave] = tags.map((name) => document.createElement(name));
   const [icon, path] = ["svg", "path"].map((name) => document.createElementNS("http://www.w3.org/2000/svg", name));
-  const label = wording("openChat", navigator.language.startsWith("zh"), look);
+  const chinese = navigator.language.startsWith("zh");
+  const label = wording("openChat", chinese, look);
   let wantsFocus = false;
 
   function drawBubble() {
@@ -74,7 +76,7 @@
   function open(byVisitor) {
     if (!frame.isConnected) {
       Object.assign(frame, { name: `rag-dialog ${kept("chat") ?? ""}`, src: address, title: label });
-      panel.append(frame);
+      panel.append(frame, leave); // until the frame has its own, or one that failed to load would trap a phone
     }
     if (matchMedia(PHONE).matches) panel.showModal();
     else panel.open = true; // show() would take the focus
@@ -101,6 +103,7 @@
 
   addEventListener("pageshow", (event) => event.persisted && resume());
   bubble.onclick = () => (panel.open ? close() : open(true));
+  Object.assign(leave, { textContent: wording("close", chinese), onclick: close });
   panel.oncancel = close; // a phone's Back button
   addEventListener("keydown", (event) => {
     const elsewhere = ![host, document.body].includes(document.activeElement);
@@ -109,6 +112,7 @@
   addEventListener("message", ({ source, origin, data }) => {
     if (source !== frame.contentWindow || origin !== address.origin) return;
     if (data.close) close();
+    if (data.ready) leave.remove();
     if (data.ready && wantsFocus) focusChat();
     if (data.stored) kept("chat", data.stored);
   });
