@@ -126,11 +126,14 @@ class Jobs:
         runs = [each for each in self._runs.values() if each.task and not each.stop.is_set()]
         for run in runs:
             run.stop.set()
-        if tasks := [each.task for each in self._runs.values() if each.task]:
-            await asyncio.wait(tasks, timeout=DRAIN_SECONDS)
-        for run in runs:
-            run.job.state = "interrupted" if run.job.is_open else run.job.state
-            await self._save(run)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(DRAIN_SECONDS):
+                await asyncio.gather(*(each.task for each in self._runs.values() if each.task))
+                for run in runs:
+                    run.job.state = "interrupted" if run.job.is_open else run.job.state
+                    await self._save(run)
+                for pool in (self._worker, self._saver):
+                    await pool.drain()
 
     async def _carry_out(self, run: _Run) -> None:
         job = run.job

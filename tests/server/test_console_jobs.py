@@ -97,6 +97,24 @@ def test_a_job_cancelled_on_another_replica_adds_nothing_more(admin, kb, index, 
         assert names(api) == ["handbook.md", "other.md"]
 
 
+def test_a_server_that_stops_midway_exits_cleanly_and_says_so_later(launch, write):
+    def start():
+        server = launch(docs, "--no-rerank", RAG_DIALOG_ADMIN_KEYS=ADMIN)
+        api = server.ready()
+        api.headers.update(bearer(ADMIN))
+        return server, api
+
+    docs = write("docs/a.md", "# A\nOne.").parent
+    server, api = start()
+    endless = "".join(f"# Part {n}\nText {n}.\n" for n in range(3000))
+    id = upload(api, "long.md", endless).json()["id"]
+    wait_until(lambda: job(api, id)["done"])
+    server.terminate()
+    assert server.wait(60) == 0
+    _, api = start()
+    assert job(api, id)["state"] == "interrupted" and names(api) == ["docs/a.md"]
+
+
 def test_a_batch_is_one_job_that_names_each_file_it_could_not_read(admin, kb):
     api, archive = admin(kb), io.BytesIO()
     with zipfile.ZipFile(archive, "w") as packed:

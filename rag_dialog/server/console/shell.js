@@ -12,7 +12,7 @@ const GROUPS = [
   ["nav.publish", ["widget", "handovers", "privacy"]],
 ];
 
-export const logo = () => h("img.logo", { src: new URL("admin/icon.svg", ROOT), alt: "" });
+export const logo = () => h("span.logo", icon("conversations"));
 
 export function languageButton(redraw) {
   const change = async () => {

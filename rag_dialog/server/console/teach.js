@@ -86,11 +86,6 @@ export function teach({ api }, { wordings, reply, draft, changed = () => {} }) {
       h("section.stack.tight", h("h3", t("teach.pick")), searchBox(t("teach.search"), "", search), offers),
       h(
         "div.stack",
-        (given || reply?.status === "not_found") && option(
-          t("teach.wasRight"),
-          t(given ? "teach.confirmHint" : "teach.confirmRefusalHint"),
-          button(t("teach.confirm"), confirmed, { icon: "check" }),
-        ),
         form(
           () => give({ kind: "answer", answer: text.value.trim() }),
           field(t("teach.answer"), text, t("teach.answerHint")),
@@ -100,6 +95,11 @@ export function teach({ api }, { wordings, reply, draft, changed = () => {} }) {
           t("teach.outside"),
           t("teach.uncoveredHint"),
           button(t("teach.uncovered"), () => give({ kind: "uncovered" })),
+        ),
+        (given || reply?.status === "not_found") && option(
+          t("teach.wasRight"),
+          t(given ? "teach.confirmHint" : "teach.confirmRefusalHint"),
+          button(t("teach.confirm"), confirmed, { icon: "check" }),
         ),
       ),
     ),

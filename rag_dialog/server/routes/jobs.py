@@ -31,7 +31,8 @@ _Batch = Annotated[str | None, Query(max_length=64, description="Files of one ba
 
 
 class Website(Body):
-    url: str = Field(max_length=2000, examples=["https://docs.example.org/guide/"])
+    # It has no example, which a tool that tests from the schema would have the server crawl.
+    url: str = Field(max_length=2000, description="An http or https URL.")
 
 
 class Crawl(Website):
