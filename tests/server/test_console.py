@@ -265,14 +265,14 @@ def test_turns_are_read_and_explained_and_the_widget_is_set_up(served, visit, bo
 
 
 def test_a_hand_over_that_the_webhook_refused_is_sent_again(served, visit, guide, serve):
-    statuses = [500]
+    statuses = [410]  # after which the server does not try again by itself
     webhook, secret = serve(lambda request: (statuses[-1], "")), "whsec_" + "a" * 44
     api = served(guide, handover_url=webhook.url, handover_secret=secret, **KEYS)
     api.ask(api.start(), "I want to talk to a human")
     page = visit(api, "phone", "/admin#/handovers")
-    expect(page.locator(".detail")).to_contain_text("500")
-    press(page, "Send now")
+    expect(page.locator(".detail")).to_contain_text("410")
     statuses.append(200)
+    press(page, "Send now")
     expect(page.locator(".badge")).to_have_text("Delivered")
     go(page, "Privacy")
     sees(page, "127.0.0.1 is sent the transcript")
