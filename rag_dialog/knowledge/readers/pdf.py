@@ -92,7 +92,9 @@ def _with_ocr(pdf: Any, extracted: Extracted) -> Page:
         page.set_rotation(angle)
         with closing(page.render(scale, may_draw_forms=False)) as bitmap:
             pixels = bitmap.to_numpy()[..., :3].copy()
-    for box in extracted.covers:  # a mark for redaction only outlines its text
+    # A mark for redaction only outlines its text. Text over a picture is not read twice.
+    known = [(e.left, e.top - 1, e.right, e.bottom + 0.2 * e.size) for e in own.lines]
+    for box in extracted.covers + ([] if extracted.scanned else known):
         left, top, right, bottom = (max(round(edge * scale), 0) for edge in box)
         pixels[top:bottom, left:right] = 255
     if extracted.scanned:

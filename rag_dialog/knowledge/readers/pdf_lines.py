@@ -16,6 +16,7 @@ from rag_dialog.knowledge.readers.pdf_words import Word
 
 # These are in multiples of the type size.
 _SPACE = 0.12
+_WIDER = 0.15
 _GAP = 0.75
 _GAP_IN_FIGURES = 0.4
 _GAP_AFTER_PAUSE = 1.1
@@ -23,6 +24,7 @@ _GAP_AFTER_PAUSE = 1.1
 _FAINT = 0.55
 _PAUSES = "，。、；"
 _FIGURE = re.compile(r"[-−(]?[$£€¥￥]?\d(?:[-\d,./:年月]*\d)?[%€元日]?")
+_PHRASES = re.compile(r"\w\w \w\w")
 _BULLET = re.compile("[•●○◦▪■‣·➢✓◆►▶\ue000-\uf8ff]")
 
 Link = tuple[tuple[float, float, float, float], str]
@@ -55,12 +57,15 @@ def find_lines(
     """The words all have one direction. `rules` are those that stand upright among them."""
     pieces = [piece for row in _rows(words) for piece in _pieces(row, rules)]
     pieces = list(_cells(pieces))
-    lines = (_line(piece, page, order, links) for order, piece in enumerate(_mended(pieces)))
+    lines = (_line(piece, page, order, links) for order, piece in enumerate(_mended(pieces, rules)))
     return [line for line in lines if line.text]
 
 
 def _level(one: Word, other: Word) -> bool:
-    return abs(one.baseline - other.baseline) < 0.55 * max(one.style.size, other.style.size)
+    """Small type may stand close under a large title, and is then another line."""
+    small, large = sorted((one.style.size, other.style.size))
+    stacked = min(one.right, other.right) - max(one.left, other.left) > small
+    return abs(one.baseline - other.baseline) < 0.55 * (small if stacked else large)
 
 
 def _rows(words: Sequence[Word]) -> Iterator[list[Word]]:
@@ -86,8 +91,7 @@ def _rows(words: Sequence[Word]) -> Iterator[list[Word]]:
 def _pieces(row: list[Word], rules: Sequence[Rule]) -> Iterator[list[Word]]:
     gaps = [(b.left - a.right) / max(a.style.size, b.style.size) for a, b in pairwise(row)]
     spaces = sorted(gap for gap in gaps if gap > _SPACE)
-    height = row[0].baseline - 0.3 * row[0].style.size
-    walls = [rule.at for rule in rules if rule.start < height < rule.end]
+    walls = _walls(row[0], rules)
     # Justified text stretches all of its spaces alike.
     wordy = sum(bool(re.search("[a-z]{2}", word.text)) for word in row) > len(row) / 2
     even = wordy and len(spaces) > 1 and spaces[-1] < min(1.5 * spaces[0], 2.5)
@@ -100,11 +104,21 @@ def _pieces(row: list[Word], rules: Sequence[Rule]) -> Iterator[list[Word]]:
         bullet = len(piece) == 1 and _BULLET.fullmatch(last.text) and gap < 4
         figures = gap > _GAP_IN_FIGURES and not (even or word.style.fixed or word.typed)
         wide |= figures and all(NUMBER.fullmatch(each.text) for each in (last, word))
-        if (wide and not bullet) or any(last.left + 1 < at < word.left + 1 for at in walls):
+        if (wide and not bullet) or _is_walled(last, word, walls):
             yield piece
             piece = []
         piece.append(word)
     yield piece
+
+
+def _walls(word: Word, rules: Sequence[Rule]) -> list[float]:
+    """Where the upright rules cross its row."""
+    height = word.baseline - 0.3 * word.style.size
+    return [rule.at for rule in rules if rule.start < height < rule.end]
+
+
+def _is_walled(last: Word, word: Word, walls: Sequence[float]) -> bool:
+    return any(last.left + 1 < at < word.left + 1 for at in walls)
 
 
 def _cells(pieces: Sequence[list[Word]]) -> Iterator[list[Word]]:
@@ -128,7 +142,7 @@ def _after_figure(piece: Sequence[Word]) -> int:
     return 0
 
 
-def _mended(pieces: list[list[Word]]) -> list[list[Word]]:
+def _mended(pieces: list[list[Word]], rules: Sequence[Rule]) -> list[list[Word]]:
     """Words in another font may be drawn later, into the gaps that were left for them."""
     placed = sorted(
         range(len(pieces)), key=lambda at: (round(pieces[at][0].baseline), pieces[at][0].left)
@@ -138,7 +152,8 @@ def _mended(pieces: list[list[Word]]) -> list[list[Word]]:
         words, last = pieces[at], max(pieces[first], key=lambda word: word.right)
         near = last.left - 1 < words[0].left < last.right + 0.4 * last.style.size
         near |= pieces[first][0].left < words[0].left < last.right
-        if abs(at - first) > 1 and near and abs(words[0].baseline - last.baseline) < 1:
+        near &= abs(at - first) > 1 and abs(words[0].baseline - last.baseline) < 1
+        if near and not _is_walled(last, words[0], _walls(last, rules)):
             merged = sorted(pieces[first] + words, key=lambda word: word.left)
             pieces[max(at, first)], first = [], min(at, first)
             pieces[first] = merged
@@ -154,15 +169,11 @@ def _line(words: Sequence[Word], page: int, order: int, links: Sequence[Link]) -
     size = max(weights, key=lambda each: (weights[each], each))
     main = max((w for w in words if w.style.size == size), key=lambda word: len(word.text))
     spelled = []
-    for before, word in zip([None, *words], words, strict=False):
-        gap = (word.left - before.right) / size if before else 0
-        # The air that is set around Chinese characters is no space.
-        chinese = before and (CJK.match(before.text[-1]) or CJK.match(word.text))
-        spaced = gap > 0.5 or word.typed if chinese else gap > _SPACE or (before and word.spaced)
-        spaced = spaced and not (before and before.text[-1] in _PAUSES and not word.typed)
-        raised = before and main.baseline - word.baseline > size / 5  # lest 10³ read as 103
+    for word, spaced in zip(words, [False, *_spaces(words, size)], strict=True):
+        # Lest 10³ read as 103.
+        raised = word is not words[0] and main.baseline - word.baseline > size / 5
         text = word.text.translate(SUPERSCRIPTS) if raised else word.text
-        spelled.append((_target(word, links), " " * bool(spaced) + text))
+        spelled.append((_target(word, links), " " * spaced + text))
     runs = ((to, "".join(text for _, text in run)) for to, run in groupby(spelled, lambda e: e[0]))
     inked = [word.style for word in words if any(map(str.isalpha, word.text))] or [main.style]
     line = Line(
@@ -177,6 +188,27 @@ def _line(words: Sequence[Word], page: int, order: int, links: Sequence[Link]) -
         fixed=all(style.fixed for style in inked) and main.style.fixed,
     )
     return replace(line, font=inked[0].font) if len({e.font for e in inked}) == 1 else line
+
+
+def _spaces(words: Sequence[Word], size: float) -> Iterator[bool]:
+    """Whether one stands between each word and the next."""
+    gaps = [(word.left - before.right) / size for before, word in pairwise(words)]
+    # Where letters are placed one by one, a space is a gap that is wider than theirs.
+    letters = sum(len(word.text) < 3 and word.text.isalpha() for word in words)
+    usual = median(gaps) if letters > max(5, 0.6 * len(words)) else 0
+    tracked = usual if usual > _SPACE and max(gaps) > usual + _WIDER else 0
+    by_letter = all(word.opens and len(word.text) == 1 for word in words)
+    for (before, word), gap in zip(pairwise(words), gaps, strict=True):
+        ends = CJK.match(before.text[-1]), CJK.match(word.text)
+        if word.typed or before.text[-1] in _PAUSES:
+            yield word.typed
+        elif any(ends):  # the air that is set around Chinese characters is no space
+            phrases = all(ends) and _PHRASES.fullmatch(f"{before.text[-2:]} {word.text[:2]}")
+            yield gap > (0.25 if phrases else 0.5)
+        elif len(before.text) == len(word.text) == 1 and (tracked or (word.opens and by_letter)):
+            yield gap > max(tracked, 0.04) + _WIDER
+        else:
+            yield gap > _SPACE or word.spaced
 
 
 def _target(word: Word, links: Sequence[Link]) -> str:

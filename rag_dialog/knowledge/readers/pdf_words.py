@@ -81,11 +81,20 @@ def find_words(text: Any, characters: str, canvas: Canvas) -> list[Word]:
             if vertical and style.angle == _DOWNWARDS:
                 baseline = middle + 0.3 * style.size
             spaced = characters[at - 1 : at] == " "
+            if spaced and not style.angle and _is_kerning(text, at - 1, x.value, style.size):
+                spaced = False
             typed = spaced and not raw.FPDFText_IsGenerated(text, at - 1)
             opens = owner != previous[1]
             words.append(Word(characters[at], left, right, baseline, style, spaced, typed, opens))
         previous = at, owner
     return words
+
+
+def _is_kerning(text: Any, at: int, end: float, size: float) -> bool:
+    """Whether it is a space of no width, with which Ghostscript moves a letter."""
+    x, y = ctypes.c_double(), ctypes.c_double()
+    raw.FPDFText_GetCharOrigin(text, at, x, y)
+    return not raw.FPDFText_IsGenerated(text, at) and abs(end - x.value) < 0.08 * size
 
 
 def _is_vertical(text: Any, characters: str) -> bool:

@@ -106,6 +106,16 @@ def test_without_the_extra_what_is_left_out_is_named(monkeypatch):
     assert losses == [f"left out scanned pages, which need {ocr.EXTRA}: 2"]
 
 
+def test_text_over_a_picture_is_read_once():
+    canvas = Canvas(BytesIO())
+    canvas.drawImage(ImageReader(picture()), 40, 500, 500, 186)
+    canvas.drawString(72, 660, "Ground floor")
+    for y in (460, 445, 430, 415):
+        canvas.drawString(72, y, "Post is left with the porter until noon.")
+    text = text_of(canvas.getpdfdata(), "a.pdf")
+    assert text.count("Ground floor") == 1 and NOTICE[0] in text
+
+
 def test_what_is_marked_for_redaction_on_a_scan_is_not_read():
     canvas = Canvas(BytesIO(), pagesize=(700, 260))
     canvas.drawImage(ImageReader(picture()), 0, 0, 700, 260)

@@ -1,7 +1,6 @@
 """Turns a document's pages into headings, paragraphs and tables."""
 
 import logging
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -9,15 +8,17 @@ from itertools import groupby
 from statistics import median
 
 from rag_dialog.knowledge.readers.common import warn
+from rag_dialog.knowledge.readers.layout.check_boxes import with_check_boxes
 from rag_dialog.knowledge.readers.layout.columns import in_reading_order
-from rag_dialog.knowledge.readers.layout.forms import fields, is_a_form
+from rag_dialog.knowledge.readers.layout.contents import without_contents
+from rag_dialog.knowledge.readers.layout.forms import fields, is_a_form, with_colons_joined
 from rag_dialog.knowledge.readers.layout.headings import (
     Bookmark,
-    key,
     with_bookmarks,
     with_headings,
 )
-from rag_dialog.knowledge.readers.layout.margins import without_margins
+from rag_dialog.knowledge.readers.layout.interrupted import with_interruptions_joined
+from rag_dialog.knowledge.readers.layout.margins import without_line_numbers, without_margins
 from rag_dialog.knowledge.readers.layout.page import CJK, Line, Page, Part, Table, seam, strips
 from rag_dialog.knowledge.readers.layout.paragraphs import Paragraphs, is_unfinished
 from rag_dialog.knowledge.readers.layout.rows import NUMBER
@@ -27,7 +28,6 @@ from rag_dialog.knowledge.readers.table_headers import count_header_rows
 
 logger = logging.getLogger(__name__)
 
-_LEADER = re.compile(r"(?:[.…·] ?){5,}+")
 _MOST_LINES_OF_NOTES = 40
 _SHORTEST_WRAPPED = 12  # characters
 
@@ -35,7 +35,7 @@ _SHORTEST_WRAPPED = 12  # characters
 def read_pages(
     pages: Sequence[Page], bookmarks: Sequence[Bookmark] = (), document: str = "a picture"
 ) -> list[Block]:
-    trimmed = without_margins(pages)
+    trimmed = without_margins([without_line_numbers(page) for page in pages])
     if any(page.lines for page in trimmed):  # or else it only looked like a running header
         pages = trimmed
     pages, doubtful = with_spills_joined(pages)
@@ -45,7 +45,8 @@ def read_pages(
         return []
     if (body := _commonest(lines)).fixed:  # typewritten
         pages = [replace(p, lines=[replace(e, fixed=False) for e in p.lines]) for p in pages]
-    arranged = [in_reading_order(page) for page in _without_contents(pages)]
+    tidy = (with_colons_joined(with_check_boxes(page)) for page in without_contents(pages))
+    arranged = [list(with_interruptions_joined(in_reading_order(page))) for page in tidy]
     parts = _with_tables_joined(_notes_later(with_bookmarks(arranged, bookmarks), body))
     lines = [part for part in parts if isinstance(part, Line)]
     paragraphs = Paragraphs(lines, body, median(page.width for page in pages))
@@ -65,21 +66,6 @@ def _commonest(lines: Sequence[Line]) -> Line:
         fonts[line.font, line.bold, line.fixed] += len(line.text) * (1 if line.fixed else 9)
     font, bold, fixed = max(fonts, key=lambda each: fonts[each] * (1 if each[0] else 0.01))
     return replace(lines[0], size=sizes.most_common(1)[0][0], font=font, bold=bold, fixed=fixed)
-
-
-def _without_contents(pages: Sequence[Page]) -> Iterator[Page]:
-    """Lines of dots that lead to a number, and whose words stand alone elsewhere: not prices."""
-    known = {
-        key(line.text) for page in pages for line in page.lines if not _LEADER.search(line.text)
-    }
-    for page in pages:
-        led = [line for line in page.lines if _LEADER.search(line.text)]
-        entries = [line for line in led if key(_LEADER.split(line.text)[0].strip()) in known | {""}]
-        listed = {round(line.baseline) for line in (led if len(entries) > len(led) / 3 else ())}
-        kept = (line for line in page.lines if round(line.baseline) not in listed)
-        yield replace(
-            page, lines=[replace(e, text=_LEADER.sub(" … ", e.text).strip()) for e in kept]
-        )
 
 
 def _is_small(part: Part | Block, body: Line) -> bool:
@@ -111,8 +97,9 @@ def _with_tables_joined(parts: Iterator[Part | Block]) -> list[Part | Block]:
     for part in parts:
         pair = [*found[-1:], part]
         if _moved(pair[0], part) and any(isinstance(each, Table) for each in pair):
+            # The break of a page may leave a table's header, or its last row, alone.
             pair = [
-                _as_a_row(each)
+                each.as_a_row()
                 if isinstance(each, Line) and each.pieces[2 - each.gapped :]
                 else each
                 for each in pair
@@ -147,14 +134,10 @@ def _moved(first: Part | Block, second: Part | Block) -> bool:
     return second.page > end.page or second.top < first.top
 
 
-def _as_a_row(line: Line) -> Table:
-    """The break of a page may leave a table's header, or its last row, alone."""
-    cells, columns = [each.text for each in line.pieces], [(e.left, e.right) for e in line.pieces]
-    return Table([cells], columns, [*line.pieces], line.left, line.right, line.top, line.bottom)
-
-
 def _sequel(first: Table, second: Table) -> list[list[str]]:
     """The rows that the second adds, if it is the same table."""
+    if first.boxed or second.boxed:
+        return []
     same = next((at for at, row in enumerate(second.rows) if first.rows[at : at + 1] != [row]), 0)
     if same:
         return second.rows[same:]
@@ -203,6 +186,8 @@ def _blocks(part: Table | Block) -> list[Block]:
     if isinstance(part, Block):
         return [part]
     pages = tuple(dict.fromkeys(line.page for line in part.lines))
+    if part.boxed:
+        return [Block(f"- {row[0]}", item=True, pages=pages) for row in part.rows]
     top, *rest = strips(line for line in part.lines if line.page == pages[0])
     headed = all(e.bold for e in top) and len(top) > 1 and not all(e.bold for r in rest for e in r)
     count = max(count_header_rows(part.rows[:8]), 1) if headed else None

@@ -1,14 +1,33 @@
 """Tells a form, whose labels stand beside their values, from a table with a header."""
 
+import re
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
 from statistics import median
 
-from rag_dialog.knowledge.readers.layout.page import Line, Table
+from rag_dialog.knowledge.readers.layout.page import Line, Page, Table, baselines
 from rag_dialog.knowledge.readers.vocabulary import COLUMN_NAME, is_column_name
 
 _LONGEST_LABEL = 40
+_COLON = re.compile(r":(?: +|$)|： *")
 _Rows = Sequence[Sequence[str]]
+
+
+def with_colons_joined(page: Page) -> Page:
+    """Colons that are lined up under each other, away from their labels, go back to them."""
+    pairs = (pair for row in baselines(page.lines) for pair in pairwise(row))
+    found = [(a, b) for a, b in pairs if _COLON.match(b.text) and not (a.fixed and b.fixed)]
+    places = Counter(round(colon.left / 3) for _, colon in found)
+    texts: dict[Line, str] = {}
+    for label, colon in found:
+        if places[round(colon.left / 3)] > 1:
+            texts[label] = texts.get(label, label.text) + colon.text[0]
+            texts[colon] = colon.text[1:].lstrip()
+    lines = (replace(e, text=texts[e]) if e in texts else e for e in page.lines)
+    return replace(page, lines=[line for line in lines if line.text])
 
 
 def is_a_form(found: Table, top: Sequence[Line]) -> bool:

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate
+from itertools import accumulate, groupby
 
 from rag_dialog.knowledge.readers.layout.page import CJK, Line, Part
 from rag_dialog.knowledge.readers.outline import LARGER, TITLE, Block
@@ -108,6 +108,11 @@ def with_headings(blocks: Sequence[tuple[Block, Line | None]], body: Line) -> li
         alone = uses[styles[top]] == 1 and styles[top][1] == 9
         levels[top] = TITLE if marked or alone else levels[top]
     levels |= {at: block.level for at, (block, _) in enumerate(blocks) if block.level}
+    # Many of one rank with nothing between them are a list.
+    for level, group in groupby(range(len(blocks)), levels.get):
+        run = [at for at in group if at in styles]
+        for at in run[:-1] if level and len(run) > 3 else ():
+            del levels[at]
     # A line with nothing under it would vanish as a heading, so it stays as text.
     for at in sorted(levels, reverse=True):
         empty = at + 1 == len(blocks) or levels.get(at + 1, 10**6) <= levels[at]
@@ -160,9 +165,11 @@ def stands_out(line: Line) -> bool:
 def _style(blocks: Sequence[tuple[Block, Line | None]], at: int, body: Line) -> _Style | None:
     """What ranks a heading, the highest least. None for any other block."""
     block, line = blocks[at]
-    if line is None or len(block.text) > _LONGEST or not any(map(str.isalpha, block.text)):
+    if line is None or "://" in block.text or not any(map(str.isalpha, block.text)):
         return None
     large, number = line.size > body.size * LARGER, _NUMBER.match(block.text)
+    if len(block.text) > _LONGEST * (2 if large and (number or block.text[-1] in "?？") else 1):
+        return None
     sentence = _SENTENCE.search(block.text) and not (large and number)
     if sentence or "\n" in block.text or "](" in block.text or _CALLOUT.search(block.text):
         return None

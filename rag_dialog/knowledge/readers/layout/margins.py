@@ -1,9 +1,10 @@
-"""Drops running headers, footers and page numbers."""
+"""Drops running headers, footers, and the numbers of pages and lines."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from rag_dialog.knowledge.readers.layout.page import Line, Page, baselines, joined
 from rag_dialog.knowledge.readers.outline import LARGER, body_size
@@ -12,6 +13,7 @@ _MARGIN = 0.12
 _SHORTEST_PAGE = 500  # points. A shorter one has margins no narrower
 _PAGE_NUMBER_MARGIN = 0.2
 _MOST_LINES_IN_A_MARGIN = 3
+_FEWEST_NUMBERED = 15  # lines
 _LEAST_SHARED = 12  # characters
 _PAGE_NUMBER = re.compile(
     r"[-–— ]*(?:page |p\. ?|第 ?)?(?P<number>\d{1,4}|[ivx]{1,5})(?: ?页)?"
@@ -38,7 +40,9 @@ def without_margins(pages: Sequence[Page]) -> list[Page]:
             (running or labelled) and _depth(line, page) < _MARGIN and not _heads_a_table(row, page)
         ):
             repeated = line.page > 1 and counts[_place(line), line.text] > 1
-            dropped.update([line] if line.size <= usual * LARGER or repeated else [])
+            paged = any(map(_is_page_label, row))
+            if repeated or paged or not _may_be_the_title(line, pages, usual):
+                dropped.add(line)
     # A short chapter's header stands where the others' do.
     places: dict[object, list[bool]] = defaultdict(list)
     for line in outer:
@@ -47,8 +51,38 @@ def without_margins(pages: Sequence[Page]) -> list[Page]:
         fellows = places[_place(line), line.size]
         if sum(fellows) >= max(3, 0.6 * len(fellows)):
             dropped.add(line)
+    # A line that the kept text goes on from is no header, though another page begins alike.
+    for (line, (page, _)), (below, (other, _)) in pairwise(outer.items()):
+        runs_on = page is other and 0 < below.baseline - line.baseline < 1.5 * line.size
+        if runs_on and below not in dropped and below.text[0].islower():
+            dropped.discard(line)
     gone = {each for line in dropped for each in outer[line][1]}
     return [replace(page, lines=[e for e in page.lines if e not in gone]) for page in pages]
+
+
+def without_line_numbers(page: Page) -> Page:
+    """They count down the margin, beside blank lines too, as a table's numbers would not."""
+    numbers = [e for e in page.lines if e.right < _MARGIN * page.width and len(e.text) < 5]
+    numbers = sorted((e for e in numbers if e.text.isdecimal()), key=lambda e: e.baseline)
+    counts = all(int(b.text) - int(a.text) == b.order - a.order == 1 for a, b in pairwise(numbers))
+    if len(numbers) < _FEWEST_NUMBERED or not counts:
+        return page
+    own = set(numbers)
+    alone = sum(own.issuperset(row) for row in baselines(page.lines))
+    lines = [line for line in page.lines if line not in own]
+    return replace(page, lines=lines) if alone > len(numbers) / 10 else page
+
+
+def _may_be_the_title(line: Line, pages: Sequence[Page], usual: float) -> bool:
+    """Unless the first page has one of its own, in a size that no other page's headings reach."""
+    if line.size <= usual * LARGER or line.baseline > pages[0].height / 2:
+        return False
+    if line.page > 1:
+        return True
+    inner = [e for page in pages for e in page.lines if e.baseline > line.baseline + 4]
+    first, *rest = sorted(inner, key=lambda e: (e.page, e.baseline)) or [line]
+    later = [each for each in rest if each.page > 1 or each.top > first.top + 3 * first.size]
+    return first.size <= LARGER * max((each.size for each in later), default=first.size)
 
 
 def _is_page_label(line: Line) -> bool:
@@ -96,9 +130,12 @@ def _keys(
         yield from ((place, each.text) for each in row if len(each.text) > 3 and len(row) < 4)
     heads_the_body = line.baseline < page.height / 2 and line.size >= usual
     if not heads_the_body or _PAGE_WORD.search(text) or _PAGE_NUMBER.fullmatch(text):
-        for number in list(re.finditer(r"\d{1,4}", text))[-4:]:
+        numbers = list(re.finditer(r"\d{1,4}", text))
+        for number in numbers[:2] + numbers[-4:]:
             yield place, text[: number.start()], text[number.end() :], int(number[0]) - line.page
     for end in (row[0], row[-1]) if 1 < len(row) < 4 and line.size <= usual * LARGER else ():
         numbered = _PAGE_NUMBER.fullmatch(end.text)
+        if numbered:  # whose numbering may start again, as after the front matter
+            yield from ((place, e.text) for e in row if len(e.text) > _LEAST_SHARED)
         if numbered and numbered["number"].isdecimal():
             yield place, int(numbered["number"]) - line.page

@@ -6,8 +6,10 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
+from rag_dialog.knowledge.readers.layout.hyphens import is_compound
+
 CJK = re.compile("[\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff]")
-_TIED = re.compile(r"https?:$|://\S*[/_]$|://(?:www\.)?[\w-]+\.$")
+_TIED = re.compile(r"https?:(?://)?$|\w@$|://\S*[/_]$|://(?:www\.)?[\w-]+\.$")
 
 Interval = tuple[float, float]
 
@@ -47,6 +49,11 @@ class Line:
     def ems(self) -> float:
         return (self.right - self.left) / self.size
 
+    def as_a_row(self) -> "Table":
+        lines = [*self.pieces] or [self]
+        cells, columns = [each.text for each in lines], [(e.left, e.right) for e in lines]
+        return Table([cells], columns, lines, self.left, self.right, self.top, self.bottom)
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Table:
@@ -59,6 +66,9 @@ class Table:
     bottom: float
     headed: bool = False
     """Whether a lone rule marks its header, or a later page repeats it."""
+    ruled: bool = False
+    boxed: bool = False
+    """Whether it is a form whose boxes each hold a label and its value. Each is then a row."""
 
     @property
     def order(self) -> int:
@@ -115,10 +125,19 @@ def baselines(lines: Iterable[Line]) -> list[list[Line]]:
     found: list[list[Line]] = []
     for line in sorted(lines, key=lambda each: each.baseline):
         first = found[-1][0] if found else None
-        if first is None or line.baseline - first.baseline > 0.45 * max(line.size, first.size):
+        if first is None or not _is_level(first, line):
             found.append([])
         found[-1].append(line)
     return [sorted(each, key=lambda line: line.left) for each in found]
+
+
+def _is_level(first: Line, line: Line) -> bool:
+    """Small type may stand close under a large title."""
+    small, large = sorted((first.size, line.size))
+    stacked = (
+        large > 2 * small and min(first.right, line.right) - max(first.left, line.left) > large
+    )
+    return line.baseline - first.baseline <= 0.45 * (small if stacked else large)
 
 
 def drawn_together(rows: Sequence[list[T]]) -> list[list[T]]:
@@ -174,14 +193,14 @@ def seam(line: str, following: str) -> str:
     """What stood where a line was wrapped."""
     tied = _TIED.search(line[-200:]) and not following[0].isupper()
     unspaced = not line or CJK.match(line[-1]) or CJK.match(following) or tied
-    return "" if unspaced or re.search(r"\w[-\xad]$", line[-2:]) else " "
+    return "" if unspaced or re.search(r"\w[-\xad]$|[\dA-Z]–$", line[-2:]) else " "
 
 
 def cell_text(lines: Iterable[Line]) -> str:
     text = ""
     for row in baselines(lines):
         more = " ".join(joined(row).text.split())
-        if re.search("[a-z]{2}\xad$", text) and more[:1].islower():
+        if re.search("[a-z]{2}\xad$", text) and more[:1].islower() and not is_compound(text, more):
             text = text[:-1] + more
         else:
             text += seam(text, more) + more

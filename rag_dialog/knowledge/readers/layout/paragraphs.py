@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from rag_dialog.knowledge.readers.layout.headings import stands_out
+from rag_dialog.knowledge.readers.layout.hyphens import Hyphens
 from rag_dialog.knowledge.readers.layout.page import CJK, Line, seam
 from rag_dialog.knowledge.readers.outline import INDENT, LARGER, Block
 
@@ -16,8 +17,6 @@ _CLAUSE = re.compile(
     r"|第[\d一二三四五六七八九十百零]+[章节条]|[一二三四五六七八九十]+、|[QA问答][:：]"
 )
 _SENTENCE_END = re.compile(r"[.!?:;。！？：；][\"'”’)）]?$")
-_WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)?")
-_HYPHENS = "-", "\xad"
 _SPLIT_LINK = re.compile(r"\]\(([^()\s]+)\)(\s?)\[(?=[^\]]*\]\(\1\))")
 _NEIGHBOURS = 6
 _NARROWEST_COLUMN = 12  # in multiples of the type size, unless it is known to be one
@@ -35,14 +34,7 @@ class Paragraphs:
             if line in self._full and not _SENTENCE_END.search(line.text)
         )
         self._spacing = next((step for step, _ in steps.most_common() if 0.8 < step < 3), 1.3)
-        self._words = {word for line in lines for word in _WORD.findall(line.text.lower())}
-        broken = [_halves(a.text, b.text) for a, b in pairwise(lines) if a.text.endswith(_HYPHENS)]
-        broken = [(a, b) for a, b in broken if a and b]
-        soft = sum(f"{a}{b}" in self._words for a, b in broken)
-        hard = sum(f"{a}-{b}" in self._words for a, b in broken)
-        # A short text repeats few words, but only a few of its own hyphens would end a line.
-        frequent = len(broken) > max(1, sum("-" in word for word in self._words))
-        self._hyphenates = soft + frequent > hard
+        self._hyphens = Hyphens([line.text for line in lines])
 
     def blocks(self, lines: Sequence[Line]) -> Iterator[tuple[Block, Line | None]]:
         """Each with its first line, unless it is code."""
@@ -83,18 +75,20 @@ class Paragraphs:
             # A wrapped sentence may end in a number: "not for children under / 16. Ask a doctor."
             own = _MARKER.match(group[0].text)
             expected = (1, step + 1, int(own["number"] or 0) + 1 if own else 1)
-            if not wrapped or ended or not marker["number"] or int(marker["number"]) in expected:
+            dash = len(group) > 1 and not own and re.match("[-–] [a-z]", line.text)
+            listed = int(marker["number"]) in expected if marker["number"] else not dash
+            if not wrapped or ended or listed:
                 return True
         if (ended or not wrapped) and (_CLAUSE.match(line.text) or line.fixed):
             return True
         titled = _CLAUSE.match(last.text) and not ended and not line.text[0].islower()
-        if len(group) == 1 and not wrapped and (titled or stands_out(last)):
+        display = last.size > 1.5 * self._body.size and line.text.isupper() and drop < 1.3
+        if len(group) == 1 and not wrapped and (titled or stands_out(last)) and not display:
             return True
         if line.page != last.page or drop <= 0:
             return not wrapped or bool(ended) or line.bold != last.bold
-        if drop > self._spacing + (
-            0.8 if wrapped and line.text[0].islower() and not ended else 0.25
-        ):
+        runs_on = (wrapped and line.text[0].islower()) or self._goes_on_a_title(last, line)
+        if drop > self._spacing + (0.8 if runs_on and not ended else 0.25):
             return True
         restyled = line.font != last.font and "" not in (line.font, last.font)
         if wrapped:
@@ -108,12 +102,18 @@ class Paragraphs:
             return True
         return bool(_MARKER.match(group[0].text)) and line.left < group[0].left + last.size / 2
 
+    def _goes_on_a_title(self, last: Line, line: Line) -> bool:
+        """Its lines may be spaced more widely than the text's, and broken early if centred."""
+        centred = abs(last.left + last.right - line.left - line.right) < line.size
+        large = last.size > self._body.size * LARGER and not _CLAUSE.match(line.text)
+        return large and (last in self._full or centred)
+
     def _block(self, lines: list[Line], nested: bool) -> Block:
         parts = [lines[0].text]
         bold = all(line.bold and not line.gapped for line in lines)
         large = lines[0].size > self._body.size * LARGER
         for last, line in pairwise(lines):
-            if self._is_soft_hyphen(last.text, line.text):
+            if self._hyphens.is_soft(last.text, line.text):
                 parts[-1] = parts[-1][:-1]
             elif last not in self._full and not large:
                 parts.append("\n")
@@ -126,12 +126,6 @@ class Paragraphs:
             lead = f"{marker['number']}. " if marker["number"] else "- "
             text = INDENT * nested + lead + text[marker.end() :].replace("\n", f"\n{INDENT}")
         return Block(text, item=bool(marker), bold=bold, size=lines[0].size, pages=_pages(lines))
-
-    def _is_soft_hyphen(self, text: str, following: str) -> bool:
-        before, after = _halves(text, following) if text.endswith(_HYPHENS) else ("", "")
-        if not before or not after or f"{before}-{after}" in self._words:
-            return False
-        return self._hyphenates or before + after in self._words
 
 
 def is_unfinished(line: Line) -> bool:
@@ -150,19 +144,12 @@ def _code(lines: Sequence[Line]) -> Block:
     return Block(f"{fence}\n{text}\n{fence}".replace("\xad", "-"), pages=_pages(lines))
 
 
-def _halves(text: str, following: str) -> tuple[str, str]:
-    before, after = (
-        re.search(r"[a-z]*(?=[-\xad]$)", text[-40:].lower()),
-        re.match("[a-z]*", following),
-    )
-    return before[0] if before else "", after[0] if after else ""
-
-
 def _is_full(lines: Sequence[Line], at: int, page_width: float) -> bool:
     """Whether the next line's first word would not have fitted on this one."""
     line, following = lines[at], lines[at + 1]
     runs_on = following.text[0].islower() and not _SENTENCE_END.search(line.text)
-    if runs_on and following.baseline < line.baseline and not (line.gapped or line.fixed):
+    broken = following.baseline < line.baseline or line.text.endswith("\xad")
+    if runs_on and broken and not (line.gapped or line.fixed):
         return True
     if line.ems < _NARROWEST_COLUMN / (2 if line.edge else 1):
         return False
@@ -171,6 +158,7 @@ def _is_full(lines: Sequence[Line], at: int, page_width: float) -> bool:
     flush = [other for other in column if abs(other.left - line.left) < line.size / 2]
     column = flush if len(flush) > 4 else column
     edge = sorted(other.right for other in column)[-1 - (len(column) > 6)]  # one may stick out
+    edge = min(edge, line.edge) if runs_on and line.edge else edge
     word = re.match(r"[!-~À-ɏ’]*", following.text)
     letters = len(word[0]) + 1 if word else 1
     needed = letters * line.size * 0.6 + (2 * line.size if CJK.search(following.text) else 0)

@@ -29,9 +29,11 @@ def logical_rows(column_of: Mapping[Line, int], rules: Sequence[float]) -> list[
         above = {column_of[line]: line for line in sorted(found[-1], key=lambda e: e.baseline)}
         pairs = [(above.get(column_of[line]), line) for line in row]
         gap, size = end - start, row[0].size
-        if has_rule or any(a and _is_number(a) and _is_number(b) for a, b in pairs):
+        close = gap < usual - 0.2 * size
+        labelled = has_key and len(row) > 1 and 0 in above and above[0].text[-1] in ":："
+        if has_rule or labelled or any(a and _is_number(a) and _is_number(b) for a, b in pairs):
             goes_on = False
-        elif all_ruled or (gap < usual - 0.2 * size and len(found) > 1):
+        elif all_ruled or (close and (len(found) > 1 or (has_key and _describes(pairs)))):
             goes_on = True
         else:
             wrapped = all(a and _is_full(a, b, edges[column_of[b]]) for a, b in pairs)
@@ -50,8 +52,19 @@ def _is_several(group: list[Line], column_of: Mapping[Line, int], groups: Sequen
     """Whether it is rows that were drawn a column at a time."""
     numbers = Counter(column_of[line] for line in group if _is_number(line))
     keys = sum(column_of[line] == 0 for line in group)
-    body = len(groups) < 3 and keys >= max(3, 0.6 * len(strips(group)))
+    first, *rest = strips(group)
+    body = len(groups) < 3 and keys >= max(3, 0.6 * (1 + len(rest)))
+    body &= not numbers or numbers.total() > sum(map(_is_number, first))
+    apart = any(b[0].top - a[0].bottom > 2 * b[0].size for a, b in pairwise([first, *rest]))
+    if apart and len(rest) == 1 and min(len(first), len(rest[0])) > 2:
+        return True
     return body or (keys > 1 and max(numbers.values(), default=0) > 1)
+
+
+def _describes(pairs: Sequence[tuple[Line | None, Line]]) -> bool:
+    """Whether it is one line, in lighter or smaller type than the name above it."""
+    (name, line), *rest = pairs
+    return bool(name and not rest and (name.bold > line.bold or line.size < 0.95 * name.size))
 
 
 def _is_number(line: Line) -> bool:

@@ -1,8 +1,9 @@
 """Finds the tables whose cells are drawn."""
 
+import re
 from bisect import bisect_right
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -18,13 +19,14 @@ from rag_dialog.knowledge.readers.layout.page import (
     cell_text,
     covered,
 )
-from rag_dialog.knowledge.readers.layout.rows import logical_rows
+from rag_dialog.knowledge.readers.layout.rows import NUMBER, logical_rows
 
 SLACK = 3.0  # points, within which two rules meet
 
 _MOST_RULES = 1500  # in each direction. More are a drawing
 _LONGEST_CELL = 40  # lines. A longer one is a column of the page
 _LEAST_FILLED = 0.15  # of the cells. Fewer are a chart's grid
+_LABEL = re.compile(r"\D{2,40}[:：] ?\S")
 
 
 def merged(rules: Iterable[Rule]) -> list[Rule]:
@@ -102,10 +104,15 @@ def _table(across: list[Rule], down: list[Rule], lines: Sequence[Line]) -> Table
     grouped = sum(len(cell) for cell in cells.values() if _has_columns(cell))
     if grouped > (0 if len(rows) <= 4 else sum(map(len, cells.values())) / 3):
         return None
+    inside = sorted((line for cell in cells.values() for line in cell), key=lambda e: e.top)
+    frame = xs[0], xs[-1], ys[0], ys[-1]
+    if _is_a_boxed_form(cells, [owners[row] for row in rows]):
+        boxes = [[cell_text(cells[place])] for place in sorted(cells)]
+        return Table(boxes, [frame[:2]], inside, *frame, ruled=True, boxed=True)
     grid = []
     for row in rows:
         own = [cells.get(owners[row][column], []) for column in columns]
-        if len(rows) <= 3 and len(inner := _unruled_rows(own)) > 2:
+        if len(rows) <= 3 and (inner := _unruled_rows(own)):
             grid += inner
         elif max(len(baselines(cell)) for cell in own) > _LONGEST_CELL:
             return None
@@ -113,9 +120,22 @@ def _table(across: list[Rule], down: list[Rule], lines: Sequence[Line]) -> Table
             grid.append([cell_text(own[0])] + [""] * (len(own) - 1))
         else:
             grid.append([cell_text(cell) for cell in own])
-    inside = sorted((line for cell in cells.values() for line in cell), key=lambda e: e.top)
     spans = list(pairwise([*(xs[column] for column in columns), xs[-1]]))
-    return Table(grid, spans, inside, xs[0], xs[-1], ys[0], ys[-1])
+    return Table(grid, spans, inside, *frame, ruled=True)
+
+
+def _is_a_boxed_form(
+    cells: Mapping[tuple[int, int], list[Line]], owners: Sequence[list[tuple[int, int]]]
+) -> bool:
+    """Whether its rows are divided in many ways, and most of its boxes have a label in them."""
+    divisions = Counter(tuple(column for _, column in row) for row in owners)
+    if len(divisions) < 3 or divisions[tuple(range(len(owners[0])))] > len(owners) / 2:
+        return False
+    labelled = sum(
+        len({(line.font, line.size) for line in cell}) > 1 or bool(_LABEL.match(cell_text(cell)))
+        for cell in cells.values()
+    )
+    return labelled > 0.6 * len(cells)
 
 
 def _is_divided(column_of: dict[Line, int], xs: Sequence[float], down: Sequence[Rule]) -> bool:
@@ -141,10 +161,12 @@ def _unruled_rows(cells: Sequence[list[Line]]) -> list[list[str]]:
     if sum(len(baselines(cell)) > 2 for cell in cells) < 2 or len(baselines(cells[0])) < 3:
         return []
     column_of = {line: at for at, cell in enumerate(cells) for line in cell}
-    return [
+    rows = [
         [cell_text(line for line in row if column_of[line] == at) for at in range(len(cells))]
         for row in logical_rows(column_of, [])
     ]
+    figures = any(all(map(NUMBER.fullmatch, column)) for column in zip(*rows, strict=True))
+    return rows if len(rows) > 2 - figures else []
 
 
 def _merged_cells(

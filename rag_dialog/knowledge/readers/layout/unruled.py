@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
+from rag_dialog.knowledge.readers.layout.addresses import are_addresses, side_by_side
 from rag_dialog.knowledge.readers.layout.page import (
     CJK,
     Interval,
@@ -24,6 +25,7 @@ _NARROWEST_GAP = 0.1
 _WIDEST_STEP = 3.5
 
 _MOST_HEADER_ROWS = 2
+_MOST_ROWS_COMPARED = 10
 _MARKER = re.compile(
     r"\W{1,2}|[(\[（]?(?:\d{1,3}|[a-zA-Z]|[ivx]+)[.)\]）、]|\d+(?:\.\d+)+\.?|第.+[章节条]"
 )
@@ -39,15 +41,26 @@ def with_tables(lines: Sequence[Line], page: Page) -> Iterator[Table | list[Line
     at = done = 0
     while at < len(rows):
         opens = len(_columns(rows[at])) > 1 and not _is_a_heading(rows[at], rows[at + 1 : at + 4])
-        stop = _end(rows, at) if opens else at
+        stop = _end(rows, at) if opens and not are_addresses(*rows[at : at + 2]) else at
         above = rows[max(done, at - _MOST_HEADER_ROWS) : at]
         if stop > at and (found := _table(above, rows[at:stop], page)):
-            yield [line for row in rows[done : at - found[1]] for line in row]
+            yield from _passages(rows[done : at - found[1]])
             yield found[0]
             at = done = stop
         else:
             at += 1 + (stop - at) // 30  # trying from each line of a long list is quadratic
-    yield [line for row in rows[done:] for line in row]
+    yield from _passages(rows[done:])
+
+
+def _passages(rows: Sequence[_Strip]) -> Iterator[list[Line]]:
+    run: list[Line] = []
+    for row in rows:
+        if blocks := side_by_side(row):
+            yield from (run, *blocks)
+            run = []
+        else:
+            run += row
+    yield run
 
 
 def _is_a_row(rows: Sequence[_Strip]) -> bool:
@@ -87,7 +100,8 @@ def _end(rows: Sequence[_Strip], first: int) -> int:
         wider = covered([*columns, *own], _NARROWEST_GAP * size)
         kept = {next(i for i, (_, end) in enumerate(wider) if start < end) for start, _ in columns}
         parted = any(sum(a < end and start < b for a, b in own) > 1 for start, end in columns)
-        if step > _WIDEST_STEP or len(kept) < len(columns) or size > 1.15 * before.size:
+        larger = size > (1.4 if at == first + 1 and len(own) > 2 else 1.15) * before.size
+        if step > _WIDEST_STEP or len(kept) < len(columns) or larger:
             break
         if parted and at - first <= _MOST_HEADER_ROWS:
             return first  # those above span these columns, and may be their header
@@ -98,6 +112,8 @@ def _end(rows: Sequence[_Strip], first: int) -> int:
             stop, widest = at + 1, max(widest, step)
         elif own[0][0] > columns[0][1] and step <= max(widest, 0.9) + 0.1 and stop == at:
             stop = at + 1  # the rest of a cell
+        elif stop == at and step < widest - 0.2 and _is_set_as(row, rows[first:at]):
+            stop = at + 1  # a line under its item, as under those before
         elif _is_a_last_row(rows[first:at], row, columns, widest) and stop == at:
             stop = at + 1
         elif at - stop > 2:
@@ -110,6 +126,13 @@ def _end(rows: Sequence[_Strip], first: int) -> int:
         if spans and not all(_under(line, below) for line in rows[first]):
             return first  # its labels stand between the columns that they span
     return stop
+
+
+def _is_set_as(row: _Strip, above: Sequence[_Strip]) -> bool:
+    def setting(strip: _Strip) -> list[tuple[str, float, int]]:
+        return [(line.font, line.size, round(line.left / line.size)) for line in strip]
+
+    return setting(row) in map(setting, above[-_MOST_ROWS_COMPARED:])
 
 
 def _is_a_last_row(
