@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import datetime
 from functools import lru_cache
+from math import isfinite
 from typing import NamedTuple
 
 from openpyxl.styles.numbers import BUILTIN_FORMATS
@@ -23,6 +24,8 @@ _ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-Fa-f])_")
 _DAY, _CLOCK = "yyyy-mm-dd", "h:mm:ss"
 # Excel writes these in its user's own way, so they are given in one that nobody can misread.
 _BY_SYSTEM = {"[$-f800]": _DAY, "[$-x-sysdate]": _DAY, "[$-f400]": _CLOCK, "[$-x-systime]": _CLOCK}
+# A built-in date, spelt out in its writer's order (3/4/27) or in the years of an era.
+_LOCAL_DATE = re.compile(r"(?i)^[md]{1,2}\W+[md]{1,2}\W+yy|^\[\$-4(?:04|11)\]g*e")
 # The built-in formats that openpyxl lacks or spells wrongly. The Chinese ones are the mainland's.
 _BUILT_IN = {
     14: _DAY,
@@ -59,7 +62,9 @@ Runs = Sequence[tuple[str, Font | None]]
 
 def format_code(number: int, stated: str | None) -> str:
     """For a format's id, and the code that the file gives for it, if any."""
-    code = _BUILT_IN.get(number) or stated or BUILTIN_FORMATS.get(number, "General")
+    if stated and number in _BUILT_IN and _LOCAL_DATE.search(stated):
+        stated = None
+    code = stated or _BUILT_IN.get(number) or BUILTIN_FORMATS.get(number, "General")
     return _BY_SYSTEM.get(code[: code.find("]") + 1].lower(), code)
 
 
@@ -79,6 +84,8 @@ def failure(value: str | float | None) -> str:
     """Why a computed value cannot be shown, if it cannot."""
     if value is None:
         return UNCOMPUTED
+    if isinstance(value, float) and not isfinite(value):
+        return ERRORS
     return ERRORS if isinstance(value, str) and re.fullmatch(r"#[A-Z/0]+[!?]?", value) else ""
 
 

@@ -64,7 +64,10 @@ def _naming_columns(table: Table, used: list[int]) -> list[int]:
         return used[:1]
     if table.header[0] and table.header[:1] == table.header[1:2] != table.header[2:3]:
         return used[:2]  # the corner of a cross-table, over two columns of labels
-    sample = table.rows[:: len(table.rows) // _SAMPLE + 1]
+    # The sums that end an invoice leave the column of its items empty.
+    items: Sequence[Sequence[str]] = [row for row in table.rows if row[used[0]]]
+    items = items if items == table.rows[: len(items)] and items[1:] else table.rows
+    sample = items[:: len(items) // _SAMPLE + 1]
     cells = {at: [label(row[at], _LONGEST_NAME + 1) for row in sample] for at in used}
 
     def count(at: int, test: Callable[[str], bool] = bool) -> int:

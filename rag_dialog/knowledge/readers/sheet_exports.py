@@ -7,7 +7,7 @@ from lxml import etree
 from openpyxl.utils.datetime import WINDOWS_EPOCH, to_excel
 
 from rag_dialog.errors import RagDialogError
-from rag_dialog.knowledge.readers.cells import ERRORS, Font, Style, number_cell, text_cell
+from rag_dialog.knowledge.readers.cells import ERRORS, Font, Style, failure, number_cell, text_cell
 from rag_dialog.knowledge.readers.common import one_line
 from rag_dialog.knowledge.readers.grid import MOST_COLUMNS, Budget, Cell, Sheet, Span
 from rag_dialog.knowledge.readers.html import parse
@@ -112,7 +112,7 @@ def _put(sheet: Sheet, row: int, column: int, element: Any, style: Style) -> Non
         return
     etree.strip_elements(data, "{*}S", with_tail=False)
     kind, text = data.get(f"{_SS}Type"), "".join(data.itertext())
-    if kind == "Error":
+    if kind == "Error" or (kind == "Number" and text.strip() and failure(float(text))):
         sheet.lose(ERRORS, row, column)
         return
     if kind == "Number" and text.strip():

@@ -2,8 +2,10 @@
 
 import logging
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import groupby
 
 from rag_dialog.knowledge.readers.common import Ids, warn
 from rag_dialog.knowledge.readers.cues import LONGEST_LABEL, is_name, is_sentence, share
@@ -12,6 +14,7 @@ from rag_dialog.knowledge.readers.grid import Line, Sheet
 from rag_dialog.knowledge.readers.headers import find_header, is_surely_header
 from rag_dialog.knowledge.readers.regions import regions
 from rag_dialog.knowledge.readers.rows import Table, label, row_sections
+from rag_dialog.knowledge.readers.scales import declare_scales
 from rag_dialog.knowledge.readers.sheet_notes import (
     LONGEST_TITLE,
     is_first_group,
@@ -30,6 +33,7 @@ logger = logging.getLogger(__name__)
 _LONGEST_NAME = 30
 _MOST_LINES_ABOVE = 8
 _SHORTEST_LIST = 3
+_DOUBTFUL = "rows of figures are read under the header above (make them bold if they head a table)"
 _FOOTNOTE = re.compile(r"[*†‡※]+")
 
 _Path = tuple[str, ...]
@@ -58,6 +62,8 @@ class _Reader:
         shared: _Path = ()
         before: _Path = ()
         inherited: list[Line] = []
+        doubtful = [self._sheet.place(line.number) for line in declare_scales(lines)]
+        warn(logger, self._document, _DOUBTFUL, doubtful)
         parts = _parts(lines)
         for at, part in enumerate(parts):
             titles, notes = split_titles(part.above)
@@ -132,7 +138,11 @@ class _Reader:
             self._overlong.append(self._sheet.place(line.number))
             cells = [cell.linked for cell in line.own]
             yield from self._rows(Table(path, [""] * len(cells), [cells], note))
-        yield from self._form(path, [line for line in below if id(line) not in told])
+        # A note among the rows heads none that is further down.
+        numbers = [line.number for line in entries if not line.lone]
+        untold = (line for line in below if id(line) not in told)
+        for _, run in groupby(untold, lambda line: bisect_right(numbers, line.number)):
+            yield from self._form(path, list(run))
 
     def _form(self, path: _Path, lines: list[Line]) -> Iterator[Section]:
         heading: _Path = ()

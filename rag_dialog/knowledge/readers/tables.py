@@ -147,6 +147,9 @@ def _fill_down(
     named = max((at for at, row in enumerate(rows) if row[0]), default=0)
     sums = [at for at in range(named + 1, len(rows)) if is_total(lines[at][0])]
     lines = lines[: sums[0] + 1] if sums[1:] else lines
+    figures = figure_columns([line for line, _ in lines[: named + 1]])
+    if sums and all(is_word(e.first) and e.starts[0] in figures for e, _ in lines[named + 1 :]):
+        lines = lines[: named + 1]
     kept = [at for at, (line, _) in enumerate(lines) if not is_total(line)]
     starts: set[int] = set()
     for place, column in enumerate(columns[:-1][: _DEEPEST_GROUP + 1]):

@@ -49,6 +49,10 @@ LABELS_BELOW = re.compile(
 NAME_COLUMN = re.compile(
     r"(?i)(?<![a-z])(?:(?:sur|fore|first|last)?name|title)$|名称|[姓品书课]名|名字|标题"
 )
+SCALE_NAME = re.compile(
+    r"(?i)(?:uk|usa?|eur?|au|jp|cn)(?: \w+)?|(?:\w+ )?sizes?|qty|quantity|copies|.{,3}码|数量"
+)
+"""Before figures that rise, these suggest a header."""
 SERIAL_COLUMN = re.compile(r"(?i)(?:#|no\.?|s/n|id|index|[序编]号)?")
 YES_OR_NO = ("true", "false", "yes", "no", "是", "否")
 
@@ -77,6 +81,7 @@ FIELD_NAME = re.compile(
     r"(?i)(?:\w+ )?(?:name|address|(?:tele)?phone|e-?mail|date|owner|author|status|department"
     r"|location|contact|version)|.{,4}(?:姓名|名称|地址|电话|邮箱|日期|负责人|部门|地点|联系人)"
 )
+ORGANISATION = re.compile(r"(?i)(?: (?:ltd|limited|inc|llc|plc|gmbh)\.?|..(?:公司|集团))$")
 WEEKDAY = re.compile(
     r"(?i)(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:days?)?\b.{,15}"
     r"|(?:周|星期)[一二三四五六日天].{,5}"

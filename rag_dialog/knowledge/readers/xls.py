@@ -76,6 +76,8 @@ def _style(book: Any, xf: Any, fonts: list[Font]) -> Style:
     # xlrd supplies codes of its own for the built-in formats, and old files number theirs freely.
     code = stated.format_str if stated else None
     built_in = book.biff_version >= 50 and xf.format_key < _FIRST_OWN_FORMAT
+    if built_in and code == xlrd.formatting.std_format_strings.get(xf.format_key):
+        code = None
     colour = book.colour_map.get(xf.background.pattern_colour_index)
     return Style(
         format_code(xf.format_key if built_in else _FIRST_OWN_FORMAT, code),
@@ -106,7 +108,7 @@ def _fill(sheet: Sheet, source: Any, styles: dict[int, Style], fonts: list[Font]
         for column, (kind, value) in enumerate(cells):
             if value == "":
                 continue
-            if kind == xlrd.XL_CELL_ERROR:
+            if kind == xlrd.XL_CELL_ERROR or (isinstance(value, float) and failure(value)):
                 sheet.lose(ERRORS, row, column)
                 continue
             style = styles.get(source.cell_xf_index(row, column), Style())

@@ -245,3 +245,25 @@ def test_a_large_picture_that_a_script_put_in_an_xlsx_is_reported(caplog, xlsx):
     Image.new("1", (600, 400)).save(picture := BytesIO(), "png")
     read_sections(xlsx(ROWS, lambda sheet: sheet.add_image(Drawing(picture), "E1")), "a.xlsx")
     assert caplog.messages == ["a.xlsx: left out charts and pictures: Sheet"]
+
+
+@pytest.mark.parametrize(
+    ("number", "code", "shown"),
+    [(50, "dd-mmm-yyyy", "16-Jan-2013"), (44, "£#,##0", "£41,290"), (14, "m/d/yy", "2013-01-16")],
+)
+def test_a_workbook_may_redefine_a_built_in_format(xlsx, rewritten, number, code, shown):
+    def edit(sheet):
+        sheet["B2"].number_format = "0.0000"
+
+    def redefine(text):
+        return text.replace('Id="164"', f'Id="{number}"').replace('"0.0000"', f'"{code}"')
+
+    content = rewritten(xlsx([("Item", "Value"), ("Tea", 41290)], edit), redefine)
+    assert last_lines(content, "a.xlsx") == [f"| Tea | {shown} |"]
+
+
+@pytest.mark.parametrize("value", ["nan", "inf"])
+def test_a_cell_that_is_not_a_number_is_reported(caplog, value):
+    content = priced(lambda sheet: sheet.write(1, 2, float(value)))
+    assert len(read_sections(content, "a.xls")) == 2
+    assert "cells that show an error" in caplog.text

@@ -414,3 +414,37 @@ def test_a_sheet_on_its_side_is_known_by_its_labels_though_its_rows_are_uneven(r
 def test_an_faq_on_its_side_gives_each_question_its_answer(read):
     grid = "Question|Can I smoke?|Is there a lift? / Answer|Only outside.|There are two."
     assert read(grid) == ["Can I smoke? :: Only outside.", "Is there a lift? :: There are two."]
+
+
+SIZES = "Size|S|M|L / Chest|90|96|102 / Waist|76|82|88 / / "
+
+
+@pytest.mark.parametrize(
+    ("second", "last"),
+    [
+        ("UK|6|7|8 / EU|39|41|42", "UK=EU; 6=39; 7=41; 8=42"),
+        ("Hats / Band|55|56|57 / Crown|9|11|10", "Band=Crown; 55=9; 56=11; 57=10"),
+        ("|6|7|8 / Foot|24|25|27", "=Foot; 6=24; 7=25; 8=27"),
+        ("尺码|36|36.5|38 / 脚长|23|23.5|24", "尺码=脚长; 36=23; 36.5=23.5; 38=24"),
+        ("Shop|2024|2025|2026 / York|4|9|7", "Shop=York; 2024=4; 2025=9; 2026=7"),
+        ("Hip|94|96|98 / Leg|78|80|82", "Size=Leg; S=78; M=80; L=82"),
+    ],
+)
+def test_plain_figures_may_head_a_second_table(read, caplog, second, last):
+    assert read(SIZES + second)[-1].endswith(f":: {last}")
+    assert not caplog.messages
+
+
+def test_figures_that_may_be_a_header_or_a_row_are_reported(read, caplog):
+    assert read(SIZES + "Neck|38|39|40 / Arm|80|83|86")[-1].endswith("S=80; M=83; L=86")
+    assert "make them bold if they head a table): Sheet row 5" in caplog.messages[0]
+
+
+def test_an_invoices_rows_are_named_by_their_items_despite_its_sums(read):
+    rows = read("Work|Rate|Due / Tiling|30|60 / Paint|20|20 / |Net|80 / |Tax|8 / |Total|88")
+    assert [row.split(" :: ")[0] for row in rows[:2]] == ["file > Tiling", "file > Paint"]
+
+
+def test_a_band_among_the_rows_does_not_head_the_note_below_them(read):
+    grid = "!Part|!Slot|!Room / AM|One|Lab / |Two|Gym / Lunch / PM|Three|Hall / |Six|Lab / / Ask"
+    assert read(grid, "A2:A3 A4:C4 A5:A6")[-2:] == ["file :: Lunch", "file :: Ask"]
