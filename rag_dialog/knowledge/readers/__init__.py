@@ -25,7 +25,7 @@ READERS: Mapping[str, str] = {
 }
 """The module whose `read` takes each suffix. It and its library are imported on first use."""
 
-REVISION = 3
+REVISION = 4
 """Raised whenever a file would give other sections, so that the next sync reads it again."""
 
 _MAY_BE_EMPTY = {".md", ".markdown", ".mdx", ".rst", ".txt", ".jsonl", ".ndjson"}

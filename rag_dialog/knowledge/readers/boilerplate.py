@@ -134,7 +134,7 @@ def _is_legal_notice(element: Any) -> bool:
 
 def _is_all_links(element: Any) -> bool:
     """A restaurant's menu is not."""
-    return not element.xpath(".//text()[normalize-space()][not(ancestor::a)]")
+    return not any(map(str.isalnum, "".join(element.xpath(".//text()[not(ancestor::a)]"))))
 
 
 def _is_paging(element: Any) -> bool:

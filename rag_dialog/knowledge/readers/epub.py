@@ -15,6 +15,7 @@ from rag_dialog.knowledge import archives
 from rag_dialog.knowledge.readers import stylesheets
 from rag_dialog.knowledge.readers.boilerplate import HEADINGS, content_of, words_of
 from rag_dialog.knowledge.readers.common import one_line, warn
+from rag_dialog.knowledge.readers.epub_front import WEB, keep_prose
 from rag_dialog.knowledge.readers.html import visible_page
 from rag_dialog.knowledge.readers.html_blocks import blocks_of
 from rag_dialog.knowledge.readers.html_widgets import by_id, place_notes
@@ -24,8 +25,8 @@ from rag_dialog.knowledge.sections import Section
 
 logger = logging.getLogger(__name__)
 
-_NOT_TEXT = {"cover", "toc", "landmarks", "page-list", "loi", "lot", "pagebreak"}
-_WEB = ("http://", "https://", "mailto:", "tel:")
+_NOT_TEXT = {"landmarks", "page-list", "loi", "lot", "pagebreak"}
+_FRONT = {"cover", "toc"}
 
 _Files = Mapping[str, Callable[[], bytes]]
 
@@ -56,8 +57,14 @@ def read(content: bytes, document: str, encoding: str | None) -> list[Section]:
     warn(logger, document, "left out missing chapters", [n for n in names if n not in files])
     pages = {name: _page(files, name, encoding) for name in names if name in files}
     pages = {name: root for name, root in pages.items() if root is not None}
+    entries = list(_contents(files, package, path))
+    front, titles = _front_pages(package, path), {entry.title for entry in entries}
+    for name, root in pages.items():
+        marked = [e for e in root.xpath("//body | //body//*") if _FRONT & _types(e)]
+        for part in root.xpath("//body") if name in front and len(pages) > 1 else marked:
+            keep_prose(part, titles)
     ids = {name: by_id(root) for name, root in pages.items()}
-    _add_titles(list(_contents(files, package, path)), pages, ids)
+    _add_titles(entries, pages, ids)
     for name, root in pages.items():
         place_notes(root, partial(_target, ids, name))
     blocks, pictured = [], []
@@ -83,22 +90,20 @@ def _xml(files: _Files, name: str) -> Any:
 
 
 def _spine(package: Any, path: str) -> list[str]:
-    """The files of text, without the cover and the table of contents."""
     items = {item.get("id"): item for item in package.iterfind(".//{*}item")}
     listed = (items.get(each.get("idref")) for each in package.iterfind(".//{*}itemref"))
-    guide = package.iterfind(".//{*}reference")
-    skipped = {
-        _file(path, each.get("href", ""))
-        for each in guide
-        if each.get("type") in ("cover", "toc") and "#" not in each.get("href", "")
-    }
-    names = (
-        _file(path, item.get("href", ""))
-        for item in listed
-        if item is not None and "nav" not in item.get("properties", "").split()
-    )
-    every = list(dict.fromkeys(names))
-    return [name for name in every if name not in skipped] or every
+    return list(dict.fromkeys(_file(path, e.get("href", "")) for e in listed if e is not None))
+
+
+def _front_pages(package: Any, path: str) -> set[str]:
+    """The cover and the table of contents."""
+    named = [e for e in package.iterfind(".//{*}reference") if e.get("type") in _FRONT]
+    named += [e for e in package.iterfind(".//{*}item") if "nav" in e.get("properties", "").split()]
+    return {_file(path, address) for e in named if "#" not in (address := e.get("href", ""))}
+
+
+def _types(element: Any) -> set[str]:
+    return set(element.get("epub:type", "").split())
 
 
 def _refuse_drm(files: _Files, top: str, names: list[str]) -> None:
@@ -118,9 +123,7 @@ def _page(files: _Files, name: str, encoding: str | None) -> Any:
         page = b"<img>"
     root = visible_page(*stylesheets.unpack(stylesheets.pack(page, fetch)), encoding)
     for element in () if root is None else root.xpath("//body | //body//*"):
-        if _NOT_TEXT.intersection(element.get("epub:type", "").split()) and (
-            element.tag != "span" or len(words_of(element)) < 10
-        ):
+        if _NOT_TEXT & _types(element) and (element.tag != "span" or len(words_of(element)) < 10):
             element.clear(keep_tail=True)
         elif element.tag in ("header", "footer", "aside"):
             element.tag = "div"  # a book has no banners
@@ -203,6 +206,6 @@ def _demote(root: Any, depths: Mapping[Any, int]) -> None:
 def _chapter(root: Any) -> list[Block]:
     """A place in a book has no address, so only links to the web are kept."""
     for link in root.iter("a"):
-        if not link.get("href", "").startswith(_WEB):
+        if not link.get("href", "").startswith(WEB):
             link.attrib.pop("href", None)
     return [replace(block, anchor="") for block in blocks_of(content_of(root))]

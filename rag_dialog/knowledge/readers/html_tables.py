@@ -7,9 +7,12 @@ from typing import Any
 from rag_dialog.knowledge.readers.boilerplate import HEADINGS
 from rag_dialog.knowledge.readers.html_icons import restore_icons
 from rag_dialog.knowledge.readers.outline import Block, table
+from rag_dialog.knowledge.readers.table_forms import CellLook
 
 _WIDEST_SPAN = 50
 _TALLEST_SPAN = 1000
+_ROWS_COMPARED = 30
+_STYLING = ("class", "bgcolor")
 
 BlocksOf = Callable[[Any], list[Block]]
 
@@ -32,7 +35,19 @@ def data_table(element: Any, blocks_of: BlocksOf) -> list[Block] | None:
     if marked:
         return captions + table(grid, sum(map(any, grid[:marked])))
     labelled = all(row[0].tag == "th" for row in rows if len(row) > 1)
-    return captions + table(grid, 0 if labelled and max(map(len, grid)) == 2 else None)
+    if labelled and max(map(len, grid)) == 2:
+        return captions + table(grid, 0)
+    return captions + table(grid, looks=[_looks(row) for row in rows[:_ROWS_COMPARED]])
+
+
+def _looks(row: list[Any]) -> list[CellLook]:
+    looks = []
+    for column, cell in enumerate(row):
+        if cell.xpath("normalize-space()"):
+            light = cell.xpath(".//text()[normalize-space()][not(ancestor::b | ancestor::strong)]")
+            rest = tuple(each.get(name) for each in (cell.getparent(), cell) for name in _STYLING)
+            looks.append(CellLook(column, cell.tag == "th" or not light, rest))
+    return looks
 
 
 def _is_header(row: list[Any]) -> bool:

@@ -12,6 +12,7 @@ from textwrap import dedent
 from rag_dialog.errors import RagDialogError
 from rag_dialog.knowledge.readers.common import Ids, one_line, warn
 from rag_dialog.knowledge.readers.paragraphs import CONTINUATION, belong_together, cut
+from rag_dialog.knowledge.readers.table_forms import Looks, is_a_form, is_unmarked
 from rag_dialog.knowledge.readers.table_headers import (
     count_header_rows,
     count_titles,
@@ -20,6 +21,7 @@ from rag_dialog.knowledge.readers.table_headers import (
     join_header,
 )
 from rag_dialog.knowledge.sections import Section
+from rag_dialog.text.links import without_addresses
 
 logger = logging.getLogger(__name__)
 
@@ -54,13 +56,15 @@ class Block:
     """A heading's id on its web page."""
 
 
-def table(rows: Iterable[Sequence[str]], header_rows: int | None = None) -> list[Block]:
+def table(
+    rows: Iterable[Sequence[str]], header_rows: int | None = None, looks: Looks = ()
+) -> list[Block]:
     """A Markdown table under any title, or a list if it holds only labels and their values.
 
-    `header_rows` is given where the document marks them. A bar in a cell becomes a wide one, as an
-    escape would be read out.
+    `header_rows` is given where the document marks them. Otherwise the cells' `looks` help to tell.
+    A bar in a Markdown table's cell becomes a wide one, as an escape would be read out.
     """
-    cleaned = ([one_line(cell).replace("|", "｜") for cell in row] for row in rows)
+    cleaned = ([one_line(cell) for cell in row] for row in rows)
     filled = [row for row in cleaned if any(row)]
     if not filled:
         return []
@@ -69,7 +73,9 @@ def table(rows: Iterable[Sequence[str]], header_rows: int | None = None) -> list
     titles = count_titles(filled[:_TOP_ROWS]) if width > 1 else 0
     above, body = [Block(row[0]) for row in filled[:titles]], filled[titles:]
     if header_rows is None or 0 < header_rows <= titles:
-        count = count_header_rows(filled[titles:_TOP_ROWS])
+        top, looks = filled[titles:_TOP_ROWS], [row for row in looks if row][titles:_TOP_ROWS]
+        count = count_header_rows(top)
+        count = 0 if count == 1 and is_a_form(top, looks) else count
     else:
         count = max(header_rows - titles, 0) if header_rows < len(filled) else 1
     if count == 0 and (width == 2 or header_rows is None):
@@ -78,11 +84,12 @@ def table(rows: Iterable[Sequence[str]], header_rows: int | None = None) -> list
                 del lower[width - 1 :]
         pairs = (pair for row in body for pair in fields(row))
         return above + [Block(f"- {_pair(*each)}", item=True) for each in pairs]
-    if header_rows is None and count == 1 and is_all_data(filled[titles:_TOP_ROWS]):
+    if header_rows is None and count == 1 and is_all_data(top, is_unmarked(looks)):
         body.insert(0, [""] * width)
     count = max(min(count, _TOP_ROWS - titles), 1)
     lines = (join_header(body[:count]), ["---"] * width, *body[count:])
-    return [*above, Block("\n".join(f"| {' | '.join(row)} |" for row in lines))]
+    joined = (" | ".join(cell.replace("|", "｜") for cell in row) for row in lines)
+    return [*above, Block("\n".join(f"| {row} |" for row in joined))]
 
 
 def _padded(row: list[str], width: int) -> list[str]:
@@ -92,7 +99,8 @@ def _padded(row: list[str], width: int) -> list[str]:
 def _pair(label: str, value: str) -> str:
     if not label or not value or label == value:
         return label or value
-    return f"{label} {value}" if label.endswith((":", "：", "?", "？")) else f"{label}: {value}"
+    ended = without_addresses(label).endswith((":", "：", "?", "？"))
+    return f"{label} {value}" if ended else f"{label}: {value}"
 
 
 def body_size(texts: Iterable[tuple[str, float]]) -> float:
@@ -151,11 +159,11 @@ def parts(blocks: Iterable[Block], document: str) -> Iterator[tuple[list[Block],
     A heading with nothing under it is its own text if it states something, and else is reported.
     """
     blocks = list(blocks)
-    uses = Counter(one_line(block.text) for block in blocks if block.level is not None)
+    listed = _lines_of_contents(blocks)
     path: list[Block] = []
     body: list[Block] = []
     bare = []
-    for block, following in pairwise([*blocks, Block("", TITLE)]):
+    for at, (block, following) in enumerate(pairwise([*blocks, Block("", TITLE)])):
         if block.level is None:
             body.append(block)
         else:
@@ -164,8 +172,7 @@ def parts(blocks: Iterable[Block], document: str) -> Iterator[tuple[list[Block],
         if following.level is None:
             continue
         text = one_line(block.text) if block.level is not None else ""
-        # One that comes again is a line of a table of contents.
-        if text and following.level <= (block.level or 0) and uses[text] == 1:
+        if text and _is_bare(block, following) and at not in listed:
             if _STATEMENT.search(_NUMBERING.sub("", text)) and not text.endswith(("?", "？")):
                 body = [Block(text, pages=block.pages)]
             elif not _CONTENTS.fullmatch(text):
@@ -173,7 +180,20 @@ def parts(blocks: Iterable[Block], document: str) -> Iterator[tuple[list[Block],
         if body:
             yield path, body
             body = []
-    warn(logger, document, "left out headings with no text under them", bare)
+    warn(logger, document, "left out headings with no text under them", list(dict.fromkeys(bare)))
+
+
+def _is_bare(heading: Block, following: Block) -> bool:
+    return following.level is not None and following.level <= (heading.level or 0)
+
+
+def _lines_of_contents(blocks: list[Block]) -> set[int]:
+    """The places of headings that stand together and come again later, over their text."""
+    texts = {at: one_line(b.text) for at, b in enumerate(blocks) if b.level is not None}
+    pairs = enumerate(pairwise(blocks))
+    last = {texts[at]: at for at, pair in pairs if at in texts and not _is_bare(*pair)}
+    again = {at for at, text in texts.items() if last.get(text, 0) > at}
+    return {at for at in again if again & {at - 1, at + 1} or texts.get(at + 1) == texts[at]}
 
 
 def _could_be_heading(block: Block) -> bool:

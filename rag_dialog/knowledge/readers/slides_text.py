@@ -11,6 +11,7 @@ from rag_dialog.knowledge.readers.glyphs import at_height, in_font, is_symbol_fo
 from rag_dialog.knowledge.readers.numerals import numeral
 from rag_dialog.knowledge.readers.office import FALLBACK, A, Element, Part, R, name_of
 from rag_dialog.knowledge.readers.outline import INDENT, Block, body_size, join, table
+from rag_dialog.knowledge.readers.table_forms import CellLook
 
 _BULLETS = tuple(A + tag for tag in ("buNone", "buChar", "buBlip", "buAutoNum"))
 _FORMS = {
@@ -66,19 +67,25 @@ def text_blocks(
 def table_blocks(element: Element, part: Part) -> list[Block]:
     """A merged cell is repeated in each row and column that it covers."""
     grid: list[list[str]] = [[]]
+    looks: list[list[CellLook]] = []
     for row in element.iterchildren(A + "tr"):
         above, texts, cells = grid[-1], list[str](), list(row.iterchildren(A + "tc"))
-        for cell in cells:
+        looks.append([])
+        for column, cell in enumerate(cells):
             if is_set(cell, "vMerge"):
                 texts.append("".join(above[len(texts) : len(texts) + 1]))
             elif is_set(cell, "hMerge"):
                 texts.append("".join(texts[-1:]))
             else:
-                texts.append(join(text_blocks(cell.find(A + "txBody"), part)))
+                blocks = text_blocks(cell.find(A + "txBody"), part)
+                texts.append(join(blocks))
+                fill = tuple(cell.xpath("*[local-name()='tcPr']/*[local-name()='solidFill']//@val"))
+                looks[-1] += [CellLook(column, b.bold, (b.size, fill)) for b in blocks[:1]]
         if all(is_set(cell, "hMerge") for cell in cells[1:]):  # a title or a note across it
             texts[1:] = [""] * (len(texts) - 1)
         grid.append(texts)
-    return table(grid[1:])
+    # The table's style marks the first row, unless that is switched off.
+    return table(grid[1:], looks=() if is_set(element.find(A + "tblPr"), "firstRow") else looks)
 
 
 def is_set(element: Element, name: str) -> bool:

@@ -43,12 +43,18 @@ def count_header_rows(rows: Sequence[Row]) -> int:
     return count
 
 
-def is_all_data(rows: Sequence[Row]) -> bool:
-    """Whether the first row is a record like the rest. Several prices or times may be a scale."""
+def is_all_data(rows: Sequence[Row], unmarked: bool = False) -> bool:
+    """Whether the first row is a record like the rest. Several prices or times may be a scale.
+
+    Less evidence is needed if it is known to be `unmarked`: set in the same type as the rest.
+    """
     first, *rest = rows
     if not rest or not first[0] or any(map(_is_label, first)):
         return False
     if WEEKDAY.fullmatch(first[0]) and WEEKDAY.fullmatch(rest[0][0]):
+        return True
+
+    if unmarked and _is_like_the_rest(first, rest):
         return True
 
     def holds(kind: re.Pattern[str], cell: str) -> bool:
@@ -59,6 +65,16 @@ def is_all_data(rows: Sequence[Row]) -> bool:
         if len(columns) == 1 and sum(holds(kind, row[columns[0]]) for row in rest) > len(rest) / 2:
             return True
     return False
+
+
+def _is_like_the_rest(first: Row, rest: Sequence[Row]) -> bool:
+    """Whether a cell comes again below, or is the row's only amount and stands over others."""
+    columns = [[row[at] for row in rest] for at in range(len(first))]
+    # The cell straight below may be the same one, merged downwards.
+    if first not in rest and any(a and a in b[1:] for a, b in zip(first, columns, strict=True)):
+        return True
+    amounts = [at for at, cell in enumerate(first) if _AMOUNT.match(cell) and _is_value(cell)]
+    return len(amounts) == 1 and all(map(_AMOUNT.match, columns[amounts[0]]))
 
 
 def join_header(rows: Sequence[Row]) -> list[str]:

@@ -8,6 +8,7 @@ from rag_dialog.knowledge.readers.glyphs import REDACTED, in_font
 from rag_dialog.knowledge.readers.graphics import Graphics
 from rag_dialog.knowledge.readers.office import FALLBACK, A, Element, Part, R, main_part, root_of
 from rag_dialog.knowledge.readers.outline import Block, build_sections, table
+from rag_dialog.knowledge.readers.table_forms import CellLook
 from rag_dialog.knowledge.readers.word_drawings import DRAWN, Drawings
 from rag_dialog.knowledge.readers.word_fields import Fields, address_in, with_anchor
 from rag_dialog.knowledge.readers.word_headings import paragraph_block, settle_headings
@@ -210,9 +211,10 @@ class _Walker:
         style = setting(element, "tblPr", "tblStyle")
         shown = list(filter(is_shown, _find(element, W + "tr")))
         looks: dict[tuple[str, ...], Look] = {}
-        rows, inside = [], []
+        rows, inside, styled = [], [], list[list[CellLook]]()
         for number, row in enumerate(shown):
             cells, placed = list(filter(is_shown, _find(row, W + "tc"))), []
+            styled.append([])
             for column, cell in enumerate(cells):
                 where = tuple(regions(element, number, len(shown), column, len(cells)))
                 if where not in looks:
@@ -224,9 +226,12 @@ class _Walker:
                 blocks = [] if empty else list(self.blocks(cell, around))
                 placed.append(Cell(cell, cell_lines(blocks)))
                 inside += blocks
+                if blocks:
+                    rest = fill, blocks[0].size, tuple(looks[where].items())
+                    styled[-1].append(CellLook(column, all(b.bold for b in blocks), rest))
             rows.append((row, placed))
         framed = all(sum(bool(cell.lines) for cell in cells) < 2 for _, cells in rows)
         framed = framed or (len(rows) == 1 and any(map(is_table, inside)))
         if framed or any(block.level is not None for block in inside):
             return inside  # it only lays out ordinary text
-        return table(lay_out(rows), count_headers(shown))
+        return table(lay_out(rows), count_headers(shown), styled)

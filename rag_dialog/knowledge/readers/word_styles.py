@@ -15,6 +15,8 @@ _HEADING = re.compile(
 )
 _TITLE = re.compile(r"title|标题|標題|titel|titre|t[ií]?tulo")
 _CONTENTS = re.compile(r"(?:toc|目录|目錄|contents)(?:[1-9]|heading|标题)|wpsoffice手动目录\d")
+_CONTENTS_TITLE = re.compile(r"(?:toc|目录|目錄|contents)(?:heading|标题)")
+_PAGE = re.compile(r"(?i)(?:[\t…·]|[ .]{2})(?:\S{0,4}\d{1,4}|[ivxl]{1,7})\W{0,9}$")
 
 
 def setting(element: Element, *path: str) -> str | None:
@@ -68,7 +70,13 @@ class Styles:
         return int(outline) + 1 if outline and 0 <= int(outline) < _LEVELS else None
 
     def is_contents(self, paragraph: Element) -> bool:
-        return any(_CONTENTS.fullmatch(name) for name, _ in self._chain(self.style_of(paragraph)))
+        """A line in the style of an entry is ordinary text if it leads to no page."""
+        names = [name for name, _ in self._chain(self.style_of(paragraph))]
+        if not any(map(_CONTENTS.fullmatch, names)):
+            return False
+        text = "".join(each.text or "\t" for each in paragraph.iter(W + "t", W + "tab", W + "ptab"))
+        linked = next(paragraph.iter(W + "hyperlink", W + "instrText"), None) is not None
+        return linked or bool(_PAGE.search(text)) or any(map(_CONTENTS_TITLE.fullmatch, names))
 
     def style_of(self, paragraph: Element) -> str | None:
         return setting(paragraph, "pPr", "pStyle") or self._default

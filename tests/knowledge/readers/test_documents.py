@@ -38,9 +38,10 @@ def test_word_headings_come_from_names_parents_and_outline_levels(outline, word)
 
 def test_word_lists_keep_their_numbers_and_tables_their_cells(outline, word):
     row = f"<w:tr><w:tc>{para('Age')}</w:tc><w:tc>{para('Dose')}</w:tc></w:tr>"
+    rows = row + row.replace("Age", "6").replace("Dose", "5 ml")
     body = para("A", "Heading1") + para("Ask", "ListNumber") + para("Pay", "ListNumber")
-    assert outline(word(f"{body}<w:tbl>{row * 2}</w:tbl>"), "a.docx") == [
-        ("A", "1. Ask\n2. Pay\n\n| Age | Dose |\n| --- | --- |\n| Age | Dose |")
+    assert outline(word(f"{body}<w:tbl>{rows}</w:tbl>"), "a.docx") == [
+        ("A", "1. Ask\n2. Pay\n\n| Age | Dose |\n| --- | --- |\n| 6 | 5 ml |")
     ]
 
 
@@ -191,3 +192,38 @@ def test_a_raised_digit_in_a_pdf_stays_raised(outline):
         text.textOut(words)
     canvas.drawText(text)
     assert outline(canvas.getpdfdata(), "a.pdf") == [("", "Take 10³ units in 24 hours.")]
+
+
+def test_a_line_in_the_style_of_the_contents_is_text_if_it_names_no_page(outline, word):
+    style = '<w:style w:styleId="TOC1"><w:name w:val="toc 1"/></w:style>'
+    entry = para(f"{run('Fees')}<w:r><w:tab/></w:r>{run('3')}", "TOC1")
+    body = para("A", "Heading1") + entry + para("Ask in room 5.1", "TOC1")
+    assert outline(word(body, style), "a.docx") == [("A", "Ask in room 5.1")]
+
+
+@pytest.mark.parametrize(
+    ("grid", "start"),
+    [
+        ("Wool|Hand wash / Silk|Mesh bag / Denim|Inside out", "- Wool: Hand wash"),
+        ("*Host|Ann|*Guest|Bo / *Wine|Red|*Music|Jazz", "- Host: Ann\n- Guest: Bo"),
+        ("Seller|Oak Ltd|Buyer|Elm Inc. / Goods|Logs|Law|Irish", "- Seller: Oak Ltd"),
+        ("Leak|Gas board|Free / Lift|Otis|Paid / Keys|Porter|Free", "|  |  |  |"),
+        ("Saw|Shed|4 / Axe|Barn|12", "|  |  |  |"),
+        ("*Fabric|*Wash / Silk|Mesh bag / Denim|Inside out", "| Fabric | Wash |"),
+        ("Country|Capital / Peru|Lima / Chad|N'Djamena", "| Country | Capital |"),
+        ("Tool|Kept|Left / Saw|Shed|4 / Axe|Barn|12", "| Tool | Kept | Left |"),
+    ],
+)
+def test_a_first_row_that_is_set_like_the_rest_may_be_no_header(outline, word, grid, start):
+    def markup(row, cell):
+        rows = ("".join(map(cell, each.split("|"))) for each in grid.split(" / "))
+        return "".join(map(row.format, rows))
+
+    def word_cell(text):
+        return f"<w:tc>{para(text.lstrip('*'), looks='<w:b/>' * text.count('*'))}</w:tc>"
+
+    page = markup("<tr>{}", lambda text: f"<td><b>{text[1:]}</b>" if "*" in text else f"<td>{text}")
+    body = f"<w:tbl>{markup('<w:tr>{}</w:tr>', word_cell)}</w:tbl>"
+    [(_, text)] = outline(word(para("A", "Heading1") + body), "a.docx")
+    assert text.startswith(start)
+    assert outline(f"<h1>A</h1><table>{page}</table>", "a.html") == [("A", text)]

@@ -104,3 +104,22 @@ def test_a_first_row_is_a_header_unless_it_is_a_record(grid, header):
 )
 def test_a_form_is_read_as_labels_and_values(grid, fields):
     assert tabled(grid).split("\n") == [f"- {field}" for field in fields.split(", ")]
+
+
+def test_a_bare_heading_is_not_lost_for_coming_twice(caplog):
+    shops = [[Block(name, 1), Block("Shut on 1 May", 2), Block("Map", 2)] for name in "AB"]
+    sections = build_sections([*shops[0], *shops[1]], "a.docx")
+    assert [section.path for section in sections] == ["A > Shut on 1 May", "B > Shut on 1 May"]
+    assert caplog.messages == ["a.docx: left out headings with no text under them: Map"]
+
+
+def test_headings_that_list_later_ones_are_left_out(caplog):
+    fees, hours = Block("Fees in 2027", 1), Block("Hours", 1)
+    sections = build_sections([fees, hours, fees, Block("None."), hours, Block("Nine.")], "a.docx")
+    assert [section.text for section in sections] == ["None.", "Nine."]
+    assert not caplog.messages
+
+
+def test_a_field_keeps_its_bar_and_gets_no_second_colon():
+    rows = [["[Syntax:](a.html)", "On|Off"]]
+    assert join(table(rows, 0)) == "- [Syntax:](a.html) On|Off"

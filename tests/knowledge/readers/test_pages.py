@@ -194,3 +194,20 @@ def test_bold_questions_under_the_only_heading_are_headings(outline):
 def test_a_copyright_line_at_the_foot_is_left_out_but_a_cards_foot_is_not(outline):
     page = '<h1>Cards</h1><div class="foot">Fee: 10</div><div class="foot">© Town Library</div>'
     assert outline(page, "a.html") == [("Cards", "Fee: 10")]
+
+
+def test_the_prose_on_a_books_contents_page_is_read_without_its_entries(outline, book):
+    page = (
+        '<img src="a.png"/><p>This is the third edition, with a new part on <a href="z.xhtml">hives'
+        "</a>.</p><h2>Contents</h2>"
+        '<ul><li>Part 1: <a href="z.xhtml">Hives</a></li><li>Food</li></ul>'
+    )
+    assert outline(book(**{"b/cover.xhtml": page}), "a.epub") == [
+        ("Bees", "This is the third edition, with a new part on hives."),
+        *outline(book(), "a.epub"),
+    ]
+
+
+def test_a_menu_with_bars_between_its_links_is_left_out(outline):
+    page = '<p class="menu"><a href="a">Shop</a> | <a href="b">Help</a></p><h1>Fees</h1><p>None.'
+    assert outline(page, "a.html") == [("Fees", "None.")]
