@@ -25,14 +25,14 @@ test-llm: ollama
 	$(WITH_OLLAMA) $(SMOLLM) $(BIN)/pytest tests/ollama
 
 # Hours in all. `make bench-NAME` runs one. Those on outside data need DATA: see docs/benchmarks.md.
-bench: $(addprefix bench-,speed urgent uncovered references intents pdfs tree serving load growth million)
+bench: $(addprefix bench-,speed urgent uncovered references intents pdfs tree serving indexing_turns load growth million)
 ifdef DATA
-bench: $(addprefix bench-,health replies ablation acts quality slots records stores simulator slots-llm)
+bench: $(addprefix bench-,health replies lessons gaps ablation acts quality slots records stores simulator slots-llm)
 else
-	@echo "Set DATA to run the rest: health, replies, ablation, acts, quality, slots, records, stores, simulator and slots-llm." >&2
+	@echo "Set DATA to run the rest: health, replies, lessons, gaps, ablation, acts, quality, slots, records, stores, simulator and slots-llm." >&2
 endif
 
-bench-health bench-replies bench-ablation bench-acts bench-quality bench-slots bench-records bench-simulator: bench-%: .venv/installed
+bench-health bench-replies bench-lessons bench-gaps bench-ablation bench-acts bench-quality bench-slots bench-records bench-simulator: bench-%: .venv/installed
 	$(BIN)/python -m benchmarks.$* "$(DATA)"
 
 bench-stores: .venv/installed

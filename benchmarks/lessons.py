@@ -12,7 +12,7 @@ from benchmarks.quality import header, row
 from rag_dialog import Bot, KnowledgeBase
 from rag_dialog.evaluation.datasets import LabelledConversation, read_conversations
 from rag_dialog.evaluation.replay import TurnResult, replay
-from rag_dialog.retrieval.weights import Formula
+from rag_dialog.retrieval.weights import LessonWeights
 from training.corpus import open_index
 from training.lessons import TaughtSet, fit, joined, record, taught_sets
 from training.model_cache import cache_model_outputs
@@ -37,14 +37,15 @@ def teach_misses(
                 )
 
 
-def measure(taught: TaughtSet, formula: Formula, splits: int) -> list[object]:
+def measure(taught: TaughtSet, weights: LessonWeights, splits: int) -> list[object]:
     """Each half is taught in turn, so that every turn is judged once in a split."""
     with tempfile.TemporaryDirectory() as folder:
         with open_index(taught.documents) as original:
             index = copytree(original._store.location, Path(folder, "index"))
         with KnowledgeBase.open(index) as kb:
             bot = Bot(kb)
-            bot._services.taught.rewordings.formula = formula
+            assert bot._services.taught.rewordings
+            bot._services.taught.rewordings.weights = weights
             conversations = read_conversations(taught.conversations, bot._bases)
             before, after, counts, held = replay(bot, conversations, False), [], [], []
             for seed in range(splits):

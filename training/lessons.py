@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.optimize import minimize
 
 from rag_dialog import Bot
 from rag_dialog.cache import cache_folder
@@ -28,13 +29,16 @@ from rag_dialog.retrieval.lessons.book import Book
 from rag_dialog.retrieval.weights import FOLDER, LESSONS_FILE, Formula, LessonWeights, term_value
 from training.corpora import FAQS, FOLDERS, PASSAGES
 from training.corpus import KNOWLEDGE, open_index
+from training.debian import site
 from training.model_cache import cache_model_outputs
 from training.saving import save
 
 _SHARES_TAUGHT = 0.7, 0.5, 0.5, 0.15, 0.04  # of the conversations, in each round
-_PENALTY = 1.0
+_SMALL = 200  # turns
+_PENALTY = 0.25
 _SIDES = "for ", "uncovered ", "other "
-_DIFFERENCES = "new", "new elsewhere", "names the best", "name dropped"
+_DOUBTS = "new", "new elsewhere", "names the best", "name dropped", "rival"
+_DOUBTED = "for cosine 0.3", "for spelling 0.1", "for together", "for read 0.3"
 
 
 class TaughtSet(NamedTuple):
@@ -75,6 +79,10 @@ def taught_sets(data: Path) -> Iterator[TaughtSet]:
     for name in FOLDERS:
         folder = KNOWLEDGE / "evaluation" / name
         yield TaughtSet(name, name[:-3], folder, folder.with_suffix(".jsonl"))
+    for labelled in sorted((KNOWLEDGE / "evaluation" / "reworded").glob("*.jsonl")):
+        name, own = labelled.stem, labelled.stem in FOLDERS
+        documents = KNOWLEDGE / "evaluation" / name if own else site(name)
+        yield TaughtSet(f"{name}, reworded", name[:-3] if own else name, documents, labelled)
 
 
 def _faq(name: str, rows: Sequence[Sequence[str]]) -> Path:
@@ -137,14 +145,15 @@ def _lesson(asked: Asked, turn: LabelledTurn) -> Lesson:
 def record(taught: TaughtSet) -> Examples:
     bot, rng = Bot(open_index(taught.documents)), random.Random(taught.name)
     rewordings, found = bot._services.taught.rewordings, []
+    assert rewordings
     with bot._bases.reading():
         turns = list(_turns(bot, taught.conversations))
         numbers = sorted({turn.conversation for turn in turns})
-        for share in _SHARES_TAUGHT:
+        for share in _SHARES_TAUGHT * (2 if len(turns) < _SMALL else 1):
             chosen = set(rng.sample(numbers, round(share * len(numbers))))
             book = Book([e.lesson for e in turns if e.lesson and e.conversation in chosen])
             for turn in (each for each in turns if book and each.conversation not in chosen):
-                if weighed := rewordings.weigh(turn.asked, book, turn.findings):
+                if weighed := rewordings.weigh(turn.asked, book, turn.findings, rewordings.rerank):
                     right = [bool(turn.labelled.label_of(e.section.id)) for e in weighed.options]
                     found.append(
                         Examples(weighed.signals, log_odds(weighed.priors), np.array(right))
@@ -153,24 +162,36 @@ def record(taught: TaughtSet) -> Examples:
 
 
 def joined(parts: Sequence[Examples]) -> Examples:
-    signals = {name: np.concatenate([e.signals[name] for e in parts]) for name in parts[0].signals}
-    odds, right = (np.concatenate([each[at] for each in parts]) for at in (1, 2))
-    return Examples(signals, odds, right)
+    return Examples(
+        {name: np.concatenate([each.signals[name] for each in parts]) for name in parts[0].signals},
+        np.concatenate([each.odds for each in parts]),
+        np.concatenate([each.right for each in parts]),
+    )
 
 
-def fit(examples: Examples) -> Formula:
-    """Logistic regression on top of the search's odds, with no constant, by Newton's method."""
-    plain = [name for name in examples.signals if name.startswith(_SIDES)]
-    terms = [*plain, *(f"odds * {name}" for name in plain)]
-    terms += [f"{a} * {b}" for a in _DIFFERENCES for b in ("for cosine 0.3", "for together")]
+def fit(examples: Examples) -> LessonWeights:
+    unread = [name for name in examples.signals if " read " not in name]
+    return LessonWeights(quick=_fit(examples, unread), read=_fit(examples, [*examples.signals]))
+
+
+def _fit(examples: Examples, names: Sequence[str]) -> Formula:
+    """Logistic regression on top of the search's odds, with no constant.
+
+    Each weight's sign is fixed, so that a closer rewording never counts for less.
+    """
+    sides = [name for name in names if name.startswith(_SIDES)]
+    terms = [f"{name} * {how}" for name in sides for how in ("found", "unfound")]
+    terms += [f"{doubt} * {name}" for doubt in _DOUBTS for name in _DOUBTED if name in names]
     values = np.array([term_value(term, examples.signals) for term in terms], float).T
-    weights = np.zeros(len(terms))
-    for _ in range(30):
-        chances = (1 + np.tanh((examples.odds + values @ weights) / 2)) / 2
-        curvature = (values.T * (chances * (1 - chances)).clip(0.02)) @ values
-        slope = values.T @ (examples.right - chances) - _PENALTY * weights
-        weights += np.linalg.solve(curvature + _PENALTY * np.eye(len(terms)), slope)
-    return dict(zip(terms, weights.round(3).tolist(), strict=True))
+
+    def loss(weights: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
+        odds, penalty = examples.odds + values @ weights, _PENALTY * weights
+        total = (np.logaddexp(0, odds) - examples.right * odds).sum() + penalty @ weights
+        return total, ((1 + np.tanh(odds / 2)) / 2 - examples.right) @ values + 2 * penalty
+
+    bounds = [(0, None) if term.startswith("for ") else (None, 0) for term in terms]
+    weights = minimize(loss, np.zeros(len(terms)), jac=True, method="L-BFGS-B", bounds=bounds).x
+    return {term: w for term, w in zip(terms, weights.round(3).tolist(), strict=True) if w}
 
 
 if __name__ == "__main__":
@@ -178,4 +199,4 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path, help="the folder with doqa/, banking77/ and the rest")
     cache_model_outputs()
     recorded = [record(each) for each in taught_sets(parser.parse_args().data)]
-    save(LessonWeights(shift=fit(joined(recorded))), FOLDER / LESSONS_FILE)
+    save(fit(joined(recorded)), FOLDER / LESSONS_FILE)

@@ -15,6 +15,7 @@ from scipy.optimize import minimize
 
 from rag_dialog import Bot, KnowledgeBase, Reply
 from rag_dialog.cache import cache_folder
+from rag_dialog.retrieval.findings import Findings
 from rag_dialog.retrieval.retriever import TopicRetriever
 from rag_dialog.retrieval.rows.choices import Choice
 from rag_dialog.retrieval.rows.lookup import MOST_ROWS, RowLookup, Weighed
@@ -29,7 +30,7 @@ DATA = KNOWLEDGE / "training" / "tables.jsonl"
 FOLDS, ROUNDS = 4, 1
 _PENALTY = 2.0
 # What the rest of the message says counts differently in each case.
-_CASES = "whole_cell", "carried_alone", "unnamed", "alike", "elsewhere", "sheet"
+_CASES = "whole_cell", "carried_alone", "unnamed", "alike", "elsewhere", "sheet", "crossed"
 _BY_CASE = (
     "left",
     "left_unlike",
@@ -57,12 +58,18 @@ class Base(NamedTuple):
     conversations: list[list[Turn]]
 
 
-class Recorder(RowLookup):
-    latest: Weighed | None = None
+class Recorded(NamedTuple):
+    weighed: Weighed
+    prose: Findings
 
-    def weigh(self, *arguments: Any, **named: Any) -> Weighed | None:
-        weighed = super().weigh(*arguments, **named)
-        self.latest = self.latest or weighed
+
+class Recorder(RowLookup):
+    latest: Recorded | None = None
+
+    def weigh(self, prose: Findings, *arguments: Any, **named: Any) -> Weighed | None:
+        weighed = super().weigh(prose, *arguments, **named)
+        if weighed and not self.latest:
+            self.latest = Recorded(weighed, prose)
         return weighed
 
 
@@ -83,7 +90,7 @@ def bases() -> Iterator[Base]:
         yield Base(number % FOLDS, name, Bot(open_index(folder)), turns)
 
 
-def play(base: Base, weights: RowWeights | None) -> Iterator[tuple[Turn, Reply, Weighed | None]]:
+def play(base: Base, weights: RowWeights | None) -> Iterator[tuple[Turn, Reply, Recorded | None]]:
     retriever = base.bot._services.searcher.retriever
     assert isinstance(retriever, TopicRetriever)
     own = retriever.rows
@@ -114,8 +121,17 @@ def gold(turn: Turn, choices: Sequence[Choice]) -> NDArray[np.bool_]:
     return np.asarray((sizes < most) & (sizes <= sizes.min() + 1))
 
 
+def prose_is_right(turn: Turn, prose: Findings) -> bool:
+    if not prose.hits:
+        return False
+    section, part = prose.hits[0].entry.section, prose.hits[0].candidate.part
+    if "gold" in turn:
+        return section.id in turn["gold"]
+    return meets(turn, " ".join(part.within(section.text)) if part else section.text)
+
+
 def fit(examples: Sequence[Example], left_out: tuple[str, ...] = ()) -> Formula:
-    """A softmax over each turn's choices and "none"."""
+    """A softmax over each turn's choices, its prose and "none"."""
     names = [name for name in examples[0].signals if not name.startswith(left_out)]
     terms = names + [f"{case} * {name}" for case in _CASES for name in _BY_CASE if name in names]
     tables = [np.array([term_value(t, each.signals) for t in terms], float).T for each in examples]
@@ -158,14 +174,14 @@ def main(dry_run: bool) -> None:
     for _ in range(ROUNDS + 1):  # the last is measured, each fold with the others' weights
         examples, tally = [], Counter[tuple[str, str]]()
         for base in everything:
-            for turn, reply, weighed in play(base, by_fold[base.fold]):
+            for turn, reply, recorded in play(base, by_fold[base.fold]):
                 tally.update(
                     (group, verdict(turn, reply)) for group in (base.language, turn["kind"])
                 )
-                if weighed:
-                    examples.append(
-                        Example(base.fold, weighed.signals, gold(turn, weighed.choices))
-                    )
+                if recorded:
+                    (choices, signals), prose = recorded
+                    labels = np.append(gold(turn, choices), prose_is_right(turn, prose))
+                    examples.append(Example(base.fold, signals, labels))
         by_fold = [fit_both([e for e in examples if e.fold != fold]) for fold in range(FOLDS)]
     print("| | Turns | Right | Wrong |\n|---|---|---|---|")
     for group in dict.fromkeys(group for group, _ in tally):

@@ -5,6 +5,7 @@ import re
 import sys
 import threading
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 from rag_dialog.cli.options import (
     BOT_HELP,
@@ -14,6 +15,7 @@ from rag_dialog.cli.options import (
     make_bot,
     read_settings,
 )
+from rag_dialog.errors import UsageError
 
 _OPTIONS = (
     "anonymous",
@@ -64,12 +66,30 @@ def run(options: Namespace) -> int:
     name = "rag-dialog" if several else next(iter(named), bot_name(options))
     checked = Options.checked({"name": options.name or name, **keys, **given})
     with running.bind(options.host, options.port, checked) as listener:  # before the slow part
+        _begin_in_an_empty_folder(options)
         bots = load_named(named, read_settings(options)) if several else make_bot(options)
         running.run(bots, listener, checked)
     if any(thread.name.startswith("rag-dialog-work") for thread in threading.enumerate()):
         print("rag-dialog: Some requests had not finished.", file=sys.stderr, flush=True)
         os._exit(1)  # Python would wait for them
     return 0
+
+
+def _begin_in_an_empty_folder(options: Namespace) -> None:
+    """Its owner then adds the documents in the console."""
+    from rag_dialog.knowledge.base import KnowledgeBase
+
+    def is_empty(place: str | Path | None) -> bool:
+        folder = Path(place or "").expanduser()
+        return bool(place) and folder.is_dir() and not any(folder.iterdir())
+
+    if is_empty(options.bot):
+        raise UsageError(
+            f"'{options.bot}' holds no documents. To begin with none and add them in the console, "
+            "give an empty folder as --index."
+        )
+    if not options.bot and is_empty(index := next(iter(options.index or ()), None)) and index:
+        KnowledgeBase.open(index, create=True, encoder=options.encoder).close()
 
 
 def _keys(variable: str) -> list[str]:

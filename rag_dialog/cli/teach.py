@@ -11,6 +11,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     kind.add_argument("--section", help="the one that answers it: its id, or 'Heading > Heading'")
     kind.add_argument("--answer", metavar="TEXT", help="the answer, if no section has it")
     kind.add_argument("--uncovered", action="store_true", help="it is to be refused")
+    parser.add_argument("--title", help="what the answer is cited as; by default its first words")
     parser.add_argument(
         "--earlier", action="append", metavar="MESSAGE", help="one before it; it can be repeated"
     )
@@ -22,7 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     from rag_dialog.cli.display import harmless
 
-    given = {name: getattr(options, name) for name in ("section", "answer", "uncovered")}
+    given = {name: getattr(options, name) for name in ("section", "answer", "title", "uncovered")}
     lesson = make_bot(options).lessons.teach(
         options.question, earlier=options.earlier or (), **given
     )

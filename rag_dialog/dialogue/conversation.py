@@ -151,6 +151,7 @@ class Conversation:
             reply=reply,
             threshold=planned.decision.threshold[0] if planned.decision.quotes else None,
             topic=state.topic,
+            where=state.where,
         )
         self._session.save(state, taken, key)
         return taken

@@ -18,6 +18,7 @@ from rag_dialog.dialogue.validation import Names, listed
 from rag_dialog.errors import RagDialogError, UsageError
 from rag_dialog.extensions import FlowFile, installed
 from rag_dialog.knowledge.base import KnowledgeBase
+from rag_dialog.knowledge.indexing.deleting import deleted_documents
 from rag_dialog.knowledge.indexing.failures import word_failures
 from rag_dialog.knowledge.indexing.plan import SyncReport
 from rag_dialog.knowledge.indexing.sources import Sources
@@ -188,7 +189,7 @@ def _open_knowledge(
                 raise
             report = SyncReport(failed={sources.sites[0].name: error.cause})
     failures = list(word_failures(report.failed))
-    if not kb._store.sizes():
+    if not (kb._store.sizes() or deleted_documents(kb._store)):
         first = [*sources.roots, *(site.name for site in sources.sites)][0]
         raise RagDialogError(" ".join(failures) or f"There is no text in {first}.")
     for failure in failures:

@@ -54,7 +54,7 @@ class Services:
             self.outline.check_settings()
             self.routes = RouteSections(settings.urgent, self.outline, labels)
             uncovered = Uncovered(settings.uncovered, view, encoder, scale)
-        self.taught = Taught(bases, encoder, self.translations, retriever.gives_chances)
+        self.taught = Taught(bases, encoder, self.translations, retriever)
         self.searcher = Searcher(
             retriever, uncovered, labels, self.outline, self.routes, settings, encoder, self.taught
         )

@@ -1,6 +1,6 @@
 """Teaching a bot single questions. See docs/teaching.md."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime
 
 from pydantic import ValidationError
@@ -36,6 +36,7 @@ class Lessons:
         *,
         section: str | None = None,
         answer: str | None = None,
+        title: str | None = None,
         uncovered: bool = False,
         earlier: Sequence[str] = (),
         follow_up: bool | None = None,
@@ -49,8 +50,8 @@ class Lessons:
         kinds = [kind for kind, value in given.items() if value is not None]
         if len(kinds) + uncovered != 1:
             raise UsageError("A lesson takes one of `section`, `answer` and `uncovered=True`.")
-        kind = kinds[0] if kinds else "uncovered"
-        return self._add(kind, question, section, answer, earlier, follow_up, make_filter(where))
+        taught = {"kind": kinds[0] if kinds else "uncovered", "answer": answer, "title": title}
+        return self._add(taught, question, section, earlier, follow_up, where)
 
     def confirm(
         self,
@@ -61,7 +62,7 @@ class Lessons:
         where: Where | None = None,
     ) -> Lesson:
         """Adds a right reply to the regression set. With no `section`, that is a refusal."""
-        return self._add("confirmed", question, section, None, earlier, None, make_filter(where))
+        return self._add({"kind": "confirmed"}, question, section, earlier, None, where)
 
     def undo(self, id: str) -> None:
         if not (found := [each for each in self if each.id == id]):
@@ -94,33 +95,35 @@ class Lessons:
         self._stored.save(lessons)
         return lessons
 
-    def covers(self, message: str, earlier: Sequence[str]) -> bool:
+    def _covers(self, message: str, earlier: Sequence[str], where: Filter = ()) -> bool:
         """Whether this very question has been taught or confirmed. It searches for nothing."""
-        found = self._services.taught.book().on(message)
-        with self._services.bases.reading() as view:
-            found = [each for each in found if not each.section or each.find(view)]
+        if not (found := self._services.taught.book().on(message)):
+            return False
+        with self._services.bases.reading(where) as view:
+            seen = set(self._services.bases.where)
+            found = [e for e in found if set(e.where) <= seen and (not e.section or e.find(view))]
         return any(not each.after or each.earlier[-1:] == tuple(earlier[-1:]) for each in found)
 
     def _add(
         self,
-        kind: Kind,
+        taught: Mapping[str, object],
         question: str,
         section: str | None,
-        answer: str | None,
         earlier: Sequence[str],
         follow_up: bool | None,
-        where: Filter,
+        where: Where | None,
     ) -> Lesson:
         self._check_usable()
         if isinstance(earlier, str):
             raise UsageError("`earlier` is a list of the user's messages, not one string.")
         question = check_message(question, "question")
         earlier = [each[:LONGEST_MESSAGE] for each in earlier[-MOST_EARLIER:] if each.strip()]
-        state = rebuild(self._services, State(where=where), earlier, self._clock())
-        with self._services.bases.reading(where):
+        state = rebuild(self._services, State(where=make_filter(where)), earlier, self._clock())
+        with self._services.bases.reading(state.where):
             place = None if section is None else Place.of(self._section(section).section)
-            after, seen = self._after(state, question, follow_up), self._services.bases.where
-        fields = {"kind": kind, "question": question, "earlier": earlier, "answer": answer}
+            after = self._after(state, question, follow_up)
+            seen = sorted(set(self._services.bases.where))
+        fields = {**taught, "question": question, "earlier": earlier}
         try:
             lesson = Lesson.model_validate(
                 fields | {"section": place, "after": after, "where": seen}

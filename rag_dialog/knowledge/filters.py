@@ -37,6 +37,14 @@ def make_filter(where: object) -> Filter:
     return tuple(sorted(conditions))
 
 
+def as_where(checked: Filter) -> dict[str, list[str]] | None:
+    """One that matches the same sections, or None for all."""
+    where: dict[str, list[str]] = {}
+    for name, values in checked:
+        where[name] = [each for each in where.get(name, values) if each in values]
+    return where or None
+
+
 def labels(metadata: Mapping[str, JsonValue]) -> set[tuple[str, str]]:
     """What filters can match: each plain value, and each plain member of a list."""
     return {

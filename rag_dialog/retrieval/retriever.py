@@ -68,6 +68,7 @@ class TopicRetriever:
         logits = find_scale(reranker, weights.reranker) if reranker else Scale()
         self._reader = SectionReader(reranker, logits) if reranker else None
         self.reader = self._reader.reader if self._reader else None
+        self.score_pairs = self._reader.rerank if self._reader else None
         self._aspects = AspectReader(probes, use_vectors=self._cosines.native)
         self.rows = RowLookup(encoder, self._cosines, shipped_row_weights())
         self._localize = translations.localize

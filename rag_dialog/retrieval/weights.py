@@ -70,8 +70,10 @@ class RowWeights(BaseModel, frozen=True):
 
 
 class LessonWeights(BaseModel, frozen=True):
-    shift: Formula
     """What the lessons that are like a message add to a section's log odds of being right."""
+
+    quick: Formula
+    read: Formula
 
 
 class Probe(BaseModel, frozen=True):

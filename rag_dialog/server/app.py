@@ -24,6 +24,7 @@ from rag_dialog.server.routes import (
     conversations,
     handovers,
     health,
+    jobs,
     knowledge,
     lessons,
     openai,
@@ -31,6 +32,7 @@ from rag_dialog.server.routes import (
     review,
     sources,
     transcripts,
+    trials,
     widget,
 )
 from rag_dialog.server.service import Service
@@ -39,7 +41,8 @@ from rag_dialog.server.webhook import delivering
 logger = logging.getLogger(__name__)
 
 _PURGE_SECONDS = 600
-_API = conversations, openai, knowledge, sources, lessons, transcripts, handovers, review, health
+_API = conversations, openai, knowledge, health
+_ADMIN = sources, jobs, lessons, trials, transcripts, handovers, review
 _PAGES = page, widget, console
 
 
@@ -72,7 +75,7 @@ def make_app(service: Service) -> FastAPI:
         responses={"4XX": {"model": Failure}, "5XX": {"model": Failure}},
         telemetry={"tracing": False, "logs": False},  # they would record what users said
     )
-    for module in (*_API, *_PAGES):
+    for module in (*_API, *_ADMIN, *_PAGES):
         app.include_router(module.make_router(service))
     for make_router in installed().routes:
         app.include_router(make_router(service))

@@ -17,7 +17,7 @@ from rag_dialog.server.options import DEEPEST_JSON
 from rag_dialog.server.rendering import render
 
 _Value = str | bool | int | float
-_Where = Annotated[
+WhereBody = Annotated[
     dict[str, _Value | Annotated[list[_Value], Field(max_length=1000)]],
     Field(max_length=32, description="Only the sections whose metadata has these values."),
 ]
@@ -41,7 +41,7 @@ class Body(BaseModel, extra="forbid"):
 
 class NewConversation(Body):
     items: dict[str, JsonValue] = Field({}, description="Values for the bot's start-up items.")
-    where: _Where | None = None
+    where: WhereBody | None = None
 
 
 class Message(Body):
@@ -56,7 +56,7 @@ class Verdict(Feedback, Body, frozen=True):  # type: ignore[misc]
 class Query(Body):
     query: str
     k: int = Field(5, ge=1, le=MOST_SOURCES)
-    where: _Where | None = None
+    where: WhereBody | None = None
 
 
 class Record(Body):

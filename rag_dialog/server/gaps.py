@@ -13,8 +13,9 @@ from scipy.spatial.distance import squareform
 from rag_dialog.dialogue.bot import Bot
 from rag_dialog.dialogue.reply import Status
 from rag_dialog.dialogue.sessions.browsing import Missed, count_misses
-from rag_dialog.dialogue.sessions.recording import topic_leant_on
+from rag_dialog.dialogue.sessions.recording import context_of
 from rag_dialog.dialogue.sessions.stored import StoredSessions
+from rag_dialog.knowledge.filters import as_where
 from rag_dialog.knowledge.sections import Source
 from rag_dialog.models.encoder import Encoder
 from rag_dialog.retrieval.scales import find_scale
@@ -44,6 +45,7 @@ class Wording(BaseModel):
 
     message: str
     earlier: list[str]
+    where: dict[str, list[str]] | None
     count: int
     status: Status
     text: str
@@ -72,11 +74,13 @@ def find_gaps(bot: Bot, sessions: StoredSessions, limit: int, offset: int) -> Ga
     untaught = (
         each
         for each in missed
-        if not bot.lessons.covers(each.turn.taken.message, each.turn.earlier)
+        if not bot.lessons._covers(
+            each.turn.taken.message, each.turn.earlier, each.turn.taken.where
+        )
     )
     chosen = list(islice(untaught, _MOST_GROUPED))
     messages = [each.turn.taken.message for each in chosen]
-    topics = [topic_leant_on(each.turn.taken) for each in chosen]
+    topics = [context_of(each.turn.taken) for each in chosen]
     groups = group_by_meaning(messages, topics, bot.kb._encoder)
     gaps = [_gap([chosen[at] for at in group]) for group in groups]
     gaps.sort(key=lambda gap: (gap.count, gap.last), reverse=True)
@@ -138,6 +142,7 @@ def _wording(missed: Missed) -> Wording:
     return Wording(
         message=turn.taken.message,
         earlier=turn.earlier,
+        where=as_where(turn.taken.where),
         count=missed.count,
         status=reply.status,
         text=reply.text,

@@ -92,6 +92,9 @@ def test_a_taught_answer_is_cited_edited_and_removed(bot):
     for message in ("Can I buy a gift voucher?", other.question):
         reply = ask(bot, message)
         assert reply.text.startswith("Yes, at the") and reply.sources[0].document == "lessons"
+        assert "vouchers" not in reply.model_dump_json()  # a visitor's own words
+    lesson = bot.lessons.teach(lesson.question, answer="Yes.", title="Gift vouchers")
+    assert ask(bot, other.question).text.startswith("**Gift vouchers**\n\nYes.")
     bot.lessons.undo(lesson.id)
     assert ask(bot, "Can I buy a gift voucher?").status == "not_found"
     assert bot.lessons.orphans() == [other]
@@ -187,9 +190,9 @@ def test_a_lesson_whose_section_has_gone_is_flagged_and_takes_no_other(empty_kb,
     lesson = (bot := Bot(empty_kb)).lessons.teach("top tier?", section="Gold plan > Price")
     empty_kb.sync(write("plans.md", PLANS[PLANS.index("# Silver") :]))
     assert bot.lessons.orphans() == [lesson] and "15 pounds" not in ask(bot, "top tier?").text
-    assert not bot.lessons.covers("top tier?", [])
+    assert not bot.lessons._covers("top tier?", [])
     empty_kb.sync(write("plans.md", PLANS))
-    assert "40 pounds" in ask(bot, "top tier?").text and bot.lessons.covers("Top tier", [])
+    assert "40 pounds" in ask(bot, "top tier?").text and bot.lessons._covers("Top tier", [])
 
 
 @pytest.mark.parametrize("seed", range(3))

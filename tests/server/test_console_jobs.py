@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from rag_dialog import Bot, KnowledgeBase
+from rag_dialog import Bot, KnowledgeBase, load_bot
 from rag_dialog.knowledge.stores.writes import Document
 from tests.server.clients import ADMIN, CHAT, KEYS, bearer, problem, wait_until
 
@@ -158,6 +158,22 @@ def test_a_deleted_file_stays_out_of_later_syncs_until_it_is_restored(admin, kb,
     deleted = api.get("/v1/sources").json()["deleted"]
     assert [do(api, "restore", name=name)["documents"] for name in deleted] == [1, 1]
     assert names(api) == ["docs/a [1]*.md", "docs/b.md", "handbook.md"]
+
+
+def test_a_bot_whose_documents_are_all_deleted_starts_again(admin, write, index):
+    docs = write("docs/a.md", "# A\nOne.").parent
+    assert do(admin(load_bot(docs, index=index).kb), "delete", name="docs/a.md")["state"] == "done"
+    assert load_bot(docs, index=index).conversation().send("What is A?").status == "not_found"
+
+
+def test_an_owner_begins_with_an_empty_folder(launch, run, tmp_path):
+    (folder := tmp_path / "my-bot").mkdir()
+    assert "as --index" in run("serve", folder, "--port", 0)[2]
+    api = launch("--index", folder, "--no-rerank", RAG_DIALOG_ADMIN_KEYS=ADMIN).ready()
+    api.headers.update(bearer(ADMIN))
+    assert api.ask(chat := api.start(), "When does the shop open?")["status"] == "not_found"
+    ended(api, upload(api, "shop.md", "# Opening hours\nThe shop opens at nine."))
+    assert "nine" in api.ask(chat, "When does the shop open?")["text"]
 
 
 def test_the_files_that_a_sync_could_not_read_are_listed_until_they_are_mended(admin, kb, write):

@@ -91,6 +91,21 @@ def test_lessons_go_out_and_in_as_a_file(owner, bot):
     assert [each["orphaned"] for each in api.get("/v1/lessons").json()] == [True, False]
 
 
+def test_a_gap_is_taught_under_its_conversations_filter(owner, empty_kb):
+    for city in ("Leeds", "York"):
+        empty_kb.upsert(city, title="Parking", text=f"Park in {city}.", metadata={"city": city})
+    api, question = owner(Bot(empty_kb)), "What is the door code?"
+    chats = {city: api.visitor.start(where={"city": city}) for city in ("Leeds", "York")}
+    for chat in chats.values():
+        api.visitor.ask(chat, question)
+    york, leeds = (gap["wordings"][0]["where"] for gap in api.get("/v1/gaps").json()["gaps"])
+    lesson = {"kind": "answer", "question": question, "answer": "It is 4411.", "where": leeds}
+    assert api.post("/v1/lessons", json=lesson).json()["holds"]
+    assert [gap["wordings"][0]["where"] for gap in api.get("/v1/gaps").json()["gaps"]] == [york]
+    told = {city: "4411" in api.visitor.ask(chat, question)["text"] for city, chat in chats.items()}
+    assert told == {"Leeds": True, "York": False}
+
+
 def test_only_an_admin_teaches_and_only_what_makes_sense(owner, bot):
     api = owner(bot)
     paths = api.get("/openapi.json").json()["paths"]

@@ -23,9 +23,13 @@ def test_every_route_needs_the_right_key(served, counter):
             level = "admin" if codes == [401, 403] else "chat" if codes[0] == 401 else "none"
             needs.setdefault(level, set()).add(path.removeprefix("/v1").split("/")[1])
     assert needs == {
-        "none": {"healthz", "readyz"},
+        "none": {"healthz", "readyz", "sign-in"},
         "chat": {"conversations", "chat", "models", "search"},
-        "admin": {"documents", "records", "review", "review.jsonl", "metrics"},
+        "admin": {
+            *("documents", "records", "review", "review.jsonl", "metrics", "bots", "privacy"),
+            *("sources", "jobs", "turns", "transcripts", "gaps", "statistics", "handovers"),
+            *("lessons", "lessons.jsonl", "playground", "regression", "threshold", "widget"),
+        },
     }
 
 

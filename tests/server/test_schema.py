@@ -17,6 +17,7 @@ def test_schemathesis_finds_no_server_error(served, kb, python):
     done = python(
         *("-m", "schemathesis.cli", "run", f"{api.url}/openapi.json", *options),
         *("--header", f"Authorization: Bearer {ADMIN}", "--suppress-health-check", "all"),
+        *("--exclude-path", "/v1/jobs/crawl"),  # the server would fetch any address it made up
     )
     assert done.returncode == 0, done.stdout[-6000:] + done.stderr
     metrics = api.get("/metrics", headers={"Authorization": f"Bearer {ADMIN}"}).text

@@ -147,9 +147,7 @@ class SearchResults:
         if (result := next((kept for done, kept in self._done if done == key), None)) is None:
             result = self._searcher.search(query, self._known, history, quick)
             if self._book:
-                taught = self._searcher.taught
-                result = Result(
-                    query, taught.apply(self._book, query.text, history, result.findings)
-                )
+                asked = query.text, history, result.findings, quick
+                result = Result(query, self._searcher.taught.apply(self._book, *asked))
             self._done.append((key, result))
         return Result(query, result.findings)

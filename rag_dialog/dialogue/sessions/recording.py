@@ -66,8 +66,13 @@ def is_doubtful(taken: Taken) -> bool:
     return unsure or reply.status == Status.CLARIFY
 
 
-def topic_leant_on(taken: Taken) -> str:
-    """That of a follow-up such as "how much is it?", which is another question in each topic."""
+def context_of(taken: Taken) -> str:
+    """The same words are another question under another filter, or as a follow-up elsewhere."""
+    return _topic_leant_on(taken) + (json.dumps(taken.where) if taken.where else "")
+
+
+def _topic_leant_on(taken: Taken) -> str:
+    """That of a follow-up such as "how much is it?"."""
     if taken.number == 1 or not taken.topic:
         return ""
     said = cue("rows.asking").sub(" ", fold(taken.message))
@@ -134,7 +139,7 @@ def record_earlier_turns(database: Database) -> None:
 
 
 def _summary(place: Place, taken: Taken, time: float, verdict: str | None) -> tuple[object, ...]:
-    wording = digest_of(f"{wording_of(taken.message)}\n{topic_leant_on(taken)}")[:16]
+    wording = digest_of(f"{wording_of(taken.message)}\n{context_of(taken)}")[:16]
     return (
         *(place.conversation, taken.number, place.handle, wording, place.bot),
         *(round(time * MICROSECONDS), taken.reply.status.value, int(is_doubtful(taken)), verdict),

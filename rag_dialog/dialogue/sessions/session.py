@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from rag_dialog.dialogue.reply import Reply
 from rag_dialog.dialogue.state import State
 from rag_dialog.errors import ConflictError, MessageError, OutcomeUnknownError, UsageError
+from rag_dialog.knowledge.filters import Filter
 
 LONGEST_KEY = 255
 
@@ -26,6 +27,8 @@ class Taken(BaseModel, frozen=True):
     """What the reply's score was compared with, if anything was searched."""
     topic: str | None = None
     """What the conversation is about after this turn."""
+    where: Filter = ()
+    """Its conversation's, under which a lesson on it is taught."""
 
 
 class Session(Protocol):

@@ -1,6 +1,7 @@
 """A question, with what the bot is to do about it."""
 
 import json
+import re
 from datetime import UTC, datetime
 from hashlib import sha256
 from typing import Annotated, Literal, Self
@@ -16,18 +17,18 @@ from pydantic import (
 )
 
 from rag_dialog.knowledge.entries import Entry
-from rag_dialog.knowledge.filters import Filter
-from rag_dialog.knowledge.lessons.places import Place
+from rag_dialog.knowledge.filters import Filter, as_where
+from rag_dialog.knowledge.lessons.places import LESSONS, Place
 from rag_dialog.knowledge.sections import Section
 from rag_dialog.knowledge.view import View
 from rag_dialog.messages import LONGEST_MESSAGE
 from rag_dialog.text.language import plain_words
-
-LESSONS = "lessons"
-"""The document that taught answers count as. It has no suffix, so no file can take its name."""
+from rag_dialog.text.links import without_addresses
 
 LONGEST_ANSWER = 20_000
 MOST_EARLIER = 8
+
+_OPENING = 40  # characters
 
 Kind = Literal["section", "answer", "uncovered", "confirmed"]
 Question = Annotated[
@@ -46,6 +47,8 @@ class Lesson(BaseModel, frozen=True, extra="forbid"):
     """If it is a follow-up, a section of the topic that it holds after."""
     section: Place | None = None
     answer: str | None = Field(default=None, max_length=LONGEST_ANSWER)
+    title: str | None = Field(default=None, max_length=200)
+    """What the answer is cited as, in place of its first words."""
     where: Filter = ()
     """The sections that its conversation could see. It holds in those that can see no more."""
     reply: str | None = None
@@ -62,6 +65,8 @@ class Lesson(BaseModel, frozen=True, extra="forbid"):
     def _check_kind(self) -> Self:
         if (self.kind == "answer") != bool(self.answer and self.answer.strip()):
             raise ValueError("a lesson of the kind 'answer' needs an answer, and no other has one")
+        if self.title and not self.answer:
+            raise ValueError("only an answer has a title")
         if self.kind == "section" and not self.section:
             raise ValueError("a lesson of the kind 'section' needs a section")
         if self.kind == "uncovered" and self.section:
@@ -82,11 +87,14 @@ class Lesson(BaseModel, frozen=True, extra="forbid"):
     @property
     def answer_section(self) -> Section | None:
         """Its answer is found and cited as any section is, by the conversations that it is for."""
+        if not (text := (self.answer or "").strip()):
+            return None
         above = self.after.headings if self.after else ()
-        heading = " ".join([*(above[-2:-1] or above), *self.question.split()])
-        labels: dict[str, JsonValue] = {name: [*values] for name, values in self.where}
-        text = (self.answer or "").strip()
-        return Section(self.answer_id, LESSONS, (heading,), text, metadata=labels) if text else None
+        question = " ".join([*(above[-2:-1] or above), *self.question.split()])
+        # The question is a visitor's, and may hold a name or an order's number. So it is not shown.
+        heading = " ".join((self.title or "").split()) or _opening(text)
+        labels: dict[str, JsonValue] = {k: [*v] for k, v in (as_where(self.where) or {}).items()}
+        return Section(self.answer_id, LESSONS, (heading,), text, (), (question,), labels)
 
     def find(self, view: View) -> Entry | None:
         """Its section as that stands now."""
@@ -101,3 +109,11 @@ def wording_of(question: str) -> str:
     """Without case, spacing and the marks that end a clause. "C++" and "C#" stay two things."""
     signs = "".join(each for each in question if each in "+#%$<>")
     return plain_words(question) + signs or question.strip()
+
+
+def _opening(text: str) -> str:
+    plain = " ".join(re.sub(r"[*_#>`|\[\]]", "", without_addresses(text[:2000])).split())
+    if len(plain) <= _OPENING:
+        return plain or LESSONS
+    cut = plain[: _OPENING if plain.isascii() else _OPENING // 2]
+    return (cut.rpartition(" ")[0] or cut) + "…"

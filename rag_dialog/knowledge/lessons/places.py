@@ -8,9 +8,13 @@ from pydantic import BaseModel, Field
 
 from rag_dialog.knowledge.bm25 import KeywordQuery
 from rag_dialog.knowledge.entries import Entry
+from rag_dialog.knowledge.indexing.records import RECORDS
 from rag_dialog.knowledge.sections import PATH_SEPARATOR, Section
 from rag_dialog.knowledge.view import View
 from rag_dialog.text.terms import terms
+
+LESSONS = "lessons"
+"""The document that taught answers count as. It has no suffix, so no file can take its name."""
 
 _OPENING = 200  # characters
 _TRIED = 20
@@ -45,7 +49,9 @@ class Place(BaseModel, frozen=True, extra="forbid"):
     def find(self, view: View) -> Entry | None:
         """None if it has gone, or several sections could be it."""
         held = view.find(self.id)
-        if held and (not self.document or self._fit(held.section) == (True, True, True)):
+        if self.document in ("", RECORDS, LESSONS):  # there an id never shifts
+            return held
+        if held and all(self._fit(held.section)):
             return held
         words = dict.fromkeys(terms(" ".join([*self.headings[-2:], self.opening])), 1.0)
         found = view.entries(KeywordQuery(view, words).best(_TRIED))

@@ -7,7 +7,8 @@ from pydantic import BaseModel, ValidationError
 
 from rag_dialog.errors import ConflictError, RagDialogError
 from rag_dialog.knowledge.indexing.embedding import Embedder
-from rag_dialog.knowledge.lessons.lesson import LESSONS, Lesson
+from rag_dialog.knowledge.lessons.lesson import Lesson
+from rag_dialog.knowledge.lessons.places import LESSONS
 from rag_dialog.knowledge.passages import place_sections
 from rag_dialog.knowledge.stores.rows import pack_vectors, unpack_vectors
 from rag_dialog.knowledge.stores.store import Store

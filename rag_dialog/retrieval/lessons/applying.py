@@ -19,19 +19,23 @@ from rag_dialog.models.scales import Scale
 from rag_dialog.retrieval.findings import Findings, Hit
 from rag_dialog.retrieval.history import History
 from rag_dialog.retrieval.lessons.book import Book
-from rag_dialog.retrieval.lessons.signals import LEAST_COSINE, Near, lesson_signals, likeness
+from rag_dialog.retrieval.lessons.signals import (
+    LEAST_COSINE,
+    Near,
+    Rerank,
+    by_likeness,
+    lesson_signals,
+)
 from rag_dialog.retrieval.signals.pool import Signals
-from rag_dialog.retrieval.weights import Formula, apply
+from rag_dialog.retrieval.weights import Formula, LessonWeights, apply
 from rag_dialog.text.codes import find_codes
 from rag_dialog.text.language import Language
-
-MARGIN = 0.8
-"""The log odds that lessons must make up before they lift a section: a refusal does less harm."""
 
 _TRIED, _NEAREST, _OPTIONS = 200, 30, 6
 _UNFOUND = 0.003  # the chance of a section that the search did not give
 _LIKELY, _SURE, _ASIDE = 0.4, 0.6, 0.2
-_NOTICEABLE = 0.5  # log odds
+# The log odds that lessons must make up before they lift a section, and before they lower one.
+_TO_LIFT, _TO_LOWER = 0.6, 0.4
 
 
 @dataclass(frozen=True)
@@ -76,72 +80,74 @@ def settle(asked: Asked, lesson: Lesson, findings: Findings) -> Findings:
     return replace(_leading(asked, entry, 1.0, findings), lesson=lesson.id, settled=True)
 
 
+@dataclass
 class Rewordings:
-    def __init__(
-        self,
-        encoder: Encoder,
-        scale: Scale,
-        formula: Formula,
-        localize: Callable[[Entry, Language], Entry],
-    ) -> None:
-        self._encoder, self._scale, self.formula, self._localize = encoder, scale, formula, localize
+    encoder: Encoder
+    scale: Scale
+    rerank: Rerank | None
+    localize: Callable[[Entry, Language], Entry]
+    weights: LessonWeights
 
-    def shift(self, asked: Asked, book: Book, findings: Findings) -> Findings:
-        weighed = self.weigh(asked, book, findings)
-        return shifted(asked, weighed, findings, self.formula) if weighed else findings
+    def shift(self, asked: Asked, book: Book, findings: Findings, quick: bool) -> Findings:
+        rerank = None if quick else self.rerank
+        if (weighed := self.weigh(asked, book, findings, rerank)) is None:
+            return findings
+        formula = self.weights.read if rerank else self.weights.quick
+        return _shifted(asked, weighed, findings, formula)
 
-    def weigh(self, asked: Asked, book: Book, findings: Findings) -> Weighed | None:
+    def weigh(
+        self, asked: Asked, book: Book, findings: Findings, rerank: Rerank | None
+    ) -> Weighed | None:
         if not (findings.hits and (near := self._near(asked, book, findings.hits[0]))):
             return None
-        alike = likeness(asked.message, near)
-        ranked = [near[at] for at in np.argsort(-alike[1], kind="stable")]
-        taught = (each.entry for each in ranked[:_OPTIONS] if each.entry)
+        near = by_likeness(asked.message, near)
+        taught = (each.entry for each in near[:_OPTIONS] if each.entry)
         options = list({e.key: e for e in [findings.hits[0].entry, *taught]}.values())
         chances = {hit.entry.key: hit.candidate.score for hit in findings.hits}
         if together := sum(chances.get(hit.entry.key, 0) for hit in findings.rivals):
             chances = {key: each * findings.score / together for key, each in chances.items()}
         priors = np.array([chances.get(each.key, 0.0) for each in options], np.float32)
         priors = priors.clip(_UNFOUND, 1 - _UNFOUND)
-        signals = lesson_signals(asked.message, near, alike, options, asked.view)
-        signals["odds"] = log_odds(priors) * np.float32(0.25)
-        return Weighed(options, priors, signals, ranked)
+        signals = lesson_signals(asked.message, near, options, asked.view, rerank)
+        found = (1 - log_odds(priors) / log_odds(np.array(_UNFOUND))) / 2
+        signals["found"], signals["unfound"] = found.astype("f4"), (1 - found).astype("f4")
+        signals["rival"] = priors[0] * (np.arange(len(options)) > 0).astype("f4")
+        return Weighed(options, priors, signals, near)
 
     def _near(self, asked: Asked, book: Book, best: Hit) -> list[Near]:
-        vectors = embed_question(asked.message, self._encoder)
+        vectors = embed_question(asked.message, self.encoder)
         near: list[Near] = []
         for each in islice(book.nearest(vectors[0]), _TRIED):
             lesson = each.lesson
-            cosines = self._scale([a @ b for a, b in zip(vectors, each.vectors, strict=False)])
+            cosines = self.scale([a @ b for a, b in zip(vectors, each.vectors, strict=False)])
             if cosines[0] < LEAST_COSINE or len(near) == _NEAREST:
                 break
             if asked.meets(lesson) and not _has_other_codes(asked.message, lesson.question):
                 entry = lesson.find(asked.view)
-                entry = entry and self._localize(entry, best.entry.language)
+                entry = entry and self.localize(entry, best.entry.language)
                 lead = float(cosines[0]) - best.candidate.similarity
                 near.append(Near(lesson, entry, float(cosines.mean()), lead))
         return near
 
 
-def shifted(asked: Asked, weighed: Weighed, findings: Findings, formula: Formula) -> Findings:
+def _shifted(asked: Asked, weighed: Weighed, findings: Findings, formula: Formula) -> Findings:
     shifts = apply(formula, weighed.signals)
-    shifts -= shifts.clip(0, MARGIN)
-    shifts[0] *= abs(shifts[0]) >= _NOTICEABLE
+    shifts -= shifts.clip(-_TO_LOWER, _TO_LIFT)
     chances = (1 + np.tanh((log_odds(weighed.priors) + shifts) / 2)) / 2
     at = int(np.argmax(chances * np.append(True, shifts[1:] > 0)))
     entry, chance = weighed.options[at], float(chances[at])
     if shifts[at] > 0 and (chance >= _SURE or not findings.rivals):
-        lesson = _closest(weighed.near, lambda e: bool(e.entry and e.entry.key == entry.key))
+        lesson = _closest(weighed.near, lambda each: each.key == entry.key)
         if at or findings.rivals or findings.score < _LIKELY:
             return replace(_leading(asked, entry, chance, findings), lesson=lesson)
         return replace(_rescored(findings, chance), lesson=lesson)
     if shifts[0] >= 0:
         return findings
     lowered = _rescored(findings, findings.score * float(chances[0] / weighed.priors[0]))
-    first = weighed.options[0].key
     return replace(
         lowered,
         history=asked.history if lowered.score < _ASIDE else findings.history,
-        lesson=_closest(weighed.near, lambda e: not (e.entry and e.entry.key == first)),
+        lesson=_closest(weighed.near, lambda each: each.key != weighed.options[0].key),
     )
 
 
@@ -155,7 +161,7 @@ def _closest(near: Sequence[Near], wanted: Callable[[Near], bool]) -> str | None
 
 def _rescored(findings: Findings, score: float) -> Findings:
     def moved(hits: Sequence[Hit]) -> list[Hit]:
-        return [hit.scoring(hit.candidate.score * score / findings.score) for hit in hits]
+        return [hit.scoring(hit.candidate.score * score / (findings.score or 1)) for hit in hits]
 
     return Findings(moved(findings.hits), score, findings.history, moved(findings.rivals))
 

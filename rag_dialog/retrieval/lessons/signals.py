@@ -1,9 +1,9 @@
 """How much the nearest lessons speak for a section, for another, and for a refusal.
 
-Each signal is 0 where no lesson is like the message, so that lessons change no other reply.
+Each of those is 0 where no lesson is like the message, so that lessons change no other reply.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -23,9 +23,12 @@ from rag_dialog.text.language import detect_language
 
 LEAST_COSINE = 0.3
 
-_COSINES = LEAST_COSINE, 0.5, 0.7
-_SPELLINGS = 0.1, 0.3
+_COSINES, _SPELLINGS, _BELIEFS = (LEAST_COSINE, 0.6), (0.1, 0.3), (0.3, 0.6)
 _LEAST_LIKENESS = 0.2
+_MOST_READ, _WORTH_READING = 3, 0.4
+_SHOWN = 250  # characters of a question, and of a section
+
+Rerank = Callable[[Sequence[tuple[str, str]]], Floats]
 
 _everyday = lru_cache(everyday_phrases)
 
@@ -37,39 +40,61 @@ class Near(NamedTuple):
     cosine: float
     lead: float
     """How much nearer the message is to it than to the best section."""
+    spelling: float = 0.0
+
+    @property
+    def key(self) -> int:
+        return self.entry.key if self.entry else -1
+
+    @property
+    def likeness(self) -> float:
+        return (self.cosine + self.spelling) / 2
 
 
-def likeness(message: str, near: Sequence[Near]) -> tuple[Floats, Floats]:
-    """By spelling, and by that and meaning. Small talk shows which words are common."""
+def by_likeness(message: str, near: Sequence[Near]) -> list[Near]:
+    """With their spelling compared. Small talk shows which words are common."""
     texts = [message, *(e.lesson.question for e in near), *_everyday(detect_language(message))]
-    spelling = by_words([*map(codes_of, texts)])[0, 1 : len(near) + 1] / SHARES.sum()
-    return spelling, (spelling + np.array([each.cosine for each in near], np.float32)) / 2
+    spellings = by_words([*map(codes_of, texts)])[0, 1:] / SHARES.sum()
+    spelt = (e._replace(spelling=float(s)) for e, s in zip(near, spellings, strict=False))
+    return sorted(spelt, key=lambda each: -each.likeness)
 
 
 def lesson_signals(
-    message: str,
-    near: Sequence[Near],
-    alike: tuple[Floats, Floats],
-    options: Sequence[Entry],
-    view: View,
+    message: str, near: Sequence[Near], options: Sequence[Entry], view: View, rerank: Rerank | None
 ) -> Signals:
-    spelling, both = alike
-    cosines, leads = np.array([[each.cosine, each.lead] for each in near], np.float32).T
+    """`near` has the most alike first."""
+    cosines, leads, spellings = np.array([each[2:] for each in near], np.float32).T
     strengths = {
         **{f"cosine {least}": cosines - least for least in _COSINES},
-        **{f"spelling {least}": spelling - least for least in _SPELLINGS},
+        **{f"spelling {least}": spellings - least for least in _SPELLINGS},
         "lead": leads + 0.1,
+        **(_read(message, near, rerank) if rerank else {}),
     }
-    keys = np.array([each.entry.key if each.entry else -1 for each in near])
+    keys = np.array([each.key for each in near])
     own = np.array([option.key for option in options])[:, np.newaxis] == keys
     none = np.broadcast_to(keys < 0, own.shape)
-    weights = 10 * (both - _LEAST_LIKENESS).clip(0) ** 2
+    weights = 10 * (np.array([each.likeness for each in near]) - _LEAST_LIKENESS).clip(0) ** 2
     signals: Signals = {}
     for side, mask in {"for": own, "uncovered": none, "other": ~own & ~none}.items():
         signals |= {f"{side} {n}": (mask * v.clip(0)).max(axis=1) for n, v in strengths.items()}
-        signals[f"{side} together"] = np.log1p(mask @ weights)
-    closest = [near[at].lesson.question for at in (own * (1 + both)).argmax(axis=1)]
+        signals[f"{side} together"] = np.log1p(mask @ weights, dtype=np.float32)
+    closest = [near[at].lesson.question for at in own.argmax(axis=1)]
     return signals | _differences(message, closest, options, view)
+
+
+def _read(message: str, near: Sequence[Near], rerank: Rerank) -> Signals:
+    """Whether the lesson and its section answer the message, and the message the lesson."""
+    firsts = {each.key: at for at, each in reversed([*enumerate(near)])}.values()
+    chosen = sorted(at for at in firsts if near[at].cosine >= _WORTH_READING)[:_MOST_READ]
+    beliefs = np.zeros((2, len(near)), np.float32)
+    for at in chosen:
+        question, entry = near[at].lesson.question[-_SHOWN:], near[at].entry
+        section = [entry.lead[-_SHOWN:], entry.section.text[:_SHOWN]] if entry else []
+        said = message[-_SHOWN:]
+        logits = rerank([(said, "\n".join([question, *section])), (question, said)])
+        beliefs[:, at] = (1 + np.tanh(logits / 4)) / 2
+    ways = zip(("read", "read back"), beliefs, strict=True)
+    return {f"{way} {least}": belief - least for way, belief in ways for least in _BELIEFS}
 
 
 def _differences(

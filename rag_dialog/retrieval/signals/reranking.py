@@ -1,6 +1,6 @@
 """Signals from the reranker and the reader, which see only the candidates that have a chance."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -42,6 +42,10 @@ class SectionReader:
         self.reader = Reader(reranker) if scale.native else None
         """Only the default reranker has one."""
 
+    def rerank(self, pairs: Sequence[tuple[str, str]]) -> Floats:
+        """Their logits, on the default reranker's scale."""
+        return self._scale(self._reranker.score(pairs))
+
     def shortlist(self, query: Query, pool: Pool, chances: Floats) -> dict[int, Read]:
         count = np.clip((chances >= _LEAST_CHANCE).sum(), 1, _MOST)
         best = np.argsort(-chances, kind="stable")[:count].tolist()
@@ -54,8 +58,8 @@ class SectionReader:
         if self.reader:
             reading = self.reader.read(query.message, excerpt.lead, sentences)
             return Read(excerpt, reading.relevance, reading)
-        logits = self._reranker.score([(query.message, lay_out(excerpt.lead, sentences)[0])])
-        return Read(excerpt, float(self._scale(logits)[0]), None)
+        logits = self.rerank([(query.message, lay_out(excerpt.lead, sentences)[0])])
+        return Read(excerpt, float(logits[0]), None)
 
 
 def reranker_signals(pool: Pool, read: Mapping[int, Read]) -> Signals:

@@ -11,8 +11,8 @@ const LONGEST_QUERY = 900;
 
 /** Puts back a lesson that was replaced or undone. */
 export function teachAgain(api, lesson) {
-  const { kind, section, answer } = lesson;
-  const what = kind === "answer" ? { answer } : { section: section?.id };
+  const { kind, section, answer, title } = lesson;
+  const what = kind === "answer" ? { answer, title } : { section: section?.id };
   return api.post("lessons", { kind, ...what, ...asked(wordingOf(lesson)) });
 }
 
@@ -40,7 +40,7 @@ export function teach({ api }, { wordings, reply, draft, changed = () => {} }) {
     teaching = true;
     put(complaint);
     try {
-      const { undo, message, tone } = await giveAll(api, wordings, lesson);
+      const { undo, message, tone } = await giveAll(api, wordings.map(scoped), lesson);
       box.close();
       toast(message, { tone, undo: () => undo().then(changed) });
       changed();
@@ -58,7 +58,7 @@ export function teach({ api }, { wordings, reply, draft, changed = () => {} }) {
     h("div.row", button(t("teach.section"), () => give({ kind: "section", section: section.id }), { kind: "tinted" })),
   );
   const offers = region(async () => {
-    const sections = await likeliest(api, query ? { message: query } : first);
+    const sections = await likeliest(api, query ? { message: query, where: first.where } : first);
     if (!sections.length) return empty("search", t("teach.noSections"));
     const open = PHONE.matches ? 2 : 3; // so that the other ways to teach are in sight
     const [best, rest] = [sections.slice(0, open), sections.slice(open)];
@@ -69,7 +69,11 @@ export function teach({ api }, { wordings, reply, draft, changed = () => {} }) {
     query = words;
     offers.reload();
   };
-  const text = h("textarea", { rows: 4, required: true }, draft);
+  const text = h("textarea", { rows: 4, required: true }, draft?.answer);
+  const title = h("input", { maxlength: 200, value: draft?.title ?? "" });
+  const scopes = ["", "true", "false"].map((value) => h("option", { value }, t(`teach.scope.${value || "auto"}`)));
+  const scope = Object.assign(h("select", scopes), { value: String(first.follow_up ?? "") });
+  const scoped = (each) => (each.earlier?.length ? { ...each, follow_up: JSON.parse(scope.value || "null") } : each);
   const confirmed = () => give({ kind: "confirmed", section: given?.id });
   const box = dialog(
     t("teach.title"),
@@ -87,8 +91,9 @@ export function teach({ api }, { wordings, reply, draft, changed = () => {} }) {
       h(
         "div.stack",
         form(
-          () => give({ kind: "answer", answer: text.value.trim() }),
+          () => give({ kind: "answer", answer: text.value.trim(), title: title.value.trim() || null }),
           field(t("teach.answer"), text, t("teach.answerHint")),
+          field(t("teach.cited"), title, t("teach.citedHint")),
           submit(t("teach.save")),
         ),
         option(
@@ -101,6 +106,7 @@ export function teach({ api }, { wordings, reply, draft, changed = () => {} }) {
           t(given ? "teach.confirmHint" : "teach.confirmRefusalHint"),
           button(t("teach.confirm"), confirmed, { icon: "check" }),
         ),
+        first.earlier?.length > 0 && field(t("teach.scope"), scope),
       ),
     ),
   );
@@ -110,10 +116,11 @@ export function teach({ api }, { wordings, reply, draft, changed = () => {} }) {
 const option = (title, hint, action) => h("section.stack.tight", h("h3", title), h("small.muted", hint), action);
 
 /** A follow-up is also searched with the message before it, which may hold its subject. */
-async function likeliest(api, { message, earlier = [] }) {
+async function likeliest(api, { message, earlier = [], where }) {
   const queries = [message, ...earlier.slice(-1).map((before) => `${before} ${message}`)];
   const search = (query) => {
-    return api.post("sources/search", { query: [...query].slice(-LONGEST_QUERY).join(""), k: SECTIONS_OFFERED });
+    const end = [...query].slice(-LONGEST_QUERY).join("");
+    return api.post("sources/search", { query: end, k: SECTIONS_OFFERED, where });
   };
   const lists = await Promise.all(queries.map(search));
   const inTurn = lists[0].flatMap((_, place) => lists.map((list) => list[place])).filter(Boolean);

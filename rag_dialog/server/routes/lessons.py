@@ -8,15 +8,13 @@ from pydantic import BaseModel, Field, model_validator
 from rag_dialog.dialogue.bot import Bot
 from rag_dialog.dialogue.reply import Reply
 from rag_dialog.errors import RagDialogError, UsageError
-from rag_dialog.knowledge.filters import make_filter
 from rag_dialog.knowledge.lessons.lesson import Kind, Lesson
 from rag_dialog.server import bodies
 from rag_dialog.server.options import LARGEST_UPLOAD_BYTES
 from rag_dialog.server.playground import reply_of
 from rag_dialog.server.rendering import render
 from rag_dialog.server.replays import forget_case
-from rag_dialog.server.routes import trials
-from rag_dialog.server.routes.knowledge import checked
+from rag_dialog.server.routes.knowledge import FILE_BODY, checked, file_of
 from rag_dialog.server.service import Service
 from rag_dialog.textfiles import decode
 
@@ -29,8 +27,9 @@ class NewLesson(bodies.Body):
     earlier: list[str] = Field([], max_length=100, description="The user's messages before it.")
     section: str | None = Field(None, description="Its id, or its headings joined by ' > '.")
     answer: str | None = None
+    title: str | None = Field(None, description="What an answer is cited as; else its first words.")
     follow_up: bool | None = Field(None, description="Null lets the bot tell from the question.")
-    where: bodies._Where | None = None
+    where: bodies.WhereBody | None = None
 
     @model_validator(mode="after")
     def _refuse_a_section_beside_an_answer(self) -> Self:
@@ -98,22 +97,21 @@ def make_router(service: Service) -> APIRouter:
     @router.post(
         "/lessons.jsonl",
         max_body_size=LARGEST_UPLOAD_BYTES,
-        openapi_extra={"requestBody": {"required": True, "content": _LINES}},
+        openapi_extra=FILE_BODY,
     )
     async def import_lessons(request: Request, bot: bodies.BotName = None) -> Imported:
         """The body is the file itself. If a line is wrong, nothing is imported."""
-        chosen, content = named(bot).bot, await request.body()
+        chosen, content = named(bot).bot, await file_of(request)
         return await service._uploads.run(checked(lambda: _import(chosen, content)))
 
-    whole = APIRouter()
-    for part in (router, trials.make_router(service)):
-        whole.include_router(part)
-    return whole
+    return router
 
 
 def _teach(bot: Bot, new: NewLesson) -> Learnt:
-    given = new.kind, new.question, new.section, new.answer, new.earlier, new.follow_up
-    lesson = bot.lessons._add(*given, make_filter(new.where))
+    taught = new.model_dump(include={"kind", "answer", "title"})
+    lesson = bot.lessons._add(
+        taught, new.question, new.section, new.earlier, new.follow_up, new.where
+    )
     composed = bot.lessons._rehearse(lesson)
     reply, holds = reply_of(composed), bot.lessons._holds(lesson, composed)
     return Learnt(lesson=ListedLesson.of(lesson), reply=reply, html=render(reply), holds=holds)

@@ -19,7 +19,6 @@ from rag_dialog.knowledge.website.urls import is_web, readable
 from rag_dialog.server import bodies
 from rag_dialog.server.options import LARGEST_UPLOAD_BYTES
 from rag_dialog.server.rendering import render_markdown
-from rag_dialog.server.routes import jobs
 from rag_dialog.server.routes.knowledge import chosen_base
 from rag_dialog.server.service import Service
 
@@ -81,7 +80,9 @@ class SectionPage(BaseModel):
 
 
 def make_router(service: Service) -> APIRouter:
-    router = APIRouter(prefix="/v1/sources", tags=["knowledge"])
+    router = APIRouter(
+        prefix="/v1/sources", tags=["knowledge"], dependencies=[Depends(service._guard.managing)]
+    )
     base, run = Depends(chosen_base(service)), service._owner.run
 
     @router.get("")
@@ -122,10 +123,7 @@ def make_router(service: Service) -> APIRouter:
 
         return await run(work)
 
-    whole = APIRouter()
-    whole.include_router(router, dependencies=[Depends(service._guard.managing)])
-    whole.include_router(jobs.make_router(service))
-    return whole
+    return router
 
 
 def _sources(store: Store) -> SourceList:

@@ -11,6 +11,7 @@ from rag_dialog.dialogue.sessions.browsing import Filter, Listed, find_chat, rea
 from rag_dialog.dialogue.sessions.recording import public_items
 from rag_dialog.dialogue.sessions.statistics import Statistics, count_turns
 from rag_dialog.dialogue.sessions.transcripts import Feedback
+from rag_dialog.knowledge.filters import as_where
 from rag_dialog.messages import LONGEST_MESSAGE
 from rag_dialog.server.bodies import BotName
 from rag_dialog.server.gaps import Cited, Gaps, find_gaps
@@ -33,6 +34,7 @@ class ListedTurn(BaseModel):
     time: datetime
     message: str
     earlier: list[str] = Field(description="The visitor's latest messages before it.")
+    where: dict[str, list[str]] | None = Field(description="Its conversation's filter.")
     status: Status
     text: str
     html: str | None = Field(description="Null unless it was answered.")
@@ -48,6 +50,7 @@ class ListedTurn(BaseModel):
         reply = listed.taken.reply
         own = {
             "conversation": listed.handle,
+            "where": as_where(listed.taken.where),
             "html": render(reply) if reply.status == Status.ANSWERED else None,
             "sources": [Cited.of(source) for source in reply.sources],
         }

@@ -83,7 +83,7 @@ function row(page, lesson, changed) {
     const again = lesson.orphaned ? null : () => teachAgain(page.api, lesson).then(changed);
     toast(t("lessons.removed"), { undo: again });
   }
-  const change = () => teach(page, { wordings: [wordingOf(lesson)], draft: lesson.answer, changed });
+  const change = () => teach(page, { wordings: [wordingOf(lesson)], draft: lesson, changed });
   return h(
     "li.turn",
     h(
