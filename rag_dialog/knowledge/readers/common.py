@@ -1,6 +1,7 @@
 """What every reader needs: text from bytes, ids, and reports of what was left out."""
 
 import logging
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ from rag_dialog.knowledge.sections import PATH_SEPARATOR
 from rag_dialog.textfiles import decode
 
 _MOST_NAMED = 10
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")  # in what was pasted from a terminal
 _NO_ADDRESS = ("#", "javascript:", "data:", "vbscript:")
 
 _losses: ContextVar[list[str]] = ContextVar("losses")
@@ -35,7 +37,8 @@ class Ids:
 
 def text_of(content: bytes, encoding: str | None) -> str:
     # No-break spaces would hide headings, and exports pad with NULs, which databases refuse.
-    return decode(content, encoding).replace("\xa0", " ").replace("\0", "")
+    text = decode(content, encoding).replace("\xa0", " ").replace("\0", "")
+    return _COLOUR_CODE.sub("", text)
 
 
 def one_line(text: str) -> str:

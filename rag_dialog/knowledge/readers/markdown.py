@@ -78,7 +78,7 @@ def read(content: bytes, document: str, encoding: str | None) -> list[Section]:
 
 def _as_shown(text: str, metadata: Mapping[str, JsonValue], code: Code) -> str:
     """The plain Markdown that a reader of the page would see, with marks in place of its code."""
-    text = code.set_aside(text)
+    text = re.sub(r"(?m)(?<=\S) $", "", code.set_aside(text))  # two spaces would break the line
     code.missing += re.findall(r"<!-- *@include: *(\S+?) *-->", text)
     text = _COMMENT.sub(lambda comment: _left_of(comment, code), text)
     text = without_hidden(without_templates(text, metadata, code))

@@ -72,7 +72,7 @@ def _parts(lines: list[str]) -> Iterator[str | _Heading]:
             yield heading
             body = [heading[2]]
         elif not _RULE.fullmatch(line):
-            body.append(line)
+            body.append(line.rstrip())
     yield "\n".join(body)
 
 

@@ -278,3 +278,9 @@ def test_text_without_blank_lines_parts_at_questions_and_titles_but_not_steps(pa
 def test_a_page_keeps_a_warning_aside_and_drops_a_struck_price():
     page = "<h1>Cake</h1><p><s>£4</s>£3</p><aside>Has nuts.</aside><aside><a>More</a></aside>"
     assert outline(page, "a.html") == [(("Cake",), "£3\n\nHas nuts.")]
+
+
+@pytest.mark.parametrize("name", ["a.md", "a.rst", "a.txt"])
+def test_colour_codes_and_a_space_at_a_lines_end_change_nothing(outline, name):
+    pasted = "Fees \n====\n\n- \x1b[1;32mNone\x1b[0m \n- Ever \n"
+    assert outline(pasted, name) == outline("Fees\n====\n\n- None\n- Ever\n", name)
