@@ -108,3 +108,35 @@ def test_a_row_that_a_table_lacks_may_be_in_the_prose(tmp_path, reranker):
     kb = KnowledgeBase.open(tmp_path / ".index", create=True)
     kb.sync(tmp_path)
     assert "peonies" in Bot(kb).conversation().send("Plants in Bed K?").text
+
+
+@pytest.fixture(scope="module")
+def depot(tmp_path_factory, reranker):
+    folder = tmp_path_factory.mktemp("depot")
+    (folder / "rota.csv").write_text(
+        "Name,Grade,Mon 8-Jun,Tue 9-Jun,Wed 10-Jun\n"
+        "Ines Carvalho,2,Days,Days,Rest\n"
+        "Yusuf Demir,3,Rest,Evenings,Days\n"
+        "Wanda Pike,2,Evenings,Rest,Evenings\n"
+    )
+    kb = KnowledgeBase.open(tmp_path_factory.mktemp("index"), create=True)
+    kb.sync(folder)
+    return kb
+
+
+@pytest.mark.parametrize(
+    "message", ["What shift is Yusuf Demir on Tuesday?", "which shift has yusuf on the 10th"]
+)
+def test_a_cell_is_found_though_no_header_says_what_it_is(depot, message):
+    text = Bot(depot).conversation().send(message).text
+    assert "Yusuf Demir" in text and "Wanda" not in text
+
+
+@pytest.mark.parametrize("message", ["Wanda Pike's phone number", "What shift is Olga on Tuesday?"])
+def test_a_column_or_a_person_that_a_rota_lacks_is_refused(depot, message):
+    assert Bot(depot).conversation().send(message).status == "not_found"
+
+
+def test_a_chinese_numeral_alone_is_not_a_rows_number():
+    assert not Message("瓷砖多少钱一箱").match("1").places
+    assert Message("12号谁值班").match("3月12日").cover == 0.5

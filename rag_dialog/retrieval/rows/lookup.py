@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from math import sqrt
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from rag_dialog.knowledge.entries import Entry
-from rag_dialog.models.backend import Floats
 from rag_dialog.models.encoder import Encoder
 from rag_dialog.models.scales import Scale
 from rag_dialog.retrieval.excerpts import sentences_of
@@ -18,6 +17,7 @@ from rag_dialog.retrieval.probes import softmax
 from rag_dialog.retrieval.query import Query
 from rag_dialog.retrieval.rows.choices import Choice, Grid, by_meaning, find_choices, find_grids
 from rag_dialog.retrieval.rows.matching import Message
+from rag_dialog.retrieval.rows.prose import is_in, is_quoted, quotes_a_table, with_prose
 from rag_dialog.retrieval.rows.signals import behind, measure, merit
 from rag_dialog.retrieval.short_answers import rows_of
 from rag_dialog.retrieval.signals.pool import Signals
@@ -33,14 +33,13 @@ _BY_WORDS, _BY_MEANING = 4, 2
 _EARLIER_MESSAGES = 3
 _LIKELY = 0.4
 _COMPARABLE = 0.7
-_EXCLUDED = 5  # log odds
 _ASIDE = 0.2
-_MOSTLY = 0.6
 
 
 class Weighed(NamedTuple):
     choices: list[Choice]
     signals: Signals
+    """Of each choice, and last of the prose."""
 
 
 @dataclass
@@ -61,23 +60,22 @@ class RowLookup:
         """`message` is as it was said, and `history` as it was before."""
         if (weighed := self.weigh(prose, query, message, entries, history, reader)) is None:
             return prose
-        if prose.hits and _lacks_the_row(weighed, prose.hits[0]):
-            prose = prose.scoring(prose.score * _ASIDE)
         formula = self.weights.read if "reader" in weighed.signals else self.weights.quick
-        odds = apply(formula, weighed.signals) - _EXCLUDED * weighed.signals["names_another"]
-        chances = softmax(np.append(odds, 0))[:-1]
-        best = weighed.choices[int(chances.argmax())]
+        odds, first = apply(formula, weighed.signals), next(iter(prose.hits), None)
+        odds = np.r_[odds[:-1], odds[-1] if first else -np.inf, 0]  # the last is "none"
+        *chances, of_prose, _ = softmax(odds).tolist()
+        best = weighed.choices[int(np.argmax(chances))]
         score = _chance_of(best, weighed.choices, chances)
+        tabular = first is not None and quotes_a_table(first)
+        if first:  # where the two give the same rows, each is right if the other is
+            score += of_prose * (tabular and is_quoted(best, first))
+            of_prose += sum(compress(chances, (is_quoted(e, first) for e in weighed.choices)))
         if ranked := _to_compare(weighed.choices):
             best, score = ranked, max(score, _COMPARABLE)
-        any_row = float(chances.sum())
-        if prose.hits and _quotes_a_table(prose.hits[0]):
-            if score < _LIKELY:  # the two have judged the same table
-                return prose.scoring(sqrt(prose.score * any_row))
-        elif prose.hits and _is_in(best, prose.hits[0]) and min(score, prose.score) >= _ASIDE:
+        if first and not tabular and is_in(best, first) and min(score, prose.score) >= _ASIDE:
             return _with_rows(prose, best, max(score, prose.score))
-        elif prose.hits and score < (rest_of_it := prose.score * (1 - any_row)):
-            return prose.scoring(rest_of_it)
+        if first and score < min(of_prose, _LIKELY if tabular else 1):
+            return prose.scoring(of_prose)
         hits = _hits(best, score)
         own = {hit.entry.key for hit in hits}
         rest = [h for h in prose.scoring(score).hits if h.entry.key not in own]
@@ -104,18 +102,12 @@ class RowLookup:
         if not choices:
             return None
         signals = measure(choices, query, self.encoder.embed_recent, self.scale)
-        tabular = first is not None and _quotes_a_table(first)
-        signals["prose"] = np.full(len(choices), prose.score * (not tabular), np.float32)
-        for name, test in (("same_section", _is_in), ("same_rows", _is_quoted)):
-            signals[name] = np.array(
-                [prose.score * bool(first and test(c, first)) for c in choices]
-            )
         if reader and reader.reader:
             readings = [reader.reader.read(query.message, *_in_words(each)) for each in choices]
             signals["reranker"] = np.array([each.relevance for each in readings], np.float32)
             signals["reader"] = np.array([each.answers for each in readings], np.float32)
             signals |= behind(signals, "reranker", "reader")
-        return Weighed(choices, signals)
+        return Weighed(choices, with_prose(signals, choices, prose))
 
 
 def _nearest(grids: Sequence[Grid], query: Query, first: Hit | None) -> list[Choice]:
@@ -130,7 +122,7 @@ def _nearest(grids: Sequence[Grid], query: Query, first: Hit | None) -> list[Cho
             for at, e in enumerate(g.rows)
             if e.entry is first.entry
         )
-        found += [choice for choice in own if _is_quoted(choice, first)][:_BY_MEANING]
+        found += [choice for choice in own if is_quoted(choice, first)][:_BY_MEANING]
     return found
 
 
@@ -148,43 +140,15 @@ def _to_compare(choices: Sequence[Choice]) -> Choice | None:
     return whole if grid.message.weigh(whole.unexplained) <= 1.5 else None
 
 
-def _lacks_the_row(weighed: Weighed, hit: Hit) -> bool:
-    """Whether a table has all of the message but the name of a row, which `hit` lacks too."""
-    choice = weighed.choices[0]
-    left, message = choice.unexplained, choice.grid.message
-    if not weighed.signals["names_another"][0] or len(left) > 1:
-        return False
-    return not left & message.match(f"{hit.entry.lead}\n{hit.entry.section.text}").places
-
-
-def _is_in(choice: Choice, hit: Hit) -> bool:
-    return choice.placed[0].entry is hit.entry
-
-
-def _is_quoted(choice: Choice, hit: Hit) -> bool:
-    spans = hit.candidate.part.spans if hit.candidate.part and _is_in(choice, hit) else ()
-    return all(any(a <= each.row.start < b for a, b in spans) for each in choice.placed)
-
-
-def _quotes_a_table(hit: Hit) -> bool:
-    text, part = hit.entry.section.text, hit.candidate.part
-    lines = "\n".join(part.within(text) if part else [text]).split("\n")
-    captions = {table.caption for table in find_tables(text)}
-    if captions and set(lines) <= captions:
-        return True
-    tabular = sum(len(line) for line in lines if line.startswith("|"))
-    return not hit.entry.section.questions and tabular > _MOSTLY * sum(map(len, lines))
-
-
 def _in_words(choice: Choice) -> tuple[str, list[str]]:
     lead = " > ".join(dict.fromkeys(filter(None, choice.grid.context[1:])))
     return lead[-150:], [f"{table.in_words(row)[:300]}." for _, table, row in choice.placed[:2]]
 
 
-def _chance_of(best: Choice, choices: Sequence[Choice], chances: Floats) -> float:
+def _chance_of(best: Choice, choices: Sequence[Choice], chances: Sequence[float]) -> float:
     """It is right too if only some of its rows are asked for."""
     within = [each.grid is best.grid and set(each.rows) <= set(best.rows) for each in choices]
-    return float(chances[within].sum())
+    return sum(compress(chances, within))
 
 
 def _with_rows(prose: Findings, choice: Choice, score: float) -> Findings:

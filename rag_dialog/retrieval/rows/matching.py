@@ -105,7 +105,10 @@ class Message:
 
     def _counts(self, own: tuple[Token, ...], i: int, j: int) -> bool:
         """A letter, digit or character needs a neighbour, unless it is all that either says."""
-        alone = own[i].is_a_word or len(own) == 1 or len(self.content) == 1
+        whole = (
+            len(own) == 1 and own[i].weight <= self.tokens[j].weight
+        )  # 一 is seldom the figure 1
+        alone = own[i].is_a_word or whole or len(self.content) == 1
         beside = self._same(own, i - 1, j - 1) or self._same(own, i + 1, j + 1)
         return beside or (alone and self.tokens[j].weight > 0 and not self._ends_a_code(j))
 

@@ -9,6 +9,7 @@ import numpy as np
 from rag_dialog.models.backend import Floats
 from rag_dialog.retrieval.query import Query
 from rag_dialog.retrieval.rows.choices import Choice
+from rag_dialog.retrieval.rows.kinds import kind_signals
 from rag_dialog.retrieval.rows.matching import Places, tokens_of
 from rag_dialog.retrieval.signals.pool import Signals
 from rag_dialog.text.language import fold
@@ -58,6 +59,8 @@ def _signals(choice: Choice, query: Query, embed: Embed, scale: Cosines) -> dict
     named, follows = bool(choice.places), bool(query.recalled)
     leads_on = follows and bool(cue("rows.follows").search(fold(message.text)))
     at_hand = follows and _is_at_hand(choice, query)
+    left_forms = {message.tokens[at].form for at in left}
+    own_forms, header_forms = _forms(row.cells), _forms([*table.header, *grid.context])
     nearest = _nearest_words(left, choice, embed, scale)
     return {
         "named": named,
@@ -82,7 +85,9 @@ def _signals(choice: Choice, query: Query, embed: Embed, scale: Cosines) -> dict
         "substituted": bool(instead),
         "substituted_figure": any(_kind_of_mark(message.tokens[at].form) for at in instead),
         "substituted_unknown": any(message.tokens[at].form in unknown for at in instead),
-        "left_a_time": any(cue("rows.time").fullmatch(message.tokens[at].form) for at in left),
+        "left_a_time": any(map(_is_a_time, left_forms)),
+        "another_time": any(map(_is_a_time, left_forms)) and any(map(_is_a_time, own_forms)),
+        "shortened": any(_is_short_for(a, b) for a in left_forms for b in own_forms | header_forms),
         "altered": any(at + 1 in partial for at in left),
         "extended": any(at - 1 in partial for at in left),
         "modified": any(at + 1 in choice.places - partial for at in left),
@@ -90,6 +95,9 @@ def _signals(choice: Choice, query: Query, embed: Embed, scale: Cosines) -> dict
         "left_like_a_cell": nearest[1],
         "left_unlike": nearest[2],
         "column": max((grid.columns[at].cover for at in asked), default=0),
+        "column_named": bool(asked),
+        "crossed": bool(asked) and any(match.cover == 1 for match in cells),
+        "left_says_what": bool(asked and left) and left <= _after_what(choice),
         "column_empty": any(not "".join(row.cells[at : at + 1]) for at in asked),
         "context": log1p(message.weigh(grid.in_context - choice.places)),
         "rows": log(min(len(choice.rows), 3)),
@@ -111,6 +119,7 @@ def _signals(choice: Choice, query: Query, embed: Embed, scale: Cosines) -> dict
         "alike": choice.alike,
         "sheet": entry.section.is_a_row,
         "similarity": float(scale(embed(table.in_words(row)[:200]) @ query.vectors.message)),
+        **kind_signals(choice),
     }
 
 
@@ -137,6 +146,32 @@ def _kind_of_mark(form: str) -> str | None:
     """As in Hall B, Part II or 3号."""
     found = re.fullmatch(r"(?P<figure>\d+)|(?P<letter>[a-z]|[ivx]+)", form)
     return found and found.lastgroup
+
+
+def _forms(texts: Sequence[str]) -> set[str]:
+    return {token.form for text in texts for token in tokens_of(text)}
+
+
+def _is_a_time(form: str) -> bool:
+    return bool(cue("rows.time").fullmatch(form))
+
+
+def _is_short_for(one: str, other: str) -> bool:
+    """Either way round, as "ave" is for "avenue"."""
+    short, long = sorted((one, other), key=len)
+    return len(short) > 2 and short.isalpha() and long.startswith(short)
+
+
+def _after_what(choice: Choice) -> Places:
+    """In "what shift", the noun says what the cells are, which a table seldom does."""
+    message, found = choice.grid.message, set[int]()
+    starts = {each.end() for each in cue("rows.which").finditer(fold(message.text))}
+    for at in sorted(choice.unexplained):
+        if message.tokens[at].start in starts or (
+            at - 1 in found and message.tokens[at].weight < 1
+        ):
+            found.add(at)
+    return frozenset(found)
 
 
 def _is_at_hand(choice: Choice, query: Query) -> bool:
