@@ -6,12 +6,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
-from statistics import median
 
 from rag_dialog.knowledge.readers.layout.page import Line, Page, Table, baselines
-from rag_dialog.knowledge.readers.vocabulary import COLUMN_NAME, is_column_name
+from rag_dialog.knowledge.readers.table_forms import reads_as_a_form
 
-_LONGEST_LABEL = 40
 _COLON = re.compile(r":(?: +|$)|： *")
 _Rows = Sequence[Sequence[str]]
 
@@ -41,12 +39,9 @@ def is_a_form(found: Table, top: Sequence[Line]) -> bool:
     first = set(top)
     below = {(at, line.font, line.bold) for line, at in column.items() if line not in first}
     plain = all((column[line], line.font, line.bold) in below for line in top)
-    if found.headed or not plain or any(map(_is_a_name, found.rows[0][1::2])):
-        return False
-    if len(ends) > 2:
-        return _takes_turns(found.rows)
     # In a scan the type is not known, so a header may be marked after all.
-    return any(line.font for line in found.lines) and not _names_its_columns(found.rows)
+    known = len(ends) > 2 or any(line.font for line in found.lines)
+    return plain and known and not found.headed and reads_as_a_form(found.rows)
 
 
 def fields(rows: _Rows) -> list[list[str]]:
@@ -57,32 +52,3 @@ def fields(rows: _Rows) -> list[list[str]]:
         for at in range(0, len(row), 2)
         if not at or len(set(row[at - 1 : at + 2])) > 1
     ]
-
-
-def _is_a_name(cell: str) -> bool:
-    return len(cell) <= _LONGEST_LABEL and bool(is_column_name(cell) or COLUMN_NAME.fullmatch(cell))
-
-
-def _has_digit(cell: str) -> bool:
-    return any(map(str.isdigit, cell))
-
-
-def _takes_turns(rows: _Rows) -> bool:
-    """Whether every other column holds labels, all the way down."""
-    labels = [pair[0] for pair in fields(rows) if pair[0]]
-    worded = all(len(label) <= _LONGEST_LABEL and not _has_digit(label) for label in labels)
-    named = sum(map(_is_a_name, labels)) >= max(3, len(labels) / 3)
-    return all(rows[0][::2]) and worded and named and any(_is_a_name(row[0]) for row in rows[1:])
-
-
-def _names_its_columns(rows: _Rows) -> bool:
-    """Of two columns. A header that is taken for a field loses less than the reverse."""
-    (label, value), rest = rows[0], rows[1:]
-    values = [row[1] for row in rest if row[1]]
-    if not label or not value or not values:
-        return True
-    if _has_digit(value):
-        return False
-    instances = _is_a_name(label) and not any(_is_a_name(row[0]) for row in rest)
-    instances &= not (" " in value and value.istitle())  # a proper name
-    return instances or all(map(_has_digit, values)) or median(map(len, values)) > 3 * len(value)
