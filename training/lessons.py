@@ -1,21 +1,18 @@
 """Fits how lessons carry over to other wordings, by teaching a part of each labelled set."""
 
-import csv
-import json
 import random
 from argparse import ArgumentParser
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
-from scipy.optimize import minimize
+from torch.nn import functional
 
 from rag_dialog import Bot
-from rag_dialog.cache import cache_folder
 from rag_dialog.dialogue.pipeline import rehearse, understand
 from rag_dialog.dialogue.state import State
 from rag_dialog.evaluation.datasets import LabelledTurn, read_conversations
@@ -24,36 +21,25 @@ from rag_dialog.knowledge.lessons.lesson import Lesson
 from rag_dialog.knowledge.lessons.places import Place
 from rag_dialog.knowledge.lessons.stored import Embedded
 from rag_dialog.retrieval.findings import Findings
-from rag_dialog.retrieval.lessons.applying import Asked, log_odds
+from rag_dialog.retrieval.lessons.applying import Asked
 from rag_dialog.retrieval.lessons.book import Book
-from rag_dialog.retrieval.weights import FOLDER, LESSONS_FILE, Formula, LessonWeights, term_value
-from training.corpora import FAQS, FOLDERS, PASSAGES
-from training.corpus import KNOWLEDGE, open_index
-from training.debian import site
+from rag_dialog.retrieval.lessons.signals import PULLS
+from rag_dialog.retrieval.weights import FOLDER, LESSONS_FILE, LessonWeights, Network
+from training.corpus import open_index
 from training.model_cache import cache_model_outputs
 from training.saving import save
+from training.taught_sets import TAUGHT, TaughtSet, answer_bases, taught_sets, vary
 
 _SHARES_TAUGHT = 0.7, 0.5, 0.5, 0.15, 0.04  # of the conversations, in each round
+_MOST_VARIED, _BRIEF = 40, 120  # in a set; characters
 _SMALL = 200  # turns
-_PENALTY = 0.25
-_SIDES = "for ", "uncovered ", "other "
-_DOUBTS = "new", "new elsewhere", "names the best", "name dropped", "rival"
-_DOUBTED = "for cosine 0.3", "for spelling 0.1", "for together", "for read 0.3"
-
-
-class TaughtSet(NamedTuple):
-    name: str
-    family: str
-    """Sets with the same messages are held out together."""
-    documents: Path
-    conversations: Path
+_UNITS, _STEPS, _BATCH, _RATE, _DECAY = 24, 1200, 1024, 0.02, 0.3
 
 
 class Examples(NamedTuple):
     """A row for each section that lessons had a say on."""
 
     signals: dict[str, NDArray[np.float32]]
-    odds: NDArray[np.float32]
     right: NDArray[np.bool_]
 
 
@@ -64,69 +50,35 @@ class _Turn(NamedTuple):
     labelled: LabelledTurn
     lesson: Embedded | None
     """What an owner would teach, if the reply was not right."""
+    varied: bool = False
 
 
-def taught_sets(data: Path) -> Iterator[TaughtSet]:
-    for name in FAQS:
-        yield TaughtSet(name, name, data / name / "faq.csv", data / name / "dev.jsonl")
-    for name in ("doc2bot", "mtrag", *PASSAGES):
-        yield TaughtSet(name, name, data / name / "corpus.jsonl", data / name / "dev.jsonl")
-    for name in FAQS:  # as a new owner's is
-        with (data / name / "faq.csv").open(encoding="utf-8", newline="") as file:
-            rows = [[*row[:2], row[2].split(" | ")[0]] for row in [*csv.reader(file)][1:]]
-        yield TaughtSet(f"{name}, one wording", name, _faq(name, rows), data / name / "dev.jsonl")
-    yield from _clinc(data / "clinc150" / "train.jsonl")
-    for name in FOLDERS:
-        folder = KNOWLEDGE / "evaluation" / name
-        yield TaughtSet(name, name[:-3], folder, folder.with_suffix(".jsonl"))
-    for labelled in sorted((KNOWLEDGE / "evaluation" / "reworded").glob("*.jsonl")):
-        name, own = labelled.stem, labelled.stem in FOLDERS
-        documents = KNOWLEDGE / "evaluation" / name if own else site(name)
-        yield TaughtSet(f"{name}, reworded", name[:-3] if own else name, documents, labelled)
+def _turns(bot: Bot, file: Path, rng: random.Random) -> Iterator[_Turn]:
+    """Some misses are followed by a slight variation, which is judged once they are taught."""
+    services, now, varied = bot._services, datetime.now(UTC), 0
 
+    def searched(state: State, text: str) -> tuple[Asked, Findings]:
+        message = understand(services, state, text)
+        found = services.searcher.search(message.query, message.known, state.history, False)
+        asked = services.taught.asked(message.query.text, state.history, found.findings)
+        return asked, found.findings
 
-def _faq(name: str, rows: Sequence[Sequence[str]]) -> Path:
-    (folder := cache_folder("training", f"lessons-{name}", "")).mkdir(parents=True, exist_ok=True)
-    with (folder / "faq.csv").open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows([["question", "answer", "similar questions"], *rows])
-    return folder / "faq.csv"
-
-
-def _clinc(file: Path) -> Iterator[TaughtSet]:
-    """Two FAQs of 35 intents, each asked about 15 more as well."""
-    messages = defaultdict(list)
-    for line in map(json.loads, file.read_text("utf-8").splitlines()):
-        if line["intent"]:
-            messages[line["intent"].replace("_", " ").capitalize()].append(line["text"])
-    for half in (0, 1):
-        random.Random(half).shuffle(names := [*messages][half::2])
-        rows = [[name, name, " | ".join(messages[name][: 1 + 2 * half])] for name in names[:35]]
-        faq = _faq(f"clinc-{half}", rows)
-        turns = (
-            {"user": text, "gold": [name] * (name in names[:35])}
-            for name in names[:50]
-            for text in random.Random(1).sample(messages[name][3:], 8)
-        )
-        lines = "".join(json.dumps({"turns": [turn]}) + "\n" for turn in turns)
-        faq.with_name("dev.jsonl").write_text(lines, "utf-8")
-        yield TaughtSet(f"clinc150-{half}", "clinc150", faq, faq.with_name("dev.jsonl"))
-
-
-def _turns(bot: Bot, file: Path) -> Iterator[_Turn]:
-    services, now = bot._services, datetime.now(UTC)
     for number, conversation in enumerate(read_conversations(file, bot._bases)):
-        state = State()
+        after = State()
         for turn in conversation.turns:
-            message, history = understand(services, state, turn.message), state.history
-            composed, state = rehearse(services, state, turn.message, now)
+            composed, after = rehearse(services, state := after, turn.message, now)
             if turn.gold is None or not composed.decision.quotes:
                 continue
-            found = services.searcher.search(message.query, message.known, history, False).findings
-            asked = services.taught.asked(message.query.text, history, found)
-            candidates = composed.decision.explanation().candidates
-            missed = judge(composed.outcome.status, candidates, turn) != "right"
+            asked, found = searched(state, turn.message)
+            verdict = judge(
+                composed.outcome.status, composed.decision.explanation().candidates, turn
+            )
+            missed = verdict != "right" or turn.kind == TAUGHT
             lesson = Embedded.of(_lesson(asked, turn), bot.kb._encoder) if missed else None
             yield _Turn(number, asked, found, turn, lesson)
+            if missed and asked.message and len(turn.message) <= _BRIEF and varied < _MOST_VARIED:
+                varied += 1
+                yield _Turn(number, *searched(state, vary(turn.message, rng)), turn, None, True)
 
 
 def _lesson(asked: Asked, turn: LabelledTurn) -> Lesson:
@@ -147,24 +99,29 @@ def record(taught: TaughtSet) -> Examples:
     rewordings, found = bot._services.taught.rewordings, []
     assert rewordings
     with bot._bases.reading():
-        turns = list(_turns(bot, taught.conversations))
-        numbers = sorted({turn.conversation for turn in turns})
-        for share in _SHARES_TAUGHT * (2 if len(turns) < _SMALL else 1):
-            chosen = set(rng.sample(numbers, round(share * len(numbers))))
+        turns = list(_turns(bot, taught.conversations, rng))
+        always = {turn.conversation for turn in turns if turn.labelled.kind == TAUGHT}
+        numbers = sorted({turn.conversation for turn in turns} - always)
+        shares = _SHARES_TAUGHT * (2 if len(turns) < _SMALL else 1)
+        for share in (0, 0, 0.3) if always else shares:
+            chosen = always | set(rng.sample(numbers, round(share * len(numbers))))
             book = Book([e.lesson for e in turns if e.lesson and e.conversation in chosen])
-            for turn in (each for each in turns if book and each.conversation not in chosen):
+            for turn in (
+                each for each in turns if book and (each.conversation in chosen) == each.varied
+            ):
                 if weighed := rewordings.weigh(turn.asked, book, turn.findings, rewordings.rerank):
                     right = [bool(turn.labelled.label_of(e.section.id)) for e in weighed.options]
-                    found.append(
-                        Examples(weighed.signals, log_odds(weighed.priors), np.array(right))
-                    )
+                    if (
+                        taught.name in answer_bases()
+                    ):  # these rows of an FAQ stand for taught answers
+                        weighed.signals["taught answer"] += 1
+                    found.append(Examples(weighed.signals, np.array(right)))
     return joined(found)
 
 
 def joined(parts: Sequence[Examples]) -> Examples:
     return Examples(
         {name: np.concatenate([each.signals[name] for each in parts]) for name in parts[0].signals},
-        np.concatenate([each.odds for each in parts]),
         np.concatenate([each.right for each in parts]),
     )
 
@@ -174,24 +131,32 @@ def fit(examples: Examples) -> LessonWeights:
     return LessonWeights(quick=_fit(examples, unread), read=_fit(examples, [*examples.signals]))
 
 
-def _fit(examples: Examples, names: Sequence[str]) -> Formula:
-    """Logistic regression on top of the search's odds, with no constant.
+def _fit(examples: Examples, names: Sequence[str]) -> Network:
+    """It learns what to add to the search's log odds."""
 
-    Each weight's sign is fixed, so that a closer rewording never counts for less.
-    """
-    sides = [name for name in names if name.startswith(_SIDES)]
-    terms = [f"{name} * {how}" for name in sides for how in ("found", "unfound")]
-    terms += [f"{doubt} * {name}" for doubt in _DOUBTS for name in _DOUBTED if name in names]
-    values = np.array([term_value(term, examples.signals) for term in terms], float).T
+    def table(chosen: Iterable[str]) -> torch.Tensor:
+        return torch.tensor(np.array([examples.signals[name] for name in chosen], "f4").T)
 
-    def loss(weights: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
-        odds, penalty = examples.odds + values @ weights, _PENALTY * weights
-        total = (np.logaddexp(0, odds) - examples.right * odds).sum() + penalty @ weights
-        return total, ((1 + np.tanh(odds / 2)) / 2 - examples.right) @ values + 2 * penalty
-
-    bounds = [(0, None) if term.startswith("for ") else (None, 0) for term in terms]
-    weights = minimize(loss, np.zeros(len(terms)), jac=True, method="L-BFGS-B", bounds=bounds).x
-    return {term: w for term, w in zip(terms, weights.round(3).tolist(), strict=True) if w}
+    torch.manual_seed(0)
+    values, pulls = table(names), table(PULLS) * torch.tensor([*PULLS.values()])
+    odds, right = table(["odds"])[:, 0], torch.tensor(examples.right).float()
+    mean, spread = values.mean(0), values.std(0) + 0.01
+    hidden, output = torch.nn.Linear(len(names), _UNITS), torch.nn.Linear(_UNITS, len(PULLS), False)
+    optimizer = torch.optim.AdamW([*hidden.parameters(), *output.parameters()], weight_decay=_DECAY)
+    for step in range(_STEPS):
+        optimizer.param_groups[0]["lr"] = _RATE * (1 - step / _STEPS)
+        batch = torch.randint(len(right), (_BATCH,))
+        scales = functional.softplus(output(hidden((values[batch] - mean) / spread).relu()))
+        shifted = odds[batch] + (scales * pulls[batch]).sum(1)
+        optimizer.zero_grad()
+        torch.autograd.backward(functional.binary_cross_entropy_with_logits(shifted, right[batch]))
+        optimizer.step()
+    slopes = hidden.weight / spread
+    inputs = torch.vstack([hidden.bias - slopes @ mean, slopes.T]).double().round(decimals=3)
+    return Network(
+        hidden=dict(zip(["1", *names], inputs.tolist(), strict=True)),
+        output=output.weight.double().round(decimals=3).tolist(),
+    )
 
 
 if __name__ == "__main__":

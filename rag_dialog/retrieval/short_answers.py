@@ -17,26 +17,41 @@ from rag_dialog.text.language import count_words, fold
 from rag_dialog.text.layout import has_instructions
 from rag_dialog.text.lexicon import cue
 from rag_dialog.text.spans import Span
+from rag_dialog.text.terms import words
 
 _SHORT = 45  # words. Such a section is given whole
 # That the heart of the answer is among the sentences chosen. Instructions are cut more warily.
 _SURE_ENOUGH, _SURE_OF_INSTRUCTIONS = 0.45, 0.85
 _NEEDED = 0.6
 _MOST_OF_IT = 0.7
+_FIELD = re.compile(r"- ([^:：\n]{1,40})(?:: |：)")
+_LEAST_FIELDS = 3
 
 
 def shorten(section: Section, message: str, read: Read) -> Part | None:
     """None for the whole. An answer that its owner wrote for a question is never cut."""
     text, reading, places = section.text, read.reading, np.array(read.excerpt.places)
-    if reading is None or section.questions or count_words(text) <= _SHORT:
+    if reading is None or section.questions or not len(places):
         return None
     order = np.argsort(-reading.chances, kind="stable")
+    if places[order[0]] in (named := _fields_named(text, message)):
+        return _part(text, named, procedure=False)
+    if count_words(text) <= _SHORT:
+        return None
     least = _SURE_OF_INSTRUCTIONS if has_instructions(text) else _SURE_ENOUGH
     likeliest = order[: np.searchsorted(reading.chances[order].cumsum(), least) + 1]
     chosen = {*places[likeliest].tolist(), *places[reading.needed >= _NEEDED].tolist()}
     if asks_for_example(message):
         chosen |= _example_from(section, sentences_of(text)[places[order[0]]].start)
     return _part(text, chosen, _wants_a_procedure(message))
+
+
+def _fields_named(text: str, message: str) -> set[int]:
+    """A list of labels and values is a table of two columns, whose rows are asked for by name."""
+    found = (_FIELD.match(each.value) for each in sentences_of(text))
+    labels = {at: set(words(each[1])) for at, each in enumerate(found) if each}
+    said = set(words(message)) if len(labels) >= _LEAST_FIELDS else set()
+    return {at for at, label in labels.items() if label and label <= said}
 
 
 def its_example(section: Section, quoted: Part | None) -> Part | None:

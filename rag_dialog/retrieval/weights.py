@@ -29,12 +29,12 @@ class Stage(BaseModel, frozen=True):
 
 
 class Network(BaseModel, frozen=True):
-    """One hidden layer, which corrects the formulas where signals act together."""
+    """One hidden layer, for where signals act together."""
 
     hidden: dict[str, list[float]]
     """Each input's weight in each unit. "1" is the bias."""
     output: list[list[float]]
-    """What is added to a candidate's log odds of being asked for, and of being right."""
+    """For the search, what is added to the log odds of being asked for, and of being right."""
 
     @cached_property
     def _tables(self) -> tuple[Floats, Floats]:
@@ -70,10 +70,10 @@ class RowWeights(BaseModel, frozen=True):
 
 
 class LessonWeights(BaseModel, frozen=True):
-    """What the lessons that are like a message add to a section's log odds of being right."""
+    """Each gives the pulls of the lessons for a section, for a refusal and for another section."""
 
-    quick: Formula
-    read: Formula
+    quick: Network
+    read: Network
 
 
 class Probe(BaseModel, frozen=True):

@@ -111,3 +111,12 @@ def test_an_introduction_does_not_beat_the_instructions_under_it(empty_kb, write
     )
     empty_kb.sync(write("manual.md", page))
     assert "forge mv" in Bot(empty_kb).conversation().send("How do I rename a project?").text
+
+
+def test_a_line_of_labels_and_values_is_given_by_its_label(empty_kb, write):
+    lines = "- Cotton: hot wash\n- Wool: by hand\n- Denim: cold, inside out\n- Silk: dry clean\n"
+    empty_kb.sync(write("laundry.md", f"# Washing guide\n\n{lines}"))
+    bot = Bot(empty_kb)
+    text = bot.conversation().send("How should denim be washed?").text
+    assert "inside out" in text and "Wool" not in text
+    assert lines.strip() in bot.conversation().send("What does the washing guide say?").text

@@ -86,15 +86,16 @@ class Lesson(BaseModel, frozen=True, extra="forbid"):
 
     @property
     def answer_section(self) -> Section | None:
-        """Its answer is found and cited as any section is, by the conversations that it is for."""
+        """Its answer is found and cited as any section is, by the conversations that it is for.
+
+        Its heading counts as its question, so it is never cut.
+        """
         if not (text := (self.answer or "").strip()):
             return None
-        above = self.after.headings if self.after else ()
-        question = " ".join([*(above[-2:-1] or above), *self.question.split()])
         # The question is a visitor's, and may hold a name or an order's number. So it is not shown.
         heading = " ".join((self.title or "").split()) or _opening(text)
         labels: dict[str, JsonValue] = {k: [*v] for k, v in (as_where(self.where) or {}).items()}
-        return Section(self.answer_id, LESSONS, (heading,), text, (), (question,), labels)
+        return Section(self.answer_id, LESSONS, (heading,), text, (), (heading,), labels)
 
     def find(self, view: View) -> Entry | None:
         """Its section as that stands now."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -19,15 +20,17 @@ from rag_dialog.models.scales import Scale
 from rag_dialog.retrieval.findings import Findings, Hit
 from rag_dialog.retrieval.history import History
 from rag_dialog.retrieval.lessons.book import Book
+from rag_dialog.retrieval.lessons.differences import align
 from rag_dialog.retrieval.lessons.signals import (
     LEAST_COSINE,
+    PULLS,
     Near,
     Rerank,
     by_likeness,
     lesson_signals,
 )
 from rag_dialog.retrieval.signals.pool import Signals
-from rag_dialog.retrieval.weights import Formula, LessonWeights, apply
+from rag_dialog.retrieval.weights import LessonWeights, Network
 from rag_dialog.text.codes import find_codes
 from rag_dialog.text.language import Language
 
@@ -92,8 +95,8 @@ class Rewordings:
         rerank = None if quick else self.rerank
         if (weighed := self.weigh(asked, book, findings, rerank)) is None:
             return findings
-        formula = self.weights.read if rerank else self.weights.quick
-        return _shifted(asked, weighed, findings, formula)
+        network = self.weights.read if rerank else self.weights.quick
+        return _shifted(asked, weighed, findings, network)
 
     def weigh(
         self, asked: Asked, book: Book, findings: Findings, rerank: Rerank | None
@@ -108,9 +111,9 @@ class Rewordings:
             chances = {key: each * findings.score / together for key, each in chances.items()}
         priors = np.array([chances.get(each.key, 0.0) for each in options], np.float32)
         priors = priors.clip(_UNFOUND, 1 - _UNFOUND)
-        signals = lesson_signals(asked.message, near, options, asked.view, rerank)
-        found = (1 - log_odds(priors) / log_odds(np.array(_UNFOUND))) / 2
-        signals["found"], signals["unfound"] = found.astype("f4"), (1 - found).astype("f4")
+        by_words = partial(align, encoder=self.encoder, scale=self.scale)
+        signals = lesson_signals(asked.message, near, options, asked.view, by_words, rerank)
+        signals["odds"] = log_odds(priors)
         signals["rival"] = priors[0] * (np.arange(len(options)) > 0).astype("f4")
         return Weighed(options, priors, signals, near)
 
@@ -130,8 +133,10 @@ class Rewordings:
         return near
 
 
-def _shifted(asked: Asked, weighed: Weighed, findings: Findings, formula: Formula) -> Findings:
-    shifts = apply(formula, weighed.signals)
+def _shifted(asked: Asked, weighed: Weighed, findings: Findings, network: Network) -> Findings:
+    signals = weighed.signals | {"1": np.ones_like(weighed.priors)}
+    pulls = np.logaddexp(0, network.corrections(signals))
+    shifts = (pulls * [sign * signals[name] for name, sign in PULLS.items()]).sum(axis=0)
     shifts -= shifts.clip(-_TO_LOWER, _TO_LIFT)
     chances = (1 + np.tanh((log_odds(weighed.priors) + shifts) / 2)) / 2
     at = int(np.argmax(chances * np.append(True, shifts[1:] > 0)))
