@@ -17,6 +17,7 @@ from rag_dialog.knowledge.filters import Filter, Where, make_filter
 from rag_dialog.knowledge.lessons.lesson import MOST_EARLIER, Kind, Lesson
 from rag_dialog.knowledge.lessons.places import Place
 from rag_dialog.messages import LONGEST_MESSAGE, check_message
+from rag_dialog.retrieval.lessons.leaning import names_an_aspect
 
 
 class Lessons:
@@ -82,16 +83,8 @@ class Lessons:
     def loads(self, text: str) -> list[Lesson]:
         """Adds what `dumps` gave: all of it or, if a line is wrong, none."""
         self._check_usable()
-        lessons = []
-        for number, line in enumerate(text.removeprefix("\ufeff").split("\n"), start=1):
-            try:
-                lessons += (
-                    [Lesson.model_validate_json(line).with_its_answer()] if line.strip() else []
-                )
-            except ValidationError as error:
-                raise UsageError(
-                    f"Line {number} is not a lesson: {explain(error):.300}."
-                ) from error
+        lines = enumerate(text.removeprefix("\ufeff").split("\n"), start=1)
+        lessons = [_parse(line, number) for number, line in lines if line.strip()]
         self._stored.save(lessons)
         return lessons
 
@@ -123,28 +116,20 @@ class Lessons:
             place = None if section is None else Place.of(self._section(section).section)
             after = self._after(state, question, follow_up)
             seen = sorted(set(self._services.bases.where))
-        fields = {**taught, "question": question, "earlier": earlier}
+        fields = {**taught, "question": question, "earlier": earlier, "section": place}
+        scope = {"after": after, "anywhere": follow_up is False, "where": seen}
         try:
-            lesson = Lesson.model_validate(
-                fields | {"section": place, "after": after, "where": seen}
-            )
+            lesson = Lesson.model_validate(fields | scope).with_its_answer()
         except ValidationError as error:
             raise UsageError(f"This cannot be taught: {explain(error):.300}.") from error
-        lesson = lesson.with_its_answer()
-        if known := self._same(lesson):
-            return known
-        self._stored.save([lesson])
+        old = next((each for each in self if each.id == lesson.id), None)
+        if old and _rests_on(lesson, old):
+            lesson = old
+        else:
+            self._stored.save([lesson])
         if self._holds(lesson, composed := self._rehearse(lesson)):
             self._stored.note_reply(lesson := lesson.model_copy(update={"reply": composed.text}))
         return lesson
-
-    def _same(self, lesson: Lesson) -> Lesson | None:
-        """A reply may be right only through a lesson, which confirming it must not undo."""
-        old = next((each for each in self if each.id == lesson.id), None)
-        if not old or (old.section and old.section.id) != (lesson.section and lesson.section.id):
-            return None
-        own_answer = old.answer and not lesson.answer
-        return old if own_answer or (lesson.kind == "confirmed" != old.kind) else None
 
     def _section(self, name: str) -> Entry:
         view = self._services.bases.view
@@ -163,21 +148,20 @@ class Lessons:
         )
 
     def _after(self, state: State, question: str, follow_up: bool | None) -> Place | None:
-        services, history = self._services, state.history
-        if follow_up is None and history.memories:
-            message = understand(services, state, question)
-            findings = services.searcher.search(
-                message.query, message.known, history, False
-            ).findings
-            follow_up = services.taught.asked(message.query.text, history, findings).leans
-        if not follow_up:
-            return None
-        latest = history.memories and services.bases.view.find(
-            history.memories[-1].focus[0].section
-        )
-        if not latest:
+        memories, view = state.history.memories, self._services.bases.view
+        if follow_up is None:
+            follow_up = bool(memories) and self._follows_up(state, question)
+        latest = view.find(memories[-1].focus[0].section) if memories and follow_up else None
+        if follow_up and not latest:
             raise UsageError("A follow-up needs `earlier` messages that are on some topic.")
-        return Place.of(latest.section)
+        return Place.of(latest.section) if latest else None
+
+    def _follows_up(self, state: State, question: str) -> bool:
+        services, history = self._services, state.history
+        message = understand(services, state, question)
+        result = services.searcher.search(message.query, message.known, history, False)
+        asked = services.taught.asked(message.query.text, history, result.findings)
+        return asked.leans or names_an_aspect(asked.message, asked.view)
 
     def _rehearse(self, lesson: Lesson) -> Composed:
         now, own = self._clock(), self._services.bases.where
@@ -200,3 +184,18 @@ class Lessons:
     def _check_usable(self) -> None:
         if not self._usable:
             raise ConflictError("This bot has no knowledge base to keep lessons in.")
+
+
+def _rests_on(new: Lesson, old: Lesson) -> bool:
+    """Whether it only confirms the old one, or points at its answer, and so must not replace it."""
+    if (new.section and new.section.id) != (old.section and old.section.id):
+        return False
+    confirms = new.kind == "confirmed" and old.kind != "confirmed"
+    return confirms or (new.kind == "section" and old.kind == "answer")
+
+
+def _parse(line: str, number: int) -> Lesson:
+    try:
+        return Lesson.model_validate_json(line).with_its_answer()
+    except ValidationError as error:
+        raise UsageError(f"Line {number} is not a lesson: {explain(error):.300}.") from error

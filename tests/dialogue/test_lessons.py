@@ -119,6 +119,24 @@ def test_a_follow_up_holds_only_after_its_topic(bot):
     assert source(ask(bot, "How do I fix a flat tyre?", MISSED)) == SWIMMING
 
 
+@pytest.mark.parametrize("question", ["Is there a sauna?", "能开发票吗"])
+@pytest.mark.parametrize("earlier", [[], ["When does the library open?"]])
+def test_a_question_of_one_new_word_holds_anywhere(bot, question, earlier):
+    bot.lessons.teach(question, answer="Ask at desk 7.", earlier=earlier)
+    for before in ([], ["How do I fix a flat tyre?"]):
+        assert "desk 7" in ask(bot, *before, question).text
+
+
+def test_one_word_that_many_topics_have_is_a_follow_up_unless_the_owner_denies_it(empty_kb, write):
+    empty_kb.sync(write("plans.md", PLANS))
+    bot, gold, silver = Bot(empty_kb), "Tell me about the Gold plan", "What is the Silver plan?"
+    lesson = bot.lessons.teach("price?", section="Gold plan > Price", earlier=[gold])
+    assert "40 pounds" not in ask(bot, silver, "price?").text
+    bot.lessons.undo(lesson.id)
+    bot.lessons.teach("Is it taxed?", answer="Yes, at 20%.", earlier=[gold], follow_up=False)
+    assert "20%" in ask(bot, silver, "Is it taxed?").text
+
+
 def test_a_vague_opening_does_not_take_over_a_follow_up(bot):
     bot.lessons.teach("When does it close?", section="Swimming pool > Opening hours")
     assert "ten in the evening" in ask(bot, "When does it close?").text

@@ -62,6 +62,15 @@ def test_confirming_a_taught_reply_keeps_its_lesson(bot):
     assert [bot.lessons.confirm(MISSED, section="Lessons")] == [lesson] == list(bot.lessons)
 
 
+def test_confirming_a_changed_reply_makes_it_the_one_to_compare_with(empty_kb, write):
+    empty_kb.sync(write("a.md", "# Classes\nThey are on Mondays."))
+    (bot := Bot(empty_kb)).lessons.teach(MISSED, section="Classes")
+    empty_kb.sync(write("a.md", "# Classes\nThey are on Fridays."))
+    assert states(bot) == {MISSED: ("changed", None)}
+    assert bot.lessons.confirm(MISSED, section="Classes").kind == "section"
+    assert states(bot) == {MISSED: ("passes", None)}
+
+
 def test_the_commands_teach_list_replay_export_undo_and_import(run, kb, index, write):
     code, out, _ = run("teach", MISSED, "--section", "Lessons", "--index", index)
     assert code == 0 and "Saturday mornings" in out

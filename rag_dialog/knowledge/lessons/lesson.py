@@ -45,6 +45,8 @@ class Lesson(BaseModel, frozen=True, extra="forbid"):
     """The user's messages before it."""
     after: Place | None = None
     """If it is a follow-up, a section of the topic that it holds after."""
+    anywhere: bool = False
+    """Whether its owner says that it is none, even where it looks like one."""
     section: Place | None = None
     answer: str | None = Field(default=None, max_length=LONGEST_ANSWER)
     title: str | None = Field(default=None, max_length=200)

@@ -64,7 +64,7 @@ class Asked:
         if lesson.after:
             before = lesson.after.find(self.view)
             return bool(before and before.topic == self.topic)
-        return not self.leans or bool(entry and entry.topic == self.topic)
+        return lesson.anywhere or not self.leans or bool(entry and entry.topic == self.topic)
 
 
 class Weighed(NamedTuple):

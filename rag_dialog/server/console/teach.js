@@ -17,8 +17,9 @@ export function teachAgain(api, lesson) {
 }
 
 /** With all that makes a new lesson take this one's place. */
-export function wordingOf({ question, earlier, after, where }) {
-  return { message: question, earlier, follow_up: !!after, where: where.length ? Object.fromEntries(where) : null };
+export function wordingOf({ question, earlier, after, anywhere, where }) {
+  const follow_up = after || anywhere ? !anywhere : null;
+  return { message: question, earlier, follow_up, where: where.length ? Object.fromEntries(where) : null };
 }
 
 const asked = ({ message, earlier, follow_up, where }) => ({ question: message, earlier, follow_up, where });
