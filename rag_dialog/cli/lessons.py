@@ -56,7 +56,10 @@ def _list(bot: "Bot", as_json: bool) -> None:
     table = [["id", "kind", "question", "answered by", ""]]
     for each in lessons:
         by = each.answer or (each.section.name if each.section else "")
-        table.append([each.id, each.kind, each.question, by, "section gone" * (each.id in gone)])
+        asked = each.question
+        if each.after and each.earlier:
+            asked += f" (after '{each.earlier[-1]}')"
+        table.append([each.id, each.kind, asked, by, "section gone" * (each.id in gone)])
     show_table(make_console(), table)
 
 

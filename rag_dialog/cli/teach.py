@@ -33,4 +33,6 @@ def run(options: Namespace) -> int:
         print(f"Stored the lesson {lesson.id}, but a rule such as an urgent route comes before it.")
     else:
         print(f"Stored the lesson {lesson.id}. The bot now says:\n\n{harmless(lesson.reply)}")
+    if lesson.after and not options.json:
+        print(f"\nIt holds only after the topic of '{harmless(lesson.earlier[-1])}'.")
     return 0

@@ -71,6 +71,12 @@ def test_confirming_a_changed_reply_makes_it_the_one_to_compare_with(empty_kb, w
     assert states(bot) == {MISSED: ("passes", None)}
 
 
+def test_the_commands_say_that_a_lesson_is_a_follow_up(run, kb, index):
+    lesson = "Is it heated?", "--answer", "Yes.", "--earlier", "When does the pool open?"
+    assert "only after the topic of 'When does" in run("teach", *lesson, "--index", index)[1]
+    assert "(after 'When does" in run("lessons", "--index", index)[1]
+
+
 def test_the_commands_teach_list_replay_export_undo_and_import(run, kb, index, write):
     code, out, _ = run("teach", MISSED, "--section", "Lessons", "--index", index)
     assert code == 0 and "Saturday mornings" in out

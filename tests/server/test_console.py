@@ -215,6 +215,26 @@ def test_a_gap_is_taught_undone_replayed_and_mended(served, visit, bot, size, tm
     go(page, "Overview")
 
 
+def test_the_wordings_of_an_answer_are_changed_and_undone_with_it(served, visit, bot):
+    first = bot.lessons.teach("Do you sell gift cards?", answer="At the north gate.")
+    bot.lessons.teach("Can I buy a gift card?", section=first.answer_id)
+    bot.lessons.teach("Do you sell gift cards?", answer="Only online.")
+    page = visit(served(bot, **KEYS), path="/admin#/lessons")
+    expect(page.locator("main .preview")).to_have_text(["Only online."] * 2)
+    press(page, "Undo", within=page.locator("main li", has_text="Written answer"))
+    sees(page, "No lessons yet")
+    press(page, "Undo", within=page.locator(".toast"))
+    expect(page.locator("main .preview")).to_have_text(["Only online."] * 2)
+
+
+def test_the_owner_is_told_that_a_lesson_holds_only_after_its_topic(served, visit, bot):
+    bot.lessons.teach("Is it heated?", answer="Yes.", earlier=["When does the pool open?"])
+    page = visit(served(bot, **KEYS), path="/admin#/lessons")
+    press(page, "Change")
+    press(page, "We do not cover this")
+    sees(page, "it holds only after that topic")
+
+
 @both_sizes
 def test_turns_are_read_and_explained_and_the_widget_is_set_up(served, visit, bot, size):
     api, question = served(bot, **KEYS), "When does the library open?"

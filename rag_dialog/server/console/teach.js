@@ -150,5 +150,7 @@ async function giveAll(api, wordings, lesson) {
   }
   const astray = taught.filter((each) => !each.holds).length;
   if (astray) return { undo, tone: "warn", message: t("teach.astray", { n: astray }) };
-  return { undo, message: t(lesson.kind === "confirmed" ? "teach.confirmed" : "teach.done", { n: taught.length }) };
+  if (lesson.kind === "confirmed") return { undo, message: t("teach.confirmed") };
+  if (taught.some((each) => each.lesson.follow_up)) return { undo, message: t("teach.doneAfter") };
+  return { undo, message: t("teach.done", { n: taught.length }) };
 }

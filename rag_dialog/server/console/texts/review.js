@@ -111,6 +111,10 @@ export default {
   "teach.confirmHint": ["It joins the regression set, and nothing changes.", "它会加入回归测试集，回答不变。"],
   "teach.confirmRefusalHint": ["The refusal joins the regression set.", "这次拒答会加入回归测试集。"],
   "teach.done": ["Taught. It applies from now on.|Taught {n} wordings.", "已教会 {n} 种问法，立即生效。"],
+  "teach.doneAfter": [
+    "Taught as a follow-up, so it holds only after that topic. You can change that under Lessons.",
+    "已作为追问教会，仅在该话题之后生效。可在教学记录中修改适用范围。",
+  ],
   "teach.confirmed": ["Confirmed, and added to the regression set.", "已确认，并加入回归测试集。"],
   "teach.astray": [
     "Saved, but the bot still replies otherwise. The playground shows why.|" +
@@ -133,6 +137,10 @@ export default {
   "lessons.importing": ["Importing…", "正在导入…"],
   "lessons.imported": ["Imported {n} lesson.|Imported {n} lessons.", "已导入 {n} 条教学记录。"],
   "lessons.removed": ["The lesson was undone.", "已撤销这条教学记录。"],
+  "lessons.removedWith": [
+    "The answer was undone, with its other wording.|The answer was undone, with its {n} other wordings.",
+    "已撤销这个答案及其另外 {n} 种问法。",
+  ],
   "lessons.orphaned": ["Section gone", "章节已不存在"],
   "lessons.repoint": ["Choose another section", "另选章节"],
   "lessons.lost": [

@@ -25,7 +25,7 @@ export default function lessons(page) {
     return [
       lost > 0 && notice("warn", t("lessons.lost", { n: lost })),
       found.length
-        ? h("ul.list", shown.map((each) => row(page, each, list.reload)))
+        ? h("ul.list", shown.map((each) => row(page, each, all, list.reload)))
         : empty("search", t("noMatches"), t("noMatches.hint")),
       pager(page, list, PAGE_SIZE, { shown: shown.length, total: found.length }),
     ];
@@ -76,12 +76,20 @@ export default function lessons(page) {
   ];
 }
 
-function row(page, lesson, changed) {
-  async function undo() {
-    await page.api.delete(`lessons/${lesson.id}`);
+/** A gap's answer is kept in one lesson, and its other wordings point to that. */
+function row(page, lesson, all, changed) {
+  const sharing = all.filter((each) => each.section && each.section.id === lesson.section?.id);
+  const answer = sharing.find((each) => each.answer)?.answer;
+  const others = lesson.answer ? sharing.filter((each) => each.kind === "section") : [];
+  async function restore() {
+    for (const each of [lesson, ...others]) await teachAgain(page.api, each);
     await changed();
-    const again = lesson.orphaned ? null : () => teachAgain(page.api, lesson).then(changed);
-    toast(t("lessons.removed"), { undo: again });
+  }
+  async function undo() {
+    for (const { id } of [...others, lesson]) await page.api.delete(`lessons/${id}`);
+    await changed();
+    const message = others.length ? t("lessons.removedWith", { n: others.length }) : t("lessons.removed");
+    toast(message, { undo: lesson.orphaned ? null : restore });
   }
   const change = () => teach(page, { wordings: [wordingOf(lesson)], draft: lesson, changed });
   return h(
@@ -89,7 +97,7 @@ function row(page, lesson, changed) {
     h(
       "div.stack.tight",
       h("div.lines", lesson.follow_up && earlierLine(lesson.earlier), h("strong.question", lesson.question)),
-      lesson.answer ? h("p.verbatim.muted.preview", lesson.answer) : lesson.section && sourceLine(lesson.section),
+      answer ? h("p.verbatim.muted.preview", answer) : lesson.section && sourceLine(lesson.section),
       h(
         "div.row",
         badge(t(`kind.${lesson.kind}`), lesson.kind === "uncovered" ? "plain" : "accent"),
