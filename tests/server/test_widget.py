@@ -169,3 +169,13 @@ def test_a_visitor_is_told_of_the_rate_and_of_a_widget_that_is_off(visit, api, s
     expect(bubble).to_have_count(0)
     page.goto(f"{api.url}/widget")
     expect(page.get_by_role("alert")).to_contain_text("在线咨询已关闭")
+
+
+def test_opening_the_bubble_logs_nothing_on_the_owners_site(visit):
+    page, bubble, chat = visit()
+    lines = []
+    page.on("console", lambda line: lines.append(line.text))
+    bubble.click()
+    settle(chat)
+    expect(chat.locator("#message")).to_be_focused()
+    assert not lines

@@ -14,6 +14,7 @@ export function showPassage({ headings, document: name, pages, url, html }) {
   find("passage-place").replaceChildren(linked ? link : place);
   find("passage-text").innerHTML = html;
   passage.showModal();
+  passage.querySelector("form button").focus(); // `autofocus` would log an error on the widget's host
   find("passage-text").scrollTop = 0;
   // So that Back closes it, and does not leave the chat. A frame leaves its host's history alone.
   if (parent === window) history.pushState("passage", "");

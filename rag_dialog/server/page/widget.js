@@ -60,7 +60,7 @@
   const [icon, path] = ["svg", "path"].map((name) => document.createElementNS("http://www.w3.org/2000/svg", name));
   const chinese = navigator.language.startsWith("zh");
   const label = wording("openChat", chinese, look);
-  let wantsFocus = false;
+  let [wantsFocus, ready] = [false, false];
 
   function drawBubble() {
     bubble.setAttribute("aria-expanded", panel.open);
@@ -69,12 +69,13 @@
 
   function focusChat() {
     frame.focus();
-    frame.contentWindow.postMessage("focus", address.origin);
+    if (ready) frame.contentWindow.postMessage("focus", address.origin);
   }
 
   // The frame loads only now, so a visitor who never opens it starts no conversation.
   function open(byVisitor) {
     if (!frame.isConnected) {
+      ready = false;
       Object.assign(frame, { name: `rag-dialog ${kept("chat") ?? ""}`, src: address, title: label });
       panel.append(frame, leave); // until the frame has its own, or one that failed to load would trap a phone
     }
@@ -112,6 +113,7 @@
   addEventListener("message", ({ source, origin, data }) => {
     if (source !== frame.contentWindow || origin !== address.origin) return;
     if (data.close) close();
+    ready ||= Boolean(data.ready);
     if (data.ready) leave.remove();
     if (data.ready && wantsFocus) focusChat();
     if (data.stored) kept("chat", data.stored);
