@@ -45,7 +45,7 @@ class Lessons:
     ) -> Lesson:
         """Give the `section` that answers it (an id or headings), an `answer`, or `uncovered`.
 
-        `earlier` has the user's messages before it. A follow-up holds only after their topic.
+        `earlier` has the user's messages before it. A follow-up holds only after their section.
         """
         given: dict[Kind, object] = {"section": section, "answer": answer}
         kinds = [kind for kind, value in given.items() if value is not None]

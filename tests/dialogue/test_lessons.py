@@ -95,6 +95,8 @@ def test_a_taught_answer_is_cited_edited_and_removed(bot):
         assert "vouchers" not in reply.model_dump_json()  # a visitor's own words
     lesson = bot.lessons.teach(lesson.question, answer="Yes.", title="Gift vouchers")
     assert ask(bot, other.question).text.startswith("**Gift vouchers**\n\nYes.")
+    bot.lessons.teach(lesson.question, answer="Yes, we have them at the desk, from ten pounds up.")
+    assert ask(bot, other.question).text.startswith("Yes, we have them")
     bot.lessons.undo(lesson.id)
     assert ask(bot, "Can I buy a gift voucher?").status == "not_found"
     assert bot.lessons.orphans() == [other]
@@ -108,13 +110,14 @@ def test_what_is_not_covered_is_refused_with_its_rewordings(bot):
     assert source(ask(bot, "How much is it to hire a bicycle?")) == "Bicycles > Hiring"
 
 
-def test_a_follow_up_holds_only_after_its_topic(bot):
+def test_a_follow_up_holds_only_after_its_section(bot):
     pool, library = "When does the pool open?", "When does the library open?"
     lesson = bot.lessons.teach("Is it heated?", answer="Yes, to 28 degrees.", earlier=[pool])
     assert (
         lesson.after and "28 degrees" in ask(bot, "What are the pool's hours?", "is it heated").text
     )
     assert "28 degrees" not in ask(bot, library, "Is it heated?").text
+    assert "28 degrees" not in ask(bot, "How much are swimming lessons?", "Is it heated?").text
     assert not bot.lessons.teach(MISSED, section=SWIMMING, earlier=[library]).after
     assert source(ask(bot, "How do I fix a flat tyre?", MISSED)) == SWIMMING
 

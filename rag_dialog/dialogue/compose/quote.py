@@ -221,7 +221,6 @@ def _needs_its_question(section: Section, answer: Answer) -> bool:
     bare = len(section.text) <= _BARE_CHARACTERS or cue("replies.yes_or_no").match(
         fold(section.text[:20])
     )
-    asks = asks and heading != section.text
     return bool(heading and asks and bare and not set(terms(heading)) <= set(answer.terms))
 
 

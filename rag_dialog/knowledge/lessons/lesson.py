@@ -44,7 +44,7 @@ class Lesson(BaseModel, frozen=True, extra="forbid"):
     earlier: tuple[Question, ...] = Field(default=(), max_length=MOST_EARLIER)
     """The user's messages before it."""
     after: Place | None = None
-    """If it is a follow-up, a section of the topic that it holds after."""
+    """If it is a follow-up, the section that the conversation must be on."""
     anywhere: bool = False
     """Whether its owner says that it is none, even where it looks like one."""
     section: Place | None = None
@@ -88,16 +88,14 @@ class Lesson(BaseModel, frozen=True, extra="forbid"):
 
     @property
     def answer_section(self) -> Section | None:
-        """Its answer is found and cited as any section is, by the conversations that it is for.
-
-        Its heading counts as its question, so it is never cut.
-        """
+        """Its answer is found and cited as any section is, by the conversations that it is for."""
         if not (text := (self.answer or "").strip()):
             return None
         # The question is a visitor's, and may hold a name or an order's number. So it is not shown.
-        heading = " ".join((self.title or "").split()) or _opening(text)
+        title = " ".join((self.title or "").split())
         labels: dict[str, JsonValue] = {k: [*v] for k, v in (as_where(self.where) or {}).items()}
-        return Section(self.answer_id, LESSONS, (heading,), text, (), (heading,), labels)
+        headings, questions = (title or _opening(text),), (title,) * bool(title)
+        return Section(self.answer_id, LESSONS, headings, text, (), questions, labels)
 
     def find(self, view: View) -> Entry | None:
         """Its section as that stands now."""

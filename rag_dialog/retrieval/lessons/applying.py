@@ -52,19 +52,17 @@ class Asked:
     where: Filter
     view: View
 
-    @property
-    def topic(self) -> str | None:
-        return self.history.memories[-1].focus[0].topic if self.history.memories else None
-
     def meets(self, lesson: Lesson) -> bool:
         """Whether the lesson was taught for such a place, and its section is there."""
         entry = lesson.find(self.view)
         if (lesson.section and not entry) or not set(lesson.where) <= set(self.where):
             return False
+        latest = [memory.focus[0] for memory in self.history.memories[-1:]]
         if lesson.after:
             before = lesson.after.find(self.view)
-            return bool(before and before.topic == self.topic)
-        return lesson.anywhere or not self.leans or bool(entry and entry.topic == self.topic)
+            return any(before and before.section.id == each.section for each in latest)
+        on_topic = any(entry and entry.topic == each.topic for each in latest)
+        return lesson.anywhere or on_topic or not self.leans
 
 
 class Weighed(NamedTuple):
