@@ -113,13 +113,13 @@ class Lessons:
         earlier = [each[:LONGEST_MESSAGE] for each in earlier[-MOST_EARLIER:] if each.strip()]
         state = rebuild(self._services, State(where=make_filter(where)), earlier, self._clock())
         with self._services.bases.reading(state.where):
-            place = None if section is None else Place.of(self._section(section).section)
-            after = self._after(state, question, follow_up)
+            entry = None if section is None else self._section(section)
+            scope = self._scope(state, question, entry, follow_up)
             seen = sorted(set(self._services.bases.where))
-        fields = {**taught, "question": question, "earlier": earlier, "section": place}
-        scope = {"after": after, "anywhere": follow_up is False, "where": seen}
+        fields = {**taught, **scope, "question": question, "earlier": earlier, "where": seen}
+        fields["section"] = Place.of(entry.section) if entry else None
         try:
-            lesson = Lesson.model_validate(fields | scope).with_its_answer()
+            lesson = Lesson.model_validate(fields).with_its_answer()
         except ValidationError as error:
             raise UsageError(f"This cannot be taught: {explain(error):.300}.") from error
         old = next((each for each in self if each.id == lesson.id), None)
@@ -147,21 +147,27 @@ class Lessons:
             f"There is no section '{name:.200}'.{hint(name, [e.path for e in outline])}"
         )
 
-    def _after(self, state: State, question: str, follow_up: bool | None) -> Place | None:
-        memories, view = state.history.memories, self._services.bases.view
-        if follow_up is None:
-            follow_up = bool(memories) and self._follows_up(state, question)
-        latest = view.find(memories[-1].focus[0].section) if memories and follow_up else None
-        if follow_up and not latest:
-            raise UsageError("A follow-up needs `earlier` messages that are on some topic.")
-        return Place.of(latest.section) if latest else None
-
-    def _follows_up(self, state: State, question: str) -> bool:
+    def _scope(
+        self, state: State, question: str, entry: Entry | None, follow_up: bool | None
+    ) -> dict[str, object]:
+        """The fields of a lesson that say in which conversations it holds."""
         services, history = self._services, state.history
-        message = understand(services, state, question)
-        result = services.searcher.search(message.query, message.known, history, False)
-        asked = services.taught.asked(message.query.text, history, result.findings)
-        return asked.leans or names_an_aspect(asked.message, asked.view)
+        if follow_up is None and history.memories:
+            message = understand(services, state, question)
+            result = services.searcher.search(message.query, message.known, history, False)
+            asked = services.taught.asked(message.query.text, history, result.findings)
+            if not (follow_up := asked.leans or names_an_aspect(asked.message, asked.view)):
+                return {
+                    "topic_assumed": bool(
+                        entry and asked.has_been_on(entry) and not asked.names(entry)
+                    )
+                }
+        if not follow_up:
+            return {"anywhere": follow_up is False}
+        for memory in history.memories[-1:]:
+            if latest := services.bases.view.find(memory.focus[0].section):
+                return {"after": Place.of(latest.section)}
+        raise UsageError("A follow-up needs `earlier` messages that are on some topic.")
 
     def _rehearse(self, lesson: Lesson) -> Composed:
         now, own = self._clock(), self._services.bases.where

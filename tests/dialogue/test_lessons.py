@@ -140,6 +140,15 @@ def test_one_word_that_many_topics_have_is_a_follow_up_unless_the_owner_denies_i
     assert "20%" in ask(bot, silver, "Is it taxed?").text
 
 
+def test_a_lesson_from_a_chat_on_one_product_is_not_given_in_a_chat_on_another(empty_kb, write):
+    empty_kb.sync(write("plans.md", PLANS))
+    bot, gold, silver = Bot(empty_kb), "Tell me about the Gold plan", "What is the Silver plan?"
+    question = "How big a dent would my wallet suffer?"
+    assert not bot.lessons.teach(question, section="Gold plan > Price", earlier=[gold]).after
+    assert "40 pounds" in ask(bot, gold, question).text
+    assert "40 pounds" not in ask(bot, silver, question).text
+
+
 def test_a_vague_opening_does_not_take_over_a_follow_up(bot):
     bot.lessons.teach("When does it close?", section="Swimming pool > Opening hours")
     assert "ten in the evening" in ask(bot, "When does it close?").text

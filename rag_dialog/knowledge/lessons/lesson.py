@@ -47,6 +47,8 @@ class Lesson(BaseModel, frozen=True, extra="forbid"):
     """If it is a follow-up, the section that the conversation must be on."""
     anywhere: bool = False
     """Whether its owner says that it is none, even where it looks like one."""
+    topic_assumed: bool = False
+    """Whether it left its section's topic unnamed, as the conversation was about that already."""
     section: Place | None = None
     answer: str | None = Field(default=None, max_length=LONGEST_ANSWER)
     title: str | None = Field(default=None, max_length=200)

@@ -29,6 +29,7 @@ from rag_dialog.retrieval.lessons.signals import (
     by_likeness,
     lesson_signals,
 )
+from rag_dialog.retrieval.names import name_terms
 from rag_dialog.retrieval.signals.pool import Signals
 from rag_dialog.retrieval.weights import LessonWeights, Network
 from rag_dialog.text.codes import find_codes
@@ -52,6 +53,13 @@ class Asked:
     where: Filter
     view: View
 
+    def has_been_on(self, entry: Entry) -> bool:
+        memories = self.history.memories
+        return any(e.focus[0].topic == entry.topic or _names(e.message, entry) for e in memories)
+
+    def names(self, entry: Entry) -> bool:
+        return _names(self.message, entry)
+
     def meets(self, lesson: Lesson) -> bool:
         """Whether the lesson was taught for such a place, and its section is there."""
         entry = lesson.find(self.view)
@@ -61,6 +69,8 @@ class Asked:
         if lesson.after:
             before = lesson.after.find(self.view)
             return any(before and before.section.id == each.section for each in latest)
+        if entry and lesson.topic_assumed and latest:
+            return self.has_been_on(entry) or self.names(entry)
         on_topic = any(entry and entry.topic == each.topic for each in latest)
         return lesson.anywhere or on_topic or not self.leans
 
@@ -185,6 +195,12 @@ def _leading(asked: Asked, entry: Entry, chance: float, findings: Findings) -> F
     ]
     history = asked.history.settling(asked.message, entry) if chance >= _LIKELY else None
     return Findings(ranked, chance, history or findings.history)
+
+
+def _names(message: str, entry: Entry) -> bool:
+    """Whether it has most of the section's first heading, or of its topic's title."""
+    titles = map(name_terms, [entry.title, *entry.section.headings[:1]])
+    return any(2 * len(title & name_terms(message)) > len(title) for title in titles)
 
 
 def _has_other_codes(message: str, question: str) -> bool:
