@@ -51,9 +51,9 @@ class Sample(NamedTuple):
     pages: list[Any]
 
 
-def ours(pdf: bytes) -> str:
+def ours(content: bytes, name: str = "a.pdf") -> str:
     lines, above = list[str](), tuple[str, ...]()
-    for section in read_sections(pdf, "a.pdf"):
+    for section in read_sections(content, name):
         path = section.headings
         lines += [f"# {each}" for at, each in enumerate(path) if path[: at + 1] != above[: at + 1]]
         lines.append(section.text)

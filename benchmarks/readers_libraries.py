@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from unittest.mock import patch
 
-from rag_dialog.knowledge.readers import cells, read_sections
+from benchmarks import pdfs
+from rag_dialog.knowledge.readers import cells
 from rag_dialog.knowledge.readers.ods import read_ods
 from rag_dialog.knowledge.readers.xls import read_xls
 from rag_dialog.knowledge.readers.xlsx import read_xlsx
@@ -28,13 +29,7 @@ class Reader(NamedTuple):
 
 
 def ours(file: Path) -> str:
-    lines, above = list[str](), tuple[str, ...]()
-    for section in read_sections(file.read_bytes(), file.name):
-        path = section.headings
-        lines += [f"# {each}" for at, each in enumerate(path) if path[: at + 1] != above[: at + 1]]
-        lines.append(section.text)
-        above = path
-    return "\n\n".join(lines)
+    return pdfs.ours(file.read_bytes(), file.name)
 
 
 def anydoc(file: Path) -> str:

@@ -36,8 +36,7 @@ def run(options: Namespace) -> int:
         bot.lessons.undo(options.undo)
         print(json.dumps({"undone": options.undo}) if options.json else f"undone  {options.undo}")
     elif text is not None:
-        ids = {each.id for each in bot.lessons.loads(text)}
-        counts = {"imported": len(ids), "orphaned": sum(e.id in ids for e in bot.lessons.orphans())}
+        counts = bot.lessons._import(text)
         said = "Imported {imported}. Those whose section is missing: {orphaned}.".format(**counts)
         print(json.dumps(counts) if options.json else said)
     else:

@@ -88,6 +88,11 @@ class Lessons:
         self._stored.save(lessons)
         return lessons
 
+    def _import(self, text: str) -> dict[str, int]:
+        """`loads`, with the numbers that an owner is told."""
+        ids = {each.id for each in self.loads(text)}
+        return {"imported": len(ids), "orphaned": sum(each.id in ids for each in self.orphans())}
+
     def _covers(self, message: str, earlier: Sequence[str], where: Filter = ()) -> bool:
         """Whether this very question has been taught or confirmed. It searches for nothing."""
         if not (found := self._services.taught.book().on(message)):

@@ -1,14 +1,12 @@
 """Respells a message's typing mistakes and codes as the documents have them."""
 
 import re
-from functools import cache
 from string import ascii_lowercase
-
-from spellchecker import SpellChecker
 
 from rag_dialog.knowledge.keywords import number_terms
 from rag_dialog.knowledge.view import View
 from rag_dialog.text.codes import find_codes
+from rag_dialog.text.dictionary import english_dictionary
 from rag_dialog.text.terms import terms
 
 _WORD = re.compile(r"(?<![\w'’./@-])[A-Za-z][a-z]{3,15}(?![\w'’/@-])")
@@ -59,7 +57,4 @@ def _one_slip_from(word: str, only_swaps: bool) -> list[str]:
 
 
 def is_a_word(word: str) -> bool:
-    return word in _dictionary()
-
-
-_dictionary = cache(SpellChecker)
+    return word in english_dictionary()

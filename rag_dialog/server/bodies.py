@@ -22,6 +22,7 @@ WhereBody = Annotated[
     Field(max_length=32, description="Only the sections whose metadata has these values."),
 ]
 BotName = Annotated[str | None, Parameter(description="Needed if the server has several bots.")]
+Offset = Annotated[int, Parameter(ge=0, lt=2**31)]
 IdempotencyKey = Annotated[
     str | None,
     Header(

@@ -1,6 +1,5 @@
 """Replays a bot's regression set in the background, where any replica can tell how far it is."""
 
-import logging
 import time
 from collections.abc import Callable
 
@@ -11,11 +10,10 @@ from rag_dialog.evaluation.regression import Regression, replay_lessons
 from rag_dialog.server.bots import ServedBot
 from rag_dialog.server.failures import as_refusal
 
-logger = logging.getLogger(__name__)
-
 _PROGRESS, _REPORT = "regression progress", "regression report"
 _NOTING_SECONDS = 1
 _DEAD_SECONDS = 60
+_STOPPED = "The server stopped before the replay had finished."
 
 
 class Replay(BaseModel):
@@ -41,7 +39,7 @@ def read_replay(served: ServedBot) -> Replay:
     progress = _Progress.model_validate_json(stored or '{"noted": 0, "replay": {}}')
     replay = progress.replay
     if replay.running and time.time() - progress.noted > _DEAD_SECONDS:
-        replay = Replay(error="The server stopped before the replay had finished.")
+        replay = Replay(error=_STOPPED)
     if not replay.running and (report := read_preference(served.sessions, _REPORT)):
         replay.report = Regression.model_validate_json(report)
     return replay
@@ -71,7 +69,7 @@ def run_replay(served: ServedBot, stopping: Callable[[], bool]) -> None:
         save_preference(served.sessions, _REPORT, report.model_dump_json())
         _note(served, Replay(done=len(report.cases), total=len(report.cases)))
     except _StoppingError:
-        _note(served, Replay(error="The server stopped before the replay had finished."))
+        _note(served, Replay(error=_STOPPED))
     except Exception as error:
         _note(served, Replay(error=str(as_refusal(error))))
 

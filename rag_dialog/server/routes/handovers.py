@@ -5,8 +5,8 @@ from pydantic import BaseModel, Field
 
 from rag_dialog.dialogue.sessions.handovers import Handover, list_handovers, send_again
 from rag_dialog.errors import ConflictError
-from rag_dialog.server.bodies import BotName
-from rag_dialog.server.routes.transcripts import Limit, Offset
+from rag_dialog.server.bodies import BotName, Offset
+from rag_dialog.server.routes.transcripts import Limit
 from rag_dialog.server.service import Service
 
 

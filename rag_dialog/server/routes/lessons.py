@@ -122,5 +122,4 @@ def _import(bot: Bot, content: bytes) -> Imported:
         text = decode(content)
     except RagDialogError as error:
         raise UsageError(f"Cannot read the lessons: {error}.") from error
-    ids = {each.id for each in bot.lessons.loads(text)}
-    return Imported(imported=len(ids), orphaned=sum(e.id in ids for e in bot.lessons.orphans()))
+    return Imported(**bot.lessons._import(text))

@@ -7,13 +7,12 @@ from fastapi import APIRouter, Depends, Query, Response
 
 from rag_dialog.dialogue.reply import Status
 from rag_dialog.dialogue.sessions.transcripts import Miss, list_misses
-from rag_dialog.server.bodies import BotName
+from rag_dialog.server.bodies import BotName, Offset
 from rag_dialog.server.failures import RefusalError
 from rag_dialog.server.service import Service
 
 _MOST_LISTED = 10_000
 _Limit = Annotated[int, Query(ge=1, le=_MOST_LISTED)]
-_Offset = Annotated[int, Query(ge=0, lt=2**31)]
 _LINES = {"content": {"application/jsonl": {"example": '{"id": "a", "turns": []}'}}}
 
 
@@ -24,7 +23,7 @@ def make_router(service: Service) -> APIRouter:
 
     @router.get("/review")
     async def list_questions(
-        limit: _Limit = 100, offset: _Offset = 0, bot: BotName = None
+        limit: _Limit = 100, offset: Offset = 0, bot: BotName = None
     ) -> list[Miss]:
         """Newest first."""
         if not service._options.review:
@@ -34,7 +33,7 @@ def make_router(service: Service) -> APIRouter:
 
     @router.get("/review.jsonl", response_class=Response, responses={200: _LINES})
     async def export_questions(
-        limit: _Limit = _MOST_LISTED, offset: _Offset = 0, bot: BotName = None
+        limit: _Limit = _MOST_LISTED, offset: Offset = 0, bot: BotName = None
     ) -> Response:
         """The same as conversations for `rag-dialog eval`, whose `gold` is yours to fill in."""
         lines = map(_as_conversation, await list_questions(limit, offset, bot))

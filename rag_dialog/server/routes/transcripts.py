@@ -13,13 +13,12 @@ from rag_dialog.dialogue.sessions.statistics import Statistics, count_turns
 from rag_dialog.dialogue.sessions.transcripts import Feedback
 from rag_dialog.knowledge.filters import as_where
 from rag_dialog.messages import LONGEST_MESSAGE
-from rag_dialog.server.bodies import BotName
+from rag_dialog.server.bodies import BotName, Offset
 from rag_dialog.server.gaps import Cited, Gaps, find_gaps
 from rag_dialog.server.rendering import render
 from rag_dialog.server.service import Service
 
 Limit = Annotated[int, Query(ge=1, le=1000)]
-Offset = Annotated[int, Query(ge=0, lt=2**31)]
 _Terms = Annotated[
     str, Query(max_length=LONGEST_MESSAGE, description="Words that the message or reply has.")
 ]

@@ -2,15 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
 from itertools import pairwise
 
-from spellchecker import SpellChecker
+from rag_dialog.text.dictionary import english_dictionary
 
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)?")
 _SHORTEST_PART = 4  # letters of a compound's part. Many syllables are shorter words too
-
-_english = cache(SpellChecker)
 
 
 class Hyphens:
@@ -28,7 +25,7 @@ class Hyphens:
     def is_soft(self, line: str, following: str) -> bool:
         if not (halves := _halves(line, following)) or "-".join(halves) in self._words:
             return False
-        if (whole := "".join(halves)) in self._words or whole in _english():
+        if (whole := "".join(halves)) in self._words or whole in english_dictionary():
             return True
         return self._hyphenates and not is_compound(line, following)
 
@@ -37,7 +34,10 @@ def is_compound(line: str, following: str) -> bool:
     """Whether the hyphen between them joins two words, as in "self-catering"."""
     if not (halves := _halves(line, following)) or min(map(len, halves)) < _SHORTEST_PART:
         return False
-    return all(half in _english() for half in halves) and "".join(halves) not in _english()
+    return (
+        all(half in english_dictionary() for half in halves)
+        and "".join(halves) not in english_dictionary()
+    )
 
 
 def _halves(line: str, following: str) -> tuple[str, str] | None:
