@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 
 from rag_dialog.cli import (
+    backup,
     calibrate,
     chat,
     evaluate,
@@ -17,6 +18,7 @@ from rag_dialog.cli import (
     mcp,
     reembed,
     remove,
+    restore,
     search,
     serve,
     show,
@@ -35,6 +37,8 @@ _COMMANDS = {
     "show": show,
     "remove": remove,
     "reembed": reembed,
+    "backup": backup,
+    "restore": restore,
     "teach": teach,
     "lessons": lessons,
     "eval": evaluate,

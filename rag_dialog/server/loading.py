@@ -39,12 +39,10 @@ def load_bots(
 
 
 def load_named(named: Mapping[str, Source], settings: Mapping[str, Any]) -> dict[str, Bot]:
-    _check_settings(named, settings)
-    without_knowledge = {key: value for key, value in settings.items() if key != "knowledge"}
     bots, failures = {}, {}
-    for name, source in named.items():
+    for name, own in settings_by_bot(named, settings).items():
         try:
-            bots[name] = load_bot(source, **settings if _is_a_tree(source) else without_knowledge)
+            bots[name] = load_bot(named[name], **own)
         except RagDialogError as error:  # so that one start shows what is wrong with them all
             failures[name] = error
     if failures:
@@ -52,6 +50,14 @@ def load_named(named: Mapping[str, Source], settings: Mapping[str, Any]) -> dict
         misused = all(isinstance(error, UsageError) for error in failures.values())
         raise (UsageError if misused else RagDialogError)("\n".join(lines))
     return bots
+
+
+def settings_by_bot(
+    named: Mapping[str, Source], settings: Mapping[str, Any]
+) -> dict[str, Mapping[str, Any]]:
+    _check_settings(named, settings)
+    without_knowledge = {key: value for key, value in settings.items() if key != "knowledge"}
+    return {name: settings if _is_a_tree(s) else without_knowledge for name, s in named.items()}
 
 
 def name_sources(sources: Iterable[Source], folders: Iterable[Source]) -> dict[str, Source]:

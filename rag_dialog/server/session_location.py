@@ -22,8 +22,8 @@ def default_session_location(store: Store, name: str) -> str | Path:
     """
     if store.url:
         return store.url
-    folder = data_folder("conversations", name, store.location)
-    served: dict[str, str] = json.loads(store.setting(_SERVED) or "{}")
+    folder = session_folder(name, store.location)
+    served = served_names(store)
     # A server that is given no name has its folder's, which may have been renamed.
     earlier = [
         (was, location)
@@ -34,13 +34,22 @@ def default_session_location(store: Store, name: str) -> str | Path:
     with suppress(OSError):
         earlier.append((name, os.fsdecode(Path(store.location, COPIED_FROM).read_bytes())))
     for was in earlier:
-        if (old := data_folder("conversations", *was)).is_dir() and not folder.exists():
+        if (old := session_folder(*was)).is_dir() and not folder.exists():
             with suppress(FileNotFoundError):  # another process has just moved it
                 old.rename(folder)
     if served.get(name) != store.location:
         with suppress(RagDialogError), store.writing() as writes:  # it may be read-only
             writes.save_settings({_SERVED: json.dumps(served | {name: store.location})})
     return folder
+
+
+def session_folder(name: str, index_location: str) -> Path:
+    return data_folder("conversations", name, index_location)
+
+
+def served_names(store: Store) -> dict[str, str]:
+    served: dict[str, str] = json.loads(store.setting(_SERVED) or "{}")
+    return served
 
 
 def _is_its_own(name: str, location: str) -> bool:
