@@ -71,24 +71,32 @@ def _checked_index(folder: Place) -> Place:
 
 def _checked_conversations(bot: Places) -> Place:
     """None if it has never been served."""
-    if not bot.conversations or _holds(bot.conversations, CONVERSATIONS):
-        return bot.conversations
-    if bot.chose_conversations:
-        raise UsageError(f"There are no conversations in {bot.conversations}.")
-    for index in filter(None, bot.indexes[:1]):
-        with closing(open_store(index)) as store:
-            for name in served_names(store):
-                if _holds(session_folder(name, store.location), CONVERSATIONS):
-                    raise UsageError(
-                        f"This bot has been served as '{name}', and not as '{bot.name}'. "
-                        "Give that as --name, so that its conversations are found."
-                    )
-    logger.warning(
-        "The bot '%s' has no conversations in %s. If `serve` is given --conversations or --name, "
-        "give the same here.",
-        *(bot.name, bot.conversations),
-    )
-    return None
+    if not (folder := bot.conversations):
+        return None
+    found = _holds(folder, CONVERSATIONS)
+    if bot.chose_conversations and not found:
+        raise UsageError(f"There are no conversations in {folder}.")
+    for name in () if bot.chose_conversations else _other_names(bot):
+        advice = f"This bot has been served as '{name}'. Give that as --name for its conversations."
+        if not found:
+            raise UsageError(advice)
+        logger.warning("%s These are those of '%s'.", advice, bot.name)
+    if not found:
+        logger.warning(
+            "The bot '%s' has no conversations in %s. If `serve` is given --conversations or "
+            "--name, give the same here.",
+            *(bot.name, folder),
+        )
+    return folder if found else None
+
+
+def _other_names(bot: Places) -> list[str]:
+    """Those under which its index has conversations too."""
+    if not (index := next(iter(bot.indexes), None)):
+        return []
+    with closing(open_store(index)) as store:
+        names = served_names(store).keys() - {bot.name}
+    return [n for n in sorted(names) if _holds(session_folder(n, str(index)), CONVERSATIONS)]
 
 
 def _holds(folder: Path, kind: Kind) -> bool:
