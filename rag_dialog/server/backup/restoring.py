@@ -1,5 +1,6 @@
 """Puts the stores of a backup where `serve` will look for them."""
 
+import os
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
@@ -36,6 +37,7 @@ def restore(file: Path, bots: Sequence[Places], may_rename: bool) -> list[Path]:
             manifest = _read_manifest(zipped)
         except Exception as error:  # zipfile raises many kinds
             cause = "its manifest is unreadable" if isinstance(error, ValidationError) else error
+            cause = str(cause) or "it ends too soon"
             raise RagDialogError(
                 f"{file} is damaged, or is no backup ({cause}). Nothing was restored."
             ) from error
@@ -49,9 +51,9 @@ def restore(file: Path, bots: Sequence[Places], may_rename: bool) -> list[Path]:
 
 
 def _read_manifest(zipped: ZipFile) -> Manifest:
-    if broken := zipped.testzip():
-        raise BadZipFile(f"{broken} fails its checksum")
     names = set(zipped.namelist())
+    for name in names:  # `testzip` passes some wrong lengths that unpacking does not
+        _extract(zipped, name, Path(os.devnull))
     if MANIFEST not in names:
         raise BadZipFile(f"it has no {MANIFEST}")
     manifest = Manifest.model_validate_json(zipped.read(MANIFEST))
@@ -124,13 +126,17 @@ def _unpack(zipped: ZipFile, targets: dict[Path, tuple[str, Kind]]) -> None:
             scratch = TemporaryDirectory(".partial", f"{path.name}.", path.parent)
             unpacked[path] = copy = Path(stack.enter_context(scratch), path.name)
             copy.touch(kind.mode)
-            with zipped.open(member) as source, copy.open("wb") as stream:
-                shutil.copyfileobj(source, stream)
+            _extract(zipped, member, copy)
             with closing(StoreFile(copy)) as store:
                 check_format(f"The backup's {member}", store.format_version(), kind.format_version)
         for path in targets:
             _check_free(path)  # a server may have started meanwhile
         for path, (member, _) in targets.items():
             if member + ORIGIN in zipped.namelist():
-                Path(f"{path}{ORIGIN}").write_bytes(zipped.read(member + ORIGIN))
+                _extract(zipped, member + ORIGIN, Path(f"{path}{ORIGIN}"))
             publish(unpacked[path], path)
+
+
+def _extract(zipped: ZipFile, member: str, target: Path) -> None:
+    with zipped.open(member) as source, target.open("wb") as stream:
+        shutil.copyfileobj(source, stream)
