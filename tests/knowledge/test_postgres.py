@@ -10,7 +10,9 @@ import pytest
 
 from rag_dialog import Bot, KnowledgeBase, RagDialogError, UsageError, load_bot
 from rag_dialog.errors import UnavailableError
+from rag_dialog.knowledge.filters import make_filter
 from rag_dialog.knowledge.indexing.reembedding import reembed
+from rag_dialog.knowledge.keywords import number_terms
 from rag_dialog.knowledge.locations import open_store
 from tests.knowledge.hashing import HashingEncoder, contents, open_hashed
 
@@ -141,6 +143,48 @@ def test_a_graph_keeps_recall_filters_and_deletes(postgres, write, monkeypatch):
         )
     assert hits >= 0.95 * 200 and used[0][0] >= 20
     assert {source.id for source in kb.search("nothing", 9, where={"tag": 1})} == {"1", "600"}
+
+
+def test_keyword_search_agrees_with_a_folder_over_many_rows(postgres, tmp_path, write, monkeypatch):
+    monkeypatch.setattr("rag_dialog.knowledge.postgres.postings._FULL_BYTES", 100)
+    monkeypatch.setattr("rag_dialog.knowledge.postgres.writes.MOST_PENDING", 7)
+    random, bases = np.random.default_rng(0), [open_hashed(postgres), open_hashed(tmp_path / "kb")]
+
+    def words(count):
+        return [f"w{number}" for number in random.zipf(1.3, count) % 50]
+
+    def found(kb, where, terms, weights):
+        with kb._store.reading(make_filter(where)) as view:
+            best = view.matching(terms, weights, 5)
+            ids = [entry.section.id for entry in view.entries(best)]
+            return ids, [*best.values(), *view.frequencies(terms), *view.statistics()]
+
+    rows = [{"id": str(n), "text": " ".join(words(3 + n % 9)), "tag": n % 3} for n in range(240)]
+    for now, kept in enumerate([rows[:200], rows[:60] + rows[150:]]):
+        for kb in bases:
+            kb._store.clock = lambda: 0
+            kb.sync(write("many.jsonl", "\n".join(map(json.dumps, kept))))
+            kb.upsert("expired", text="w1 w2 w3", ttl=1)
+            kb._store.clock = lambda now=now: now
+        for where in [None, {"tag": 1}] * 15:
+            terms = number_terms(dict.fromkeys(words(6)))
+            weights = (random.random(len(terms)) ** 3).tolist()
+            (ids, numbers), theirs = (found(kb, where, terms, weights) for kb in bases)
+            assert ids == theirs[0] and numbers == pytest.approx(theirs[1], rel=1e-5)
+    assert execute(bases[0], "SELECT count(*) - count(DISTINCT term) FROM postings")[0][0] > 20
+
+
+def test_a_section_may_come_and_go_in_one_write(postgres):
+    kb = open_hashed(postgres)
+    kb.upsert("a", text="one two")
+    store = kb._store
+    with store.writing() as writes:
+        entry = store.entry(store.held("a").key)
+        writes.drop([entry.key])
+        writes.add(entry)
+        writes.drop([store.held("a").key])
+    assert execute(kb, "SELECT * FROM postings") == []
+    assert execute(kb, "SELECT * FROM totals") == [("en", 0, 0, 0)]
 
 
 def test_an_index_can_change_to_an_encoder_of_another_length(postgres, write, monkeypatch):

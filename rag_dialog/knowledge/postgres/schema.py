@@ -1,11 +1,34 @@
 """The tables of an index in PostgreSQL."""
 
 STORE = "knowledge"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+
+SINCE_FORMAT_2 = """
+CREATE TABLE postings (
+    term bigint,
+    last bigint,
+    packed bytea NOT NULL,
+    PRIMARY KEY (term, last)
+) WITH (fillfactor = 80);
+ALTER TABLE postings ALTER packed SET STORAGE EXTERNAL;
+CREATE TABLE totals (
+    language text PRIMARY KEY,
+    sections bigint NOT NULL,
+    length double precision NOT NULL,
+    vectors bigint NOT NULL
+);
+CREATE INDEX ON sections (language, key)
+"""
+
+TOTALS = """
+SELECT language, count(*) AS sections, sum(length::float8) AS length, sum(vector_count) AS vectors
+FROM (SELECT key AS section, * FROM sections) AS each WHERE {} GROUP BY language
+"""
+"""What `totals` holds of all the sections, counted for those that meet a condition."""
 
 # Those of a folder's database, and `vectors` and `postings` to search in. A B-tree takes no value
 # over 2.7 kB, so what users name is indexed by hash. "C" sorts as SQLite does.
-SCHEMA = """
+SCHEMA = f"""
 CREATE EXTENSION IF NOT EXISTS vector SCHEMA public;
 CREATE TABLE settings (name text PRIMARY KEY, value text NOT NULL);
 CREATE TABLE documents (
@@ -48,20 +71,13 @@ CREATE TABLE labels (
 CREATE INDEX ON labels (hashtext(value));
 CREATE INDEX ON labels (section);
 CREATE TABLE vectors (
-    section bigint NOT NULL REFERENCES sections ON DELETE CASCADE,
+    section bigint NOT NULL REFERENCES sections,
     dimensions integer NOT NULL,
     language text NOT NULL,
     vector halfvec NOT NULL
 );
 CREATE INDEX ON vectors (section);
-CREATE TABLE postings (
-    term bigint NOT NULL,
-    section bigint NOT NULL REFERENCES sections ON DELETE CASCADE,
-    count real NOT NULL,
-    length real NOT NULL
-);
-CREATE INDEX ON postings (term) INCLUDE (section, count, length);
-CREATE INDEX ON postings (section);
+{SINCE_FORMAT_2};
 CREATE TABLE changes (number bigint PRIMARY KEY, token bigint NOT NULL, removed bytea NOT NULL);
 INSERT INTO changes VALUES (0, random() * 9e18, '')
 """

@@ -4,12 +4,13 @@ import logging
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
-from functools import lru_cache
 
 from rag_dialog.cache import cache_folder
 from rag_dialog.errors import RagDialogError, UsageError
 from rag_dialog.knowledge.filters import Filter
 from rag_dialog.knowledge.postgres import vectors
+from rag_dialog.knowledge.postgres.entry_cache import EntryCache
+from rag_dialog.knowledge.postgres.migration import migrate
 from rag_dialog.knowledge.postgres.schema import FORMAT_VERSION, SCHEMA, STORE
 from rag_dialog.knowledge.postgres.view import PostgresView
 from rag_dialog.knowledge.postgres.writes import PostgresWrites
@@ -21,7 +22,6 @@ from rag_dialog.sql.postgres import PostgresDatabase
 
 logger = logging.getLogger(__name__)
 
-_CACHED_ENTRIES = 2048
 _CACHED_VIEWS = 16
 _CHANGES_WORTH_TUNING = 1000
 _OLDEST_PGVECTOR = (0, 8)
@@ -42,10 +42,12 @@ class PostgresStore(Store):
         if not (version := database.format_version(STORE)):
             raise UsageError(f"There is no index in {location}. `rag-dialog index` builds one.")
         check_format(f"The index in {location}", version, FORMAT_VERSION)
+        if version < FORMAT_VERSION:
+            migrate(database)
         super().__init__(database, location, schema, cache_folder("pending", schema, location))
         self.url, self._lock = url, threading.Lock()
         self._position = Position(0, 0)
-        self._entry = lru_cache(_CACHED_ENTRIES)(self.entry)
+        self._entries = EntryCache(self.database, len(self.probe), self.damaged)
         self._views: dict[tuple[Position, Filter], PostgresView] = {}
         self._next_tuning = 0
 
@@ -99,8 +101,7 @@ class PostgresStore(Store):
         self._next_tuning = number + max(_CHANGES_WORTH_TUNING, number // 10)
         with self.database.transaction(write=True):
             self.database.lock("writing")
-            query = "SELECT language, sum(vector_count) FROM sections GROUP BY language"
-            for language, count in self.database.rows(query):
+            for language, count in self.database.rows("SELECT language, vectors FROM totals"):
                 if count > vectors.MOST_EXACT_VECTORS:
                     vectors.Vectors(self.database, language, len(self.probe)).build_graph()
             self.database.rows("ANALYZE (SKIP_LOCKED) sections, labels, vectors, postings")
@@ -135,7 +136,7 @@ class PostgresStore(Store):
             view = self._views.pop((position, where), None)
             if view is None or view.expires <= now:
                 self._follow(position)
-                view = PostgresView(self.database, len(self.probe), self._entry, where, now)
+                view = PostgresView(self.database, len(self.probe), self._entries, where, now)
             self._views[position, where] = view
             if len(self._views) > _CACHED_VIEWS:
                 del self._views[next(iter(self._views))]
@@ -146,5 +147,5 @@ class PostgresStore(Store):
         self._check_encoder()
         query = "SELECT 1 FROM changes WHERE number = ? AND token = ?"
         if not self.database.rows(query, *self._position):
-            self._entry = lru_cache(_CACHED_ENTRIES)(self.entry)
+            self._entries = EntryCache(self.database, len(self.probe), self.damaged)
         self._position = position

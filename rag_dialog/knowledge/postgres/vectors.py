@@ -12,6 +12,11 @@ MOST_EXACT_VECTORS = 20_000
 _MOST_GRAPH_DIMENSIONS = 4000  # pgvector's limit
 _VECTORS_PER_SECTION = 8  # a guess at how many hits make one distinct section
 _BREADTH = 200, 1000  # the least that keeps recall, and pgvector's limit
+# A graph that outgrows this memory is built several times more slowly, so a larger setting stands.
+_ROOM_TO_BUILD = """
+SELECT set_config('maintenance_work_mem', '256MB', true)
+WHERE pg_size_bytes(current_setting('maintenance_work_mem')) < pg_size_bytes('256MB')
+"""
 
 
 class Condition(NamedTuple):
@@ -38,7 +43,7 @@ class Vectors:
     def build_graph(self) -> None:
         """Searches go on meanwhile. PostgreSQL keeps it up to date from then on."""
         if self._possible and not self.has_graph():
-            self._database.rows("SET LOCAL maintenance_work_mem = '256MB'")
+            self._database.rows(_ROOM_TO_BUILD)
             self._database.rows("SET LOCAL max_parallel_maintenance_workers = 0")
             self._database.rows(
                 f"CREATE INDEX {self._graph} ON vectors "

@@ -1,30 +1,41 @@
 """A view of the store in PostgreSQL."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from rag_dialog.knowledge.entries import Entry, Keys
 from rag_dialog.knowledge.filters import DOCUMENT, Filter
-from rag_dialog.knowledge.keywords import TermNumbers, length_penalty
+from rag_dialog.knowledge.keywords import TermNumbers
+from rag_dialog.knowledge.postgres.entry_cache import EntryCache
+from rag_dialog.knowledge.postgres.postings import (
+    Postings,
+    among,
+    best_sections,
+    count_postings,
+    read_postings,
+)
+from rag_dialog.knowledge.postgres.schema import TOTALS
 from rag_dialog.knowledge.postgres.vectors import Condition, Vectors
 from rag_dialog.knowledge.stores.view import IN_PLACE, StoreView, bounds
 from rag_dialog.models.backend import Floats
 from rag_dialog.sql.database import Database
 from rag_dialog.text.language import Language
 
+_CACHED_FREQUENCIES = 20_000
 _LABELLED = """
 SELECT section FROM labels, unnest(?::text[]) AS wanted
 WHERE name = ? AND hashtext(value) = hashtext(wanted) AND value = wanted
 """
-_TOTALS = """
-SELECT language, count(*), sum(length::float8), sum(vector_count)
-FROM (SELECT key AS section, * FROM sections) AS each WHERE {} GROUP BY language
+_TOTALS_WITHOUT = f"""
+SELECT language, held.sections - coalesce(gone.sections, 0), held.length - coalesce(gone.length, 0),
+    held.vectors - coalesce(gone.vectors, 0)
+FROM totals AS held LEFT JOIN ({TOTALS.format("section = ANY(?::bigint[])")}) AS gone
+USING (language)
 """
-_BM25 = """
-SELECT section, sum(weight * count / (count + ? + ? * length))::real AS score
-FROM unnest(?::bigint[], ?::float8[]) AS asked (term, weight) JOIN postings USING (term)
-WHERE weight > 0 AND {} GROUP BY section ORDER BY score DESC, section LIMIT ?
+_KEYS = """
+SELECT coalesce(string_agg(int8send(section), ''), '')
+FROM (SELECT key AS section FROM sections WHERE {}) AS each WHERE {}
 """
 
 
@@ -32,20 +43,19 @@ class PostgresView(StoreView):
     """It is used only in transactions that see the same last change. See `View`."""
 
     def __init__(
-        self,
-        database: Database,
-        dimensions: int,
-        read_entry: Callable[[int], Entry],
-        where: Filter,
-        now: float,
+        self, database: Database, dimensions: int, cache: EntryCache, where: Filter, now: float
     ) -> None:
-        super().__init__(database, read_entry, now)
-        self._dimensions = dimensions
-        expired = database.rows("SELECT key FROM sections WHERE expires <= ?", now)
-        self._expired = {key for (key,) in expired}
-        self._shown = shown = _condition(where, list(self._expired))
-        self._chosen = set(self._select("TRUE")) if where else None
-        totals = database.rows(_TOTALS.format(shown.sql), *shown.values)
+        super().__init__(database, lambda key: cache.read([key])[0], now)
+        self._dimensions, self._cache = dimensions, cache
+        self._frequencies: dict[int, int] = {}
+        rows = database.rows("SELECT key FROM sections WHERE expires <= ?", now)
+        expired = sorted(key for (key,) in rows)
+        self._shown = shown = _condition(where, expired)
+        self._filtered = bool(where)
+        self._listed = self._select("TRUE") if where else np.array(expired, np.int64)
+        """The keys that pass the filter, or with no filter those that have expired."""
+        query = TOTALS.format(shown.sql) if where else _TOTALS_WITHOUT
+        totals = database.rows(query, *shown.values)
         self._sections = sum(row[1] for row in totals)
         self._mean_length = sum(row[2] for row in totals) / max(self._sections, 1)
         self._vector_counts = {row[0]: row[3] for row in totals}
@@ -54,39 +64,55 @@ class PostgresView(StoreView):
         return self._sections, self._mean_length
 
     def nearest(self, vector: Floats, k: int, language: Language) -> dict[int, float]:
-        if not (among := self._vector_counts.get(language)):
+        if not (count := self._vector_counts.get(language)):
             return {}
         vectors = Vectors(self._database, language, self._dimensions)
-        return vectors.nearest(vector, min(k, self._sections), self._shown, among)
+        return vectors.nearest(vector, min(k, self._sections), self._shown, count)
 
     def frequencies(self, terms: TermNumbers) -> Keys:
-        numbers, shown = terms.view(np.int64).tolist(), self._shown
-        query = (
-            "SELECT term, count(*) FROM postings "
-            f"WHERE term = ANY(?::bigint[]) AND {shown.sql} GROUP BY term"
-        )
-        held = dict(self._database.rows(query, numbers, *shown.values)) if numbers else {}
-        return np.array([held.get(number, 0) for number in numbers], np.int64)
+        if len(self._frequencies) > _CACHED_FREQUENCIES:
+            self._frequencies = {}  # a new one, as another thread may be reading the old
+        numbers, known = terms.view(np.int64).tolist(), self._frequencies
+        if new := [number for number in numbers if number not in known]:
+            if self._filtered or len(self._listed):
+                counts = {term: len(held) for term, held in self._postings(new).items()}
+            else:
+                counts = count_postings(self._database, new)
+            known.update({number: counts.get(number, 0) for number in new})
+        return np.array([known[number] for number in numbers], np.int64)
 
     def matching(self, terms: TermNumbers, weights: Sequence[float], k: int) -> dict[int, float]:
-        if not len(terms):
+        if not (numbers := terms.view(np.int64).tolist()) or k < 1:
             return {}
-        mean = max(self._mean_length, 1)
-        base, usual = length_penalty(np.array([0, mean], np.float32), mean).tolist()
-        asked = terms.view(np.int64).tolist(), [float(weight) for weight in weights]
-        values = base, (usual - base) / mean, *asked, *self._shown.values, min(k, self._sections)
-        return dict(self._database.rows(_BM25.format(self._shown.sql), *values))
+        held, asked = self._postings(numbers), zip(numbers, weights, strict=True)
+        weighted = [(float(weight), held[term]) for term, weight in asked if term in held]
+        return best_sections(weighted, self._mean_length, k)
+
+    def entries(self, keys: Iterable[int]) -> list[Entry]:
+        return self._cache.read([key for key in keys if self._shows(key)])
+
+    def _postings(self, terms: list[int]) -> dict[int, Postings]:
+        found = read_postings(self._database, terms)
+        if not self._filtered and not len(self._listed):
+            return found
+        return {
+            term: held[among(held["section"], self._listed) == self._filtered]
+            for term, held in found.items()
+        }
 
     def _shows(self, key: int) -> bool:
-        return key not in self._expired if self._chosen is None else key in self._chosen
+        listed = self._listed
+        place = listed.searchsorted(key) if len(listed) else 0
+        return bool(place < len(listed) and listed[place] == key) == self._filtered
 
     def _keys_in(self, language: Language) -> Keys:
-        return np.array(sorted(self._select("language = ?", language)), np.int64)
+        return self._select("language = ?", language)
 
-    def _select(self, condition: str, *values: object) -> list[int]:
-        query = f"SELECT key AS section FROM sections WHERE {condition}"
-        query = f"SELECT section FROM ({query}) AS each WHERE {self._shown.sql}"
-        return [key for (key,) in self._database.rows(query, *values, *self._shown.values)]
+    def _select(self, condition: str, *values: object) -> Keys:
+        """In order. They come as one value, since a million rows would take a second."""
+        query = _KEYS.format(condition, self._shown.sql)
+        [(packed,)] = self._database.rows(query, *values, *self._shown.values)
+        return np.sort(np.frombuffer(packed, ">i8").astype(np.int64))
 
 
 def _condition(where: Filter, expired: list[int]) -> Condition:
