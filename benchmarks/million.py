@@ -44,20 +44,25 @@ def build(folder: Path, topics: int) -> str:
     return f"Built in {time.perf_counter() - started:.0f} s: {size:.1f} GB on disk, {peak()} memory"
 
 
-def flat(_: Path, topics: int) -> tuple[float, list[set[str]]]:
-    """The seconds of a flat search in the passages' vectors alone, and the true best sections."""
-    corpus, asked = Corpus(), np.stack(list(questions(topics).values()))
+def exact(corpus: Corpus, topics: int) -> tuple[faiss.IndexFlatIP, list[set[str]]]:
+    """A flat index of the passages' vectors alone, and each question's true best sections."""
+    asked = np.stack(list(questions(topics).values()))
     index, scores = faiss.IndexFlatIP(DIMENSIONS), []
     for topic in range(topics):
         vectors = corpus.vectors(topic)[:, HEADING_VECTORS:]
         index.add(vectors[:, 0])
         scores.append((vectors @ asked.T).max(axis=1))
-    best = np.argpartition(np.concatenate(scores).T, -K)[:, -K:].tolist()
+    best = [np.argpartition(row, -K)[-K:].tolist() for row in np.concatenate(scores).T]
+    return index, [{section_id(*divmod(n, SECTIONS_IN_A_TOPIC)) for n in row} for row in best]
+
+
+def flat(_: Path, topics: int) -> tuple[float, list[set[str]]]:
+    """The seconds of a flat search, and the true best sections."""
+    (index, truth), asked = exact(Corpus(), topics), questions(topics).values()
     started = time.perf_counter()
     for vector in asked:
         index.search(vector[np.newaxis], K)
-    seconds = (time.perf_counter() - started) / len(asked)
-    return seconds, [{section_id(*divmod(n, SECTIONS_IN_A_TOPIC)) for n in row} for row in best]
+    return (time.perf_counter() - started) / len(asked), truth
 
 
 def hybrid(folder: Path, topics: int) -> tuple[list[float], list[set[str]], str]:

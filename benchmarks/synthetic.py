@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from rag_dialog.knowledge.entries import Entry
+from rag_dialog.knowledge.entries import HEADING_VECTORS, Entry
 from rag_dialog.knowledge.keywords import count_terms
 from rag_dialog.knowledge.sections import Section
 from rag_dialog.knowledge.stores.store import Store
@@ -31,7 +31,9 @@ _SHARES = {"theme": 0.3, "topic": 0.15, "section": 0.2, "own": 0.35}
 class Corpus:
     """Words follow Zipf's law, and the commonest are the guide's, so real questions meet them."""
 
-    def __init__(self) -> None:
+    def __init__(self, searched: int = 1 + SENTENCES) -> None:
+        """`searched` is how many vectors a passage has: its own, and then its sentences'."""
+        self._searched = searched
         guide = " ".join(f.read_text("utf-8") for f in sorted(KNOWLEDGE.glob("first-aid/**/*.md")))
         real = [word for word, _ in Counter(re.findall(r"[a-z]{2,}", guide.lower())).most_common()]
         syllables = ["".join(pair) for pair in product("bdfgklmnprstvz", "aiou")]
@@ -62,7 +64,8 @@ class Corpus:
             "section": self._directions(random, SECTIONS_IN_A_TOPIC, 1),
             "own": self._directions(own, SECTIONS_IN_A_TOPIC, 3 + SENTENCES),
         }
-        return unit(np.asarray(sum(_SHARES[name] ** 0.5 * part for name, part in parts.items())))
+        mixed = np.asarray(sum(_SHARES[name] ** 0.5 * part for name, part in parts.items()))
+        return unit(mixed[:, : HEADING_VECTORS + self._searched])
 
     def question(self, topic: int) -> tuple[str, Floats]:
         """Eight words of one section, and a vector as near to it as another sentence would be."""
