@@ -29,7 +29,7 @@ settings.load_profile("seeded")
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """One process builds the first-aid bot, which takes minutes, while the other does the rest.
+    """One process builds the first-aid bot while the other does the rest.
 
     Small groups run last, so that bot's slow tests name their own, and go to whichever is free.
     """
@@ -65,7 +65,7 @@ def remembered_outputs():
     run, outputs = InferenceSession.run, {}
 
     def remembering(session, names, feed):
-        key = session._model_path, *((each.shape, each.tobytes()) for each in feed.values())
+        key = session._model_path, *((each.shape, hash(each.tobytes())) for each in feed.values())
         if key not in outputs:
             outputs[key] = run(session, names, feed)
         return outputs[key]

@@ -16,9 +16,10 @@ from rag_dialog.dialogue.checking.checker import WEIGHTS, Checker, CheckWeights
 from rag_dialog.dialogue.checking.holding import UnsupportedError, grounds, supported
 from rag_dialog.dialogue.checking.statements import find_statements
 from rag_dialog.knowledge.sections import Source
+from rag_dialog.models.entailment import Entailment
 from rag_dialog.models.reranker import Reranker
 from rag_dialog.retrieval.weights import Formula, apply
-from training.model_cache import CachingEntailment, CachingReader, cache_model_outputs
+from training.model_cache import CachingReader, cache_model_outputs
 from training.regression import fit_odds
 from training.saving import save
 
@@ -109,9 +110,7 @@ def report(checker: Checker, pairs: Sequence[Pair]) -> None:
 
 def main(dry_run: bool) -> None:
     cache_model_outputs()
-    checker = Checker(
-        CachingEntailment(), CachingReader(Reranker()), CheckWeights(quick={}, read={})
-    )
+    checker = Checker(Entailment(), CachingReader(Reranker()), CheckWeights(quick={}, read={}))
     checker.weights = fit(checker, read(FITTED_ON))
     report(checker, read(HELD_OUT))
     if not dry_run:

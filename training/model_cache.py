@@ -9,11 +9,9 @@ from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
-from tokenizers import Encoding
 
 from rag_dialog.cache import cache_folder
 from rag_dialog.models.backend import Floats
-from rag_dialog.models.entailment import ENTAILMENT_MODEL, Entailment
 from rag_dialog.models.onnx_backend import OnnxBackend
 from rag_dialog.models.reader import Reader, Reading
 from rag_dialog.models.reranker import Reranker
@@ -53,9 +51,8 @@ class CachingBackend(OnnxBackend):
         super().__init__(folder)
         self._kept = Outputs(f"{folder.name} {self.card.revision}")
 
-    def _run(self, first: Encoding, second: Encoding | None = None) -> Floats:
-        given = first.ids, second and second.ids
-        return self._kept.get(given, partial(super()._run, first, second))
+    def _run(self, *texts: list[int]) -> Floats:
+        return self._kept.get(texts, partial(super()._run, *texts))
 
 
 class CachingReader(Reader):
@@ -71,16 +68,7 @@ class CachingReader(Reader):
         return Reading(float(flat[0]), float(flat[1]), *np.split(flat[2:], 2))
 
 
-class CachingEntailment(Entailment):
-    def __init__(self) -> None:
-        self._kept = Outputs(ENTAILMENT_MODEL)
-
-    def judge(self, text: str, statement: str) -> Floats:
-        return self._kept.get((text, statement), partial(super().judge, text, statement))
-
-
 def cache_model_outputs() -> None:
     """For every model that this process loads from now on."""
     patch("rag_dialog.models.loading.OnnxBackend", CachingBackend).start()
     patch("rag_dialog.retrieval.signals.reranking.Reader", CachingReader).start()
-    patch("rag_dialog.dialogue.services.Entailment", CachingEntailment).start()

@@ -19,6 +19,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     """A line of a script that fails is reported, the rest are answered, and the exit code says."""
+    from rag_dialog.models.preloading import preloading
+
+    with preloading() as _models:
+        return _chat(options)
+
+
+def _chat(options: Namespace) -> int:
     from rag_dialog.cli.talk import HELP, Talk
 
     interactive, output = sys.stdin.isatty(), sys.stdout

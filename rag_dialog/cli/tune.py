@@ -24,6 +24,7 @@ def run(options: Namespace) -> int:
     from rag_dialog.knowledge.indexing.files import list_files
     from rag_dialog.knowledge.indexing.illustrations import is_picture
     from rag_dialog.models.adapter import SUFFIX
+    from rag_dialog.models.loading import need_torch
     from rag_dialog.progress import counting
 
     output: Path = options.output
@@ -39,6 +40,7 @@ def run(options: Namespace) -> int:
     if len(labels) < 2:
         raise UsageError("The examples need at least two labels, such as a document's and `none`.")
 
+    need_torch("Tuning")
     from rag_dialog.classify.tuning import save, tune
 
     with counting("Tuning", _STEPS, show=True) as advance:

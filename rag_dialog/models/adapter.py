@@ -1,6 +1,7 @@
 """A tuned encoder, kept as its small differences from a model on the hub."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -21,13 +22,8 @@ def is_adapter(name: str) -> bool:
 
 
 def read_array(file: str | Path, name: str) -> NDArray[Any]:
-    try:
-        with np.load(file) as arrays:
-            return np.asarray(arrays[name])
-    except OSError as error:
-        raise UsageError(f"Cannot read {file}: {error.strerror}.") from error
-    except (ValueError, KeyError, EOFError, BadZipFile, TypeError) as error:
-        raise UsageError(f"{file} is damaged, or was not made by `rag-dialog tune`.") from error
+    with _opened(file) as arrays:
+        return np.asarray(arrays[name])
 
 
 def pack(base: str, revision: str, changes: Mapping[str, Floats]) -> dict[str, NDArray[Any]]:
@@ -42,10 +38,25 @@ def pack(base: str, revision: str, changes: Mapping[str, Floats]) -> dict[str, N
     return arrays
 
 
-def apply(file: str | Path, parameters: Mapping[str, Floats]) -> None:
-    """Adds its differences to them, in place."""
-    with np.load(file) as arrays:
-        for name, values in parameters.items():
-            if f"rows:{name}" in arrays:
-                change = arrays[f"steps:{name}"] * arrays[f"levels:{name}"]
-                np.atleast_2d(values)[arrays[f"rows:{name}"]] += change
+def read_changes(file: str | Path) -> dict[str, tuple[NDArray[np.int32], Floats]]:
+    """By the transformer's own name for a parameter, its rows that changed and what to add."""
+    with _opened(file) as arrays:
+        names = [key.removeprefix("rows:") for key in arrays if key.startswith("rows:")]
+        return {
+            name.split("model.", 1)[-1]: (
+                arrays[f"rows:{name}"],
+                arrays[f"steps:{name}"] * arrays[f"levels:{name}"],
+            )
+            for name in names
+        }
+
+
+@contextmanager
+def _opened(file: str | Path) -> Iterator[Mapping[str, NDArray[Any]]]:
+    try:
+        with np.load(file) as arrays:
+            yield arrays
+    except OSError as error:
+        raise UsageError(f"Cannot read {file}: {error.strerror}.") from error
+    except (ValueError, KeyError, EOFError, BadZipFile, TypeError) as error:
+        raise UsageError(f"{file} is damaged, or was not made by `rag-dialog tune`.") from error

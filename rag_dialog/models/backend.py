@@ -28,6 +28,8 @@ class ModelCard(BaseModel, frozen=True):
     window: int
     """The most tokens that the model reads, prompt and special tokens included."""
     prompts: dict[Role, str]
+    words: tuple[int, int] | None = None
+    """The shape of its table of token embeddings, if that is kept outside its graph."""
 
 
 class Encoded(NamedTuple):

@@ -1,12 +1,14 @@
 """Turns text into unit vectors."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
 
+from rag_dialog.models import precomputed
 from rag_dialog.models.backend import Floats, Role, unit
+from rag_dialog.models.cores import on_every_core
 from rag_dialog.models.loading import fingerprint, load_backend
 from rag_dialog.models.names import DEFAULT_ENCODER, ENGLISH_ENCODER, full_name
 
@@ -43,7 +45,19 @@ class Encoder:
 
     def embed_passages(self, texts: Sequence[str]) -> Floats:
         """One row for each text. A text must be within `capacity`."""
-        return unit(self.backend.embed(texts, "document"))
+        return self._embed_many(texts, lambda new: unit(self.backend.embed(new, "document")))
+
+    def embed_queries(self, texts: Sequence[str]) -> Floats:
+        """One row for each text, as `embed_recent` gives it."""
+        return self._embed_many(texts, lambda new: on_every_core(self.embed_recent, new))
+
+    def _embed_many(
+        self, texts: Sequence[str], embed: Callable[[list[str]], Iterable[Floats]]
+    ) -> Floats:
+        found = precomputed.look_up(self.fingerprint, texts)
+        if new := [text for text in texts if text not in found]:
+            found.update(zip(new, embed(new), strict=True))
+        return np.stack([found[text] for text in texts])
 
     def embed_query(self, text: str) -> Floats:
         return self.embed_whole(text, "query")

@@ -1,4 +1,6 @@
-"""Exports a model to int8 ONNX. Runs as a child process, so that the parent never imports torch.
+"""Exports any other model than a default to int8 ONNX.
+
+It runs as a child process, so that the parent never imports torch:
 
     python -m rag_dialog.models.export KIND NAME FOLDER
 
@@ -17,17 +19,16 @@ import onnx
 import torch
 from onnxruntime.quantization import quantize_dynamic
 from onnxruntime.transformers.optimizer import optimize_model
-from tokenizers import Tokenizer
 
 from rag_dialog.errors import RagDialogError
-from rag_dialog.models.adapter import is_adapter
 from rag_dialog.models.backend import READ_LAYERS
-from rag_dialog.models.loading import FALLBACK_FILE, REPORT_PREFIX
+from rag_dialog.models.exporter import FALLBACK_FILE, REPORT_PREFIX
 from rag_dialog.models.names import Kind
-from rag_dialog.models.onnx_backend import CARD_FILE, MODEL_FILE, TOKENIZER_FILE, OnnxBackend
+from rag_dialog.models.onnx_backend import CARD_FILE, MODEL_FILE, OnnxBackend
 from rag_dialog.models.parity import disagreement
 from rag_dialog.models.shared_weights import unshare_weights
 from rag_dialog.models.torch_backend import TorchBackend
+from rag_dialog.models.vocabulary import TOKENIZER_FILE
 
 
 class _Graph(torch.nn.Module):
@@ -51,7 +52,7 @@ def export(kind: Kind, name: str, folder: Path) -> None:
     _report("step", "downloading and loading")
     reference = TorchBackend(name, kind, "cpu", attn_implementation="eager")
     try:
-        if unsuitable := _convert(reference, kind, folder, is_adapter(name)):
+        if unsuitable := _convert(reference, kind, folder):
             for file in folder.iterdir():
                 file.unlink()
             (folder / FALLBACK_FILE).write_text(unsuitable, encoding="utf-8")
@@ -59,18 +60,13 @@ def export(kind: Kind, name: str, folder: Path) -> None:
         _report("failed", f"{type(error).__name__}: {error}")
 
 
-def _convert(reference: TorchBackend, kind: Kind, folder: Path, tuned: bool) -> str | None:
-    """Writes the ONNX model, or returns why no attempt on any machine would.
-
-    Of a `tuned` one only the table of words is quantised, since its decisions are finer.
-    """
+def _convert(reference: TorchBackend, kind: Kind, folder: Path) -> str | None:
+    """Writes the ONNX model, or returns why no attempt on any machine would."""
     model = reference.model
     if not hasattr(model[0], "auto_model") or not hasattr(model.tokenizer, "backend_tokenizer"):
         return "it is not a transformer with a fast tokenizer"
     (folder / CARD_FILE).write_text(reference.card.model_dump_json(), encoding="utf-8")
-    tokenizer = Tokenizer.from_str(model.tokenizer.backend_tokenizer.to_str())
-    tokenizer.no_truncation()
-    tokenizer.no_padding()
+    tokenizer = model.tokenizer.backend_tokenizer
     (folder / TOKENIZER_FILE).write_text(tokenizer.to_str(), encoding="utf-8")
 
     _report("step", "exporting to ONNX")
@@ -88,7 +84,6 @@ def _convert(reference: TorchBackend, kind: Kind, folder: Path, tuned: bool) -> 
     quantize_dynamic(
         full,
         folder / MODEL_FILE,
-        op_types_to_quantize=["Gather", "EmbedLayerNormalization"] if tuned else None,
         per_channel=True,
         extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT},
     )

@@ -13,6 +13,12 @@ ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 DEFAULT_RERANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
 TUNED_BASE = "ibm-granite/granite-embedding-107m-multilingual"
 """What `rag-dialog tune` starts from."""
+ENTAILMENT_MODEL = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
+
+DOWNLOAD_ADVICE = (
+    "A model is downloaded on first use: check the name and the network, set HF_ENDPOINT to a "
+    "mirror, or set RAG_DIALOG_CACHE to a folder that `rag-dialog prepare` has filled."
+)
 
 _PUBLISHER = {"encoder": "sentence-transformers", "reranker": "cross-encoder"}
 

@@ -1,55 +1,20 @@
-"""Runs an exported model on ONNX Runtime, without torch."""
+"""Runs a prepared model on ONNX Runtime, without torch."""
 
-import hashlib
-import os
 from collections.abc import Sequence
 from pathlib import Path
-from weakref import WeakValueDictionary
+from typing import Any
 
 import numpy as np
-import onnxruntime
-from tokenizers import Encoding, Tokenizer
 
 from rag_dialog.models.backend import Encoded, Floats, ModelCard, Role
+from rag_dialog.models.cores import on_every_core
+from rag_dialog.models.sessions import Session
+from rag_dialog.models.vocabulary import load_vocabulary
+from rag_dialog.models.word_vectors import WORDS_FILE, WordVectors
 
 MODEL_FILE = "model.onnx"
-TOKENIZER_FILE = "tokenizer.json"
 CARD_FILE = "card.json"
-
-
-class _Vocabulary:
-    """A tokenizer that is never reconfigured, so that threads and models can share it."""
-
-    def __init__(self, definition: bytes) -> None:
-        self.tokenizer = Tokenizer.from_buffer(definition)
-        self.tokenizer.encode_special_tokens = True  # "</s>" in a message is only text
-
-
-# The default encoder, reranker and classifier have the same tokenizer, which takes 300 MB.
-_vocabularies: WeakValueDictionary[bytes, _Vocabulary] = WeakValueDictionary()
-
-
-def _load_vocabulary(path: Path) -> _Vocabulary:
-    definition = path.read_bytes()
-    # Special tokens are never read from a text, so how they would be does not matter.
-    plain = definition.replace(
-        b'"normalized":true,"special":true', b'"normalized":false,"special":true'
-    )
-    key = hashlib.sha256(plain).digest()
-    return _vocabularies.get(key) or _vocabularies.setdefault(key, _Vocabulary(definition))
-
-
-def open_session(model: Path) -> onnxruntime.InferenceSession:
-    options = onnxruntime.SessionOptions()
-    options.log_severity_level = 3
-    # As torch and FAISS do. Processes that each take every core slow each other severalfold.
-    threads = os.environ.get("OMP_NUM_THREADS", "")
-    options.intra_op_num_threads = int(threads) if threads.isdecimal() else 0
-    # Otherwise the encoder's idle threads take a core from the reranker.
-    options.add_session_config_entry("session.force_spinning_stop", "1")
-    # Otherwise sums of int8 products saturate on x86 without VNNI, and are exact elsewhere.
-    options.add_session_config_entry("session.x64quantprecision", "1")
-    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+WORDS_INPUT = "words"
 
 
 class OnnxBackend:
@@ -62,51 +27,53 @@ class OnnxBackend:
     name = "onnx-int8"
 
     def __init__(self, folder: Path) -> None:
-        self.card = ModelCard.model_validate_json((folder / CARD_FILE).read_bytes())
-        self._vocabulary = _load_vocabulary(folder / TOKENIZER_FILE)
-        self._tokenizer = self._vocabulary.tokenizer
-        self._session = open_session(folder / MODEL_FILE)
-        self._inputs = [node.name for node in self._session.get_inputs()]
+        self.card = card = ModelCard.model_validate_json((folder / CARD_FILE).read_bytes())
+        self._words = WordVectors(folder / WORDS_FILE, *card.words) if card.words else None
+        self._session = Session(folder / MODEL_FILE, as_written=bool(card.words))
+        self._vocabulary = load_vocabulary(folder)
+        self._room = {
+            texts: card.window - sum(len(part.tokens or ()) for part in layout)
+            for texts, layout in self._vocabulary.layouts.items()
+        }
 
     def count(self, text: str) -> int:
-        return len(self._tokenize(text))
+        return len(self._vocabulary.tokens(text))
 
     def embed(self, texts: Sequence[str], role: Role) -> Floats:
-        prompt = self.card.prompts[role]
-        room = self.card.window - self._tokenizer.num_special_tokens_to_add(is_pair=False)
-        return np.stack([self._run(self._tokenize(prompt + text, room)) for text in texts])
+        prompt, room = self.card.prompts[role], self._room[1]
+        tokens = [self._vocabulary.tokens(prompt + text)[:room] for text in texts]
+        return np.stack(on_every_core(self._run, tokens))
 
     def score(self, pairs: Sequence[tuple[str, str]]) -> Floats:
-        return np.array([self._run(*self._pair(*pair)).item() for pair in pairs], np.float32)
+        return np.array([self.classify(*pair).item() for pair in pairs], np.float32)
+
+    def classify(self, first: str, second: str) -> Floats:
+        """The logit of each of the model's labels."""
+        return self._run(*self._pair(first, self._vocabulary.tokens(second)))
 
     def encode(self, query: str, passage: str) -> Encoded:
-        first, second = self._pair(query, passage)
-        logit, states = self._session.run(None, self._feed(first, second))
-        return Encoded(logit.item(), states[0], [end for _, end in second.offsets])
+        tokens, ends = self._vocabulary.tokens_and_ends(passage)
+        first, second = self._pair(query, tokens)
+        logit, states = self._session.run(["output", "states"], self._feed(first, second))
+        return Encoded(logit.item(), states[0], ends[: len(second)])
 
-    def _pair(self, query: str, passage: str) -> tuple[Encoding, Encoding]:
-        room = self.card.window - self._tokenizer.num_special_tokens_to_add(is_pair=True)
-        second = self._tokenize(passage)
-        limit = max(room // 2, room - len(second))
-        first = self._tokenize(self.card.prompts["query"] + query, limit)
-        second.truncate(room - len(first))
-        return first, second
+    def _pair(self, query: str, passage: list[int]) -> tuple[list[int], list[int]]:
+        room = self._room[2]
+        first = self._vocabulary.tokens(self.card.prompts["query"] + query)
+        first = first[: max(room // 2, room - len(passage))]
+        return first, passage[: room - len(first)]
 
-    def _tokenize(self, text: str, limit: int | None = None) -> Encoding:
-        tokens: Encoding = self._tokenizer.encode(text, add_special_tokens=False)
-        if limit is not None:
-            tokens.truncate(limit)
-        return tokens
-
-    def _run(self, first: Encoding, second: Encoding | None = None) -> Floats:
-        output: Floats = self._session.run(["output"], self._feed(first, second))[0][0]
+    def _run(self, *texts: list[int]) -> Floats:
+        output: Floats = self._session.run(["output"], self._feed(*texts))[0][0]
         return output
 
-    def _feed(self, first: Encoding, second: Encoding | None) -> dict[str, object]:
-        tokens = self._tokenizer.post_process(first, second)
-        columns = {
-            "input_ids": tokens.ids,
-            "attention_mask": tokens.attention_mask,
-            "token_type_ids": tokens.type_ids,
-        }
-        return {name: np.array([columns[name]], dtype=np.int64) for name in self._inputs}
+    def _feed(self, *texts: list[int]) -> dict[str, Any]:
+        tokens: list[int] = []
+        types, remaining = [], iter(texts)
+        for part in self._vocabulary.layouts[len(texts)]:
+            tokens += (added := part.tokens or next(remaining))
+            types += [part.type] * len(added)
+        if self._words:
+            return {WORDS_INPUT: self._words[tokens]}
+        columns = {"input_ids": tokens, "attention_mask": [1] * len(types), "token_type_ids": types}
+        return {name: np.array([columns[name]], np.int64) for name in self._session.inputs}

@@ -13,11 +13,10 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from onnxruntime import InferenceSession
 
 from rag_dialog.models.backend import Floats
-from rag_dialog.models.onnx_backend import open_session
 from rag_dialog.models.reranker import Reranker
+from rag_dialog.models.sessions import Session
 
 READER_FILE = Path(__file__).with_name("reader.onnx")
 
@@ -72,5 +71,5 @@ def find_owners(tokens: int, ends: Sequence[int], starts: Sequence[int]) -> NDAr
 
 
 @cache
-def _shipped() -> tuple[InferenceSession, str]:
-    return open_session(READER_FILE), sha256(READER_FILE.read_bytes()).hexdigest()[:16]
+def _shipped() -> tuple[Session, str]:
+    return Session(READER_FILE), sha256(READER_FILE.read_bytes()).hexdigest()[:16]

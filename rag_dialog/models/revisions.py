@@ -11,6 +11,7 @@ from rag_dialog.models.names import (
     DEFAULT_ENCODER,
     DEFAULT_RERANKER,
     ENGLISH_ENCODER,
+    ENTAILMENT_MODEL,
     TUNED_BASE,
     is_folder,
 )
@@ -20,6 +21,7 @@ PINNED = {
     ENGLISH_ENCODER: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     DEFAULT_RERANKER: "1427fd652930e4ba29e8149678df786c240d8825",
     TUNED_BASE: "d6cffd338414d6a1c1f5decfad5fec62eebc90d5",
+    ENTAILMENT_MODEL: "8adb042d524ecd5c26d3e3ba0e3fbcf7e2d0864c",
 }
 """The commits on the hub that the bundled weights and thresholds hold for."""
 

@@ -13,7 +13,7 @@ from sentence_transformers import CrossEncoder, SentenceTransformer
 from rag_dialog.errors import RagDialogError
 from rag_dialog.models import adapter
 from rag_dialog.models.backend import READ_LAYERS, Encoded, Floats, ModelCard, Role
-from rag_dialog.models.names import Kind, is_folder
+from rag_dialog.models.names import DOWNLOAD_ADVICE, Kind, is_folder
 from rag_dialog.models.revisions import known_revision
 
 _LONGEST_WINDOW = 8192  # for models that state none, such as static embeddings
@@ -82,7 +82,9 @@ class TorchBackend:
 def _load_tuned(file: str, kind: Kind, device: str, kwargs: dict[str, str]) -> tuple[Any, str]:
     base, revision = adapter.read_array(file, "base").tolist()
     model, _ = _load(base, kind, "cpu", {**kwargs, "dtype": "float32"}, revision)
-    adapter.apply(file, {name: each.detach().numpy() for name, each in model.named_parameters()})
+    parameters = dict(model[0].auto_model.named_parameters())
+    for name, (rows, change) in adapter.read_changes(file).items():
+        np.atleast_2d(parameters[name].detach().numpy())[rows] += change
     return model.to(device), str(known_revision(file))
 
 
@@ -102,8 +104,7 @@ def _load(
         advice = (
             "Check that the folder holds a sentence-transformers model."
             if is_folder(name)
-            else "A model is downloaded on first use: check the name and the network, "
-            "set HF_ENDPOINT to a mirror, or give a folder that holds the model."
+            else DOWNLOAD_ADVICE
         )
         raise RagDialogError(
             f"Cannot load the {kind} {name} on {device}. {advice} ({cause})"

@@ -186,8 +186,8 @@ def test_an_adapter_gives_back_the_changes_to_within_its_steps(tmp_path):
     changes = {"table": random.normal(size=(9, 32)), "bias": random.normal(size=32)}
     changes["table"][::2] = 0
     np.savez(tmp_path / "a.npz", **adapter.pack("base", "1", changes))
-    parameters = {name: np.ones_like(each) for name, each in changes.items()}
-    adapter.apply(tmp_path / "a.npz", parameters)
-    assert (parameters["table"][::2] == 1).all()
-    for name, change in changes.items():
-        assert np.abs(parameters[name] - 1 - change).max() <= np.abs(change).max() / 14 + 1e-6
+    found = adapter.read_changes(tmp_path / "a.npz")
+    assert found["table"][0].tolist() == [1, 3, 5, 7]
+    for name, (rows, change) in found.items():
+        error = np.abs(np.atleast_2d(changes[name])[rows] - change).max()
+        assert error <= np.abs(changes[name]).max() / 14 + 1e-6

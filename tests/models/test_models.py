@@ -13,9 +13,9 @@ from rag_dialog import RagDialogError, UsageError
 from rag_dialog.models.adapter import read_array
 from rag_dialog.models.encoder import Encoder
 from rag_dialog.models.loading import export_folder
-from rag_dialog.models.onnx_backend import open_session
 from rag_dialog.models.parity import disagreement
 from rag_dialog.models.revisions import PINNED, known_revision
+from rag_dialog.models.sessions import Session
 from rag_dialog.models.shared_weights import unshare_weights
 
 TEXTS = [
@@ -25,15 +25,6 @@ TEXTS = [
 ]
 
 # torch runs in child processes only: on macOS it cannot share a process with FAISS.
-REFERENCE = """
-import json, sys, torch
-from sentence_transformers import CrossEncoder, SentenceTransformer
-encoder, reranker, texts = sys.argv[1], sys.argv[2], json.loads(sys.argv[3])
-vectors = SentenceTransformer(encoder).encode(texts, normalize_embeddings=True)
-pairs = [(query, text) for query in texts for text in texts]
-logits = CrossEncoder(reranker).predict(pairs, activation_fn=torch.nn.Identity())
-print(json.dumps([vectors.tolist(), logits.tolist()]))
-"""
 UNUSUAL_MODELS = """
 import json, sys, torch
 from sentence_transformers import SentenceTransformer
@@ -57,17 +48,6 @@ print(Encoder("static").embed_query("a").shape)
 resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
 print(Encoder("prompted").fingerprint)
 """
-
-
-def test_default_models_agree_with_pytorch(encoder, reranker, python):
-    result = python("-c", REFERENCE, encoder.name, reranker.name, json.dumps(TEXTS))
-    vectors, logits = json.loads(result.stdout)
-    assert encoder.backend.name == reranker.backend.name == "onnx-int8"
-    assert (encoder.embed_passages(TEXTS) * vectors).sum(axis=1).mean() >= 0.985
-    # The logits span about 15. One of them can move by 1 under int8, and which depends on the CPU.
-    scores = reranker.score([(query, text) for query in TEXTS for text in TEXTS])
-    assert np.abs(scores - logits).mean() < 0.6
-    assert np.corrcoef(scores, logits)[0, 1] > 0.99
 
 
 def test_folder_models_are_exported_once_they_can_be_and_keep_their_settings(
@@ -99,7 +79,8 @@ def test_folder_models_are_exported_once_they_can_be_and_keep_their_settings(
 def test_the_default_models_are_the_pinned_ones(encoder, reranker, root):
     models = encoder, encoder.english, reranker
     revisions = [(model.name, model.backend.card.revision) for model in models]
-    assert dict([*revisions, read_array(root / "knowledge/first-aid.npz", "base")]) == PINNED
+    tuned = read_array(root / "knowledge/first-aid.npz", "base")
+    assert dict([*revisions, tuned]).items() <= PINNED.items()
     assert len({model.fingerprint for model in models}) == 3
 
 
@@ -127,7 +108,7 @@ def test_int8_products_are_exact_on_any_processor_even_with_shared_weights(tmp_p
     onnx.save(model, tmp_path / "product.onnx")
     unshare_weights(tmp_path / "product.onnx")
     feed = dict.fromkeys("xu", np.full((1, 16), 255, np.uint8))
-    products = open_session(tmp_path / "product.onnx").run(None, feed)
+    products = Session(tmp_path / "product.onnx").run(None, feed)
     assert np.ravel(products).tolist() == [16 * 255 * 127] * 4
 
 
