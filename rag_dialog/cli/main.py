@@ -16,6 +16,7 @@ from rag_dialog.cli import (
     index,
     lessons,
     mcp,
+    prepare,
     reembed,
     remove,
     restore,
@@ -44,6 +45,7 @@ _COMMANDS = {
     "eval": evaluate,
     "calibrate": calibrate,
     "tune": tune,
+    "prepare": prepare,
 }
 
 

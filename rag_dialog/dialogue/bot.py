@@ -104,7 +104,7 @@ class Bot:
         settings = Settings.checked(given | {name: {} for name in unset})
         limits = settings.llm_timeout, settings.llm_context
         model = None if llm is None else ChatModel(llm, llm_url, *limits)
-        opened = [_empty_base()] if kb is None else _check_bases(kb)
+        opened = [empty_base()] if kb is None else _check_bases(kb)
         self.kb = opened[0]
         """The first, if it has several."""
         self._bases = bases = Bases([base._store for base in opened], make_filter(settings.where))
@@ -215,7 +215,7 @@ class Bot:
         return source.model_copy(update={"metadata": metadata})
 
 
-def _empty_base() -> KnowledgeBase:
+def empty_base() -> KnowledgeBase:
     return KnowledgeBase.open(cache_folder("indexes", "empty", ""), create=True)
 
 

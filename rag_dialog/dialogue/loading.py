@@ -99,7 +99,7 @@ def _open_flow(path: Path, knowledge: Sequence[Path], settings: dict[str, object
 
 def _describe(source: str | Path | None, index: object) -> dict[str, object]:
     if source is None:
-        return {} if index is not None else _read_bot_file(_bundled_bot())
+        return {} if index is not None else _read_bot_file(bundled_bot_file())
     if is_web(source):
         return {"knowledge": source}
     if is_url(source):
@@ -134,7 +134,7 @@ def _is_only_an_index(path: Path) -> bool:
     )
 
 
-def _bundled_bot() -> Path:
+def bundled_bot_file() -> Path:
     """A wheel has it inside the package, and a checkout beside it."""
     packaged = _PACKAGE / "bundled"
     return (packaged if packaged.is_dir() else _PACKAGE.parent / "knowledge") / "first-aid.toml"

@@ -6,6 +6,7 @@ from difflib import SequenceMatcher
 from functools import cache
 from importlib.resources import files
 
+from rag_dialog.classify.classifier import Classifier
 from rag_dialog.dialogue.understand.extract.meaning import Meanings
 from rag_dialog.dialogue.understand.extract.profiles import Profile
 from rag_dialog.dialogue.understand.extract.utterance import Utterance, is_only_a_stance
@@ -126,10 +127,13 @@ def is_namelike(value: str, span: Span, inputs: ExtractorInput, meanings: Meanin
         return introduced and capitalised
     if introduced or "·" in text:  # the dot joins the parts of a transliterated name
         return True
-    latin = _is_latin(text)
-    name, other = meanings.classifier(_examples(latin), latin).scores(text)
+    name, other = name_classifier(meanings, _is_latin(text)).scores(text)
     repeated = text in fold(inputs.previous)
     return bool(name - other >= (_LEAST_LEAD_IF_REPEATED if repeated else _LEAST_LEAD))
+
+
+def name_classifier(meanings: Meanings, latin: bool) -> Classifier:
+    return meanings.classifier(_examples(latin), latin)
 
 
 def _capitalised(said: Utterance) -> list[Span]:
