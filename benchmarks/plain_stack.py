@@ -1,6 +1,6 @@
 """The baseline: sentence-transformers on PyTorch, and flat FAISS. It imports nothing of ours.
 
-    python -m benchmarks.plain_stack measure|answer FOLDER
+    python -m benchmarks.plain_stack fetch|load|index|measure|answer FOLDER
 
 FOLDER holds work.json, and takes the index and the vectors.
 """
@@ -17,12 +17,16 @@ from sentence_transformers import CrossEncoder, SentenceTransformer
 
 task, folder = sys.argv[1], Path(sys.argv[2])
 work = json.loads((folder / "work.json").read_text("utf-8"))
-encoder = SentenceTransformer(work["encoder"], device="cpu", local_files_only=True)
-reranker = CrossEncoder(work["reranker"], device="cpu", local_files_only=True)
+pinned = {
+    name: {"device": "cpu", "local_files_only": task != "fetch", "revision": revision}
+    for name, revision in work["revisions"].items()
+}
+encoder = SentenceTransformer(work["encoder"], **pinned[work["encoder"]])
+reranker = CrossEncoder(work["reranker"], **pinned[work["reranker"]])
 
 
-def build(model: SentenceTransformer, texts: list[str]) -> faiss.Index:
-    vectors = np.asarray(model.encode(texts, normalize_embeddings=True))
+def build(texts: list[str]) -> faiss.Index:
+    vectors = np.asarray(encoder.encode(texts, normalize_embeddings=True))
     built = faiss.IndexFlatIP(vectors.shape[1])
     built.add(vectors)
     return built
@@ -46,20 +50,19 @@ def mean_seconds(function: Callable[[str], object], messages: Sequence[str]) -> 
     return (time.perf_counter() - started) / len(messages)
 
 
-if task == "answer":
+if task in ("fetch", "load"):
+    print(len([SentenceTransformer(name, **pinned[name]) for name in work["others"]]), flush=True)
+elif task == "index":
+    encoder.encode("warm up")
+    started = time.perf_counter()
+    index = build(work["passages"])
+    print(time.perf_counter() - started)
+    np.save(folder / "vectors.npy", index.reconstruct_n(0, index.ntotal))
+elif task == "answer":
     index = faiss.read_index(str(folder / "flat.faiss"))
     print(answer(work["messages"][0]), flush=True)
 else:
-    english = SentenceTransformer(work["english_encoder"], device="cpu", local_files_only=True)
-    start = time.perf_counter()
-    index = build(encoder, work["passages"])
-    passages_done = time.perf_counter()
-    build(encoder, work["other_texts"])
-    build(english, work["english_texts"])
-    seconds = {"passages": passages_done - start, "index": time.perf_counter() - start}
+    index = build(work["passages"])
     faiss.write_index(index, str(folder / "flat.faiss"))
-    np.save(folder / "vectors.npy", index.reconstruct_n(0, index.ntotal))
-    seconds["query"] = mean_seconds(encoder.encode, work["messages"])
-    seconds["search"] = mean_seconds(search, work["messages"])
-    seconds["answer"] = mean_seconds(answer, work["messages"][::5])
+    seconds = [mean_seconds(search, work["messages"]), mean_seconds(answer, work["messages"][::5])]
     print(json.dumps(seconds))

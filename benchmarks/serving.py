@@ -16,7 +16,7 @@ from uuid import uuid4
 
 import httpx
 
-from benchmarks.speed import EVERY, WARM_UP, embedded_texts, read_conversations
+from benchmarks.speed import EVERY, WARM_UP, passages_of, read_conversations
 from rag_dialog import load_bot
 from rag_dialog.models.names import DEFAULT_ENCODER, DEFAULT_RERANKER
 
@@ -79,7 +79,7 @@ def memory_over_time(client: httpx.Client, messages: Sequence[str]) -> Iterator[
 
 
 def main(folder: Path, url: str | None) -> None:
-    conversations, passages = read_conversations(), embedded_texts(load_bot().kb)["passages"]
+    conversations, passages = read_conversations(), passages_of(load_bot().kb)
     work = {"encoder": DEFAULT_ENCODER, "reranker": DEFAULT_RERANKER, "passages": passages}
     (folder / "work.json").write_text(json.dumps(work), "utf-8")
     toml = Path(__file__).resolve().parents[1] / "knowledge/first-aid.toml"
@@ -90,7 +90,7 @@ def main(folder: Path, url: str | None) -> None:
         fast = turns_a_second(client, some)
     with running(folder, "benchmarks.plain_server", folder) as client:
         plain = turns_a_second(client, some)
-    rates = f"{fast:.1f} turns a second against {plain:.1f}: {fast / plain:.1f}x (target 2x)"
+    rates = f"{fast:.1f} turns a second against {plain:.1f}: {fast / plain:.1f}x (target 4x)"
     print(f"{len(some)} conversations at once, no errors: {rates}", flush=True)
     with ours() as client:
         served, direct = served_against_direct(client, conversations[::EVERY])

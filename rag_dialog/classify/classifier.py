@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from functools import lru_cache
 from pathlib import Path
-from tempfile import NamedTemporaryFile
+from uuid import uuid4
 from zipfile import BadZipFile
 
 import numpy as np
@@ -63,7 +63,7 @@ class Classifier:
         if len(phrases) > _SLOW:
             logger.warning("Learning from %d example phrases. This happens once.", len(phrases))
         texts = [text for text, _ in phrases]
-        vectors = np.hstack([[each.embed_query(text) for text in texts] for each in self._encoders])
+        vectors = np.hstack([each.embed_queries(texts) for each in self._encoders])
         targets = np.array([[label == name for name in names] for _, label in phrases], np.float32)
         return fit_ridge(texts, unit(vectors), targets, scale.slope, fit)
 
@@ -72,8 +72,7 @@ def _save(matcher: Ridge, file: Path) -> None:
     """Under another name first, so that `file` is either absent or whole."""
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
-        with NamedTemporaryFile(dir=file.parent, delete=False) as partial:
-            np.savez(partial, **vars(matcher))
-        Path(partial.name).replace(file)
+        np.savez(partial := file.with_stem(uuid4().hex), **vars(matcher))
+        partial.replace(file)
     except OSError as error:
         logger.warning("What was learnt cannot be kept in %s: %s.", file.parent, error.strerror)

@@ -49,8 +49,8 @@ class TunedClassifier:
 
     def line_logits(self, message: str, lines: Sequence[str]) -> Floats:
         """That each meets a follow-up, against that none does."""
-        embed = self._encoder.embed_recent
-        cosines = np.vecdot([embed(as_line(each)) for each in lines], embed(as_follow_up(message)))
+        vectors = self._encoder.embed_queries([as_line(each) for each in lines])
+        cosines = np.vecdot(vectors, self._encoder.embed_recent(as_follow_up(message)))
         return np.asarray(LINE_SCALE * (cosines - self._no_line), np.float32)
 
     def label_of(self, document: str) -> str | None:

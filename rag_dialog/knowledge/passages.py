@@ -15,10 +15,8 @@ from rag_dialog.text.tables import find_tables
 MOST_SECTIONS_IN_A_TOPIC = 20
 """A heading with more sections under it is a handbook's title or a chapter, not one subject."""
 
-_LEAST_SENTENCE_TOKENS = 6
 _LONGEST_ROW = 400  # characters
 _FIGURES = re.compile(r"[\W\d]*|[!-~]*[\d@][!-~]*")
-_SENTENCE_END = re.compile(r"\n|(?<=[。！？；])|(?<=[^\d\s][.!?])\s")
 
 
 @dataclass(frozen=True)
@@ -72,11 +70,9 @@ def cut_section(placed: PlacedSection, encoder: Encoder) -> Pieces:
 
     wordings = [fit(wording)[0] for wording in section.wordings]
     questions = [fit(question)[0] for question in section.questions]
-    sentences = (part.strip(" -*>") for body in bodies for part in _SENTENCE_END.split(body))
-    long_enough = [text for text in sentences if encoder.count(text) >= _LEAST_SENTENCE_TOKENS]
     below = PATH_SEPARATOR.join(section.headings[placed.depth :])
     headings = [fit(placed.title)[0], fit(below)[0]]
-    others = [text for text in dict.fromkeys(questions + long_enough) if text not in wordings]
+    others = [text for text in dict.fromkeys(questions) if text not in wordings]
     return Pieces(
         passages, [*headings, *passages, *wordings, *others], [headings[0], *passages, *wordings]
     )

@@ -61,8 +61,8 @@ class LineFinder:
         if tuned:
             logits = tuned.line_logits(message, [line.passage for line in lines])
             return np.asarray(logits + _KEYWORDS_IF_TUNED * shared, np.float32)
-        embed = self._encoder.embed_recent
-        cosines = np.vecdot([embed(line.text) for line in lines], embed(message))
+        vectors = self._encoder.embed_queries([line.text for line in lines])
+        cosines = np.vecdot(vectors, self._encoder.embed_recent(message))
         return np.asarray(_COSINE * cosines + _KEYWORDS * shared - _NO_LINE, np.float32)
 
 

@@ -1,7 +1,8 @@
 """Turns sections into entries, and embeds only the text that has no vector yet."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from hashlib import blake2b
+from itertools import islice
 from typing import Protocol
 
 import numpy as np
@@ -16,6 +17,7 @@ from rag_dialog.text.links import without_addresses
 
 _MAIN, _ENGLISH = b"main", b"english"
 _TEXTS_AT_A_TIME = 64  # the most that a kill can lose
+_SECTIONS_AT_A_TIME = 16
 
 
 class KnownVectors(Protocol):
@@ -41,28 +43,53 @@ class Embedder:
                 self._remember(cut.english_texts, old.english_vectors, _ENGLISH)
 
     def embed(self, placed: PlacedSection) -> Entry:
-        section, cut = placed.section, cut_section(placed, self._encoder)
-        words = without_addresses(section.text)
-        language = detect_language(f"{section.path} {words}")
-        self.embedded += sum(self._known.get(_digest(text, _MAIN)) is None for text in cut.passages)
-        vectors, english = self._vectors(cut.texts, self._encoder, _MAIN), None
-        if language == "en" and cut.english_texts and self._encoder.english:
-            english = self._vectors(cut.english_texts, self._encoder.english, _ENGLISH)
-        terms = count_terms("\n".join([placed.lead, *section.wordings, words]))
-        return Entry(
-            section, placed.position, placed.depth, language, cut.passages, terms, vectors, english
-        )
+        [entry] = self.embed_all([placed])
+        return entry
 
-    def _vectors(self, texts: Sequence[str], encoder: Encoder, role: bytes) -> Floats:
+    def embed_all(self, sections: Iterable[PlacedSection]) -> Iterator[Entry]:
+        """Several at a time, so that there are texts for every core."""
+        remaining = iter(sections)
+        while batch := list(islice(remaining, _SECTIONS_AT_A_TIME)):
+            yield from self._embed(batch)
+
+    def _embed(self, batch: Sequence[PlacedSection]) -> Iterator[Entry]:
+        cuts = [cut_section(placed, self._encoder) for placed in batch]
+        words = [without_addresses(placed.section.text) for placed in batch]
+        languages = [
+            detect_language(f"{placed.section.path} {own}")
+            for placed, own in zip(batch, words, strict=True)
+        ]
+        passages = {text for cut in cuts for text in cut.passages}
+        self.embedded += sum(self._known.get(_digest(text, _MAIN)) is None for text in passages)
+        main = self._vectors([text for cut in cuts for text in cut.texts], self._encoder, _MAIN)
+        english = [cut for cut, each in zip(cuts, languages, strict=True) if each == "en"]
+        texts, second = [text for cut in english for text in cut.english_texts], {}
+        if texts and self._encoder.english:
+            second = self._vectors(texts, self._encoder.english, _ENGLISH)
+        for placed, cut, own, language in zip(batch, cuts, words, languages, strict=True):
+            read = language == "en" and second and cut.english_texts
+            yield Entry(
+                placed.section,
+                placed.position,
+                placed.depth,
+                language,
+                cut.passages,
+                count_terms("\n".join([placed.lead, *placed.section.wordings, own])),
+                np.stack([main[text] for text in cut.texts]),
+                np.stack([second[text] for text in cut.english_texts]) if read else None,
+            )
+
+    def _vectors(self, texts: Sequence[str], encoder: Encoder, role: bytes) -> dict[str, Floats]:
         found = {text: self._known.get(_digest(text, role)) for text in texts}
         vectors = {text: vector for text, vector in found.items() if vector is not None}
-        new = [text for text in found if text not in vectors]
+        # The longest first, so that the cores finish together.
+        new = sorted((text for text in found if text not in vectors), key=len, reverse=True)
         for start in range(0, len(new), _TEXTS_AT_A_TIME):
             batch = new[start : start + _TEXTS_AT_A_TIME]
             table = encoder.embed_passages(batch)
             self._remember(batch, table, role)
             vectors.update(zip(batch, table, strict=True))
-        return np.stack([vectors[text] for text in texts])
+        return vectors
 
     def _remember(self, texts: Sequence[str], vectors: Floats, role: bytes) -> None:
         self._known.update({_digest(t, role): v for t, v in zip(texts, vectors, strict=True)})

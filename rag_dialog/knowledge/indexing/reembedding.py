@@ -21,8 +21,7 @@ def reembed(store: Store, encoder: Encoder, progress: bool) -> int:
     with store.indexing(), pending_vectors(store.folder, settings["probe"]) as pending:
         embedder = Embedder(encoder, pending)
         with counting("Embedding", total, progress) as advance:
-            for _, placed, _ in store.scan():
-                embedder.embed(placed)
+            for _ in embedder.embed_all(placed for _, placed, _ in store.scan()):
                 advance()
         with store.writing() as writes:
             for key, placed, expires in store.scan():  # with the records that came meanwhile

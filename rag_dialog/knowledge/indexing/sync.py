@@ -77,8 +77,9 @@ def carry_out(
         pending.keep()
         for transaction in transactions:
             # All the cutting and embedding comes first, since other writers wait for the commit.
-            for placed in (each for change in transaction for each in spool.sections(change.name)):
-                spool.hold(embedder.embed(placed))
+            placed = (each for change in transaction for each in spool.sections(change.name))
+            for entry in embedder.embed_all(placed):
+                spool.hold(entry)
                 advance()
                 report("embedding", done := done + 1, total)
             _commit(transaction, spool.release(len(store.probe)), store)
