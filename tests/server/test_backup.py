@@ -118,14 +118,14 @@ def test_a_server_at_work_is_restored_at_other_paths(served, run, handbook, writ
         before = observed(api, chat := fill(api))
         with writes_in_flight(api) as has_the_writes:
             assert run("backup", "bot.zip", docs)[0] == 0
-        after = api.ask(chat, "how much are they?")["text"]
+        after = api.ask(chat, "When does it open?")["text"]
     machine("other")
     moved = shutil.copytree(docs, Path("srv/docs"))
     assert run("restore", "bot.zip", moved)[0] == 0
     with Client(served(load_bot(moved), name="docs", **KEYS).url, ADMIN) as api:
         has_the_writes(api)
         assert observed(api, chat) == before
-        assert api.ask(chat, "how much are they?")["text"] == after and "55 pounds" in after
+        assert api.ask(chat, "When does it open?")["text"] == after and "opens at seven" in after
 
 
 @pytest.mark.parametrize(
