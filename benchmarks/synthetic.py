@@ -18,7 +18,7 @@ KNOWLEDGE = Path(__file__).resolve().parents[1] / "knowledge"
 DIMENSIONS = 384
 SECTIONS_IN_A_TOPIC = 10
 SENTENCES = 4
-"""Of a section, which is one passage. Each has a vector too, as in a real index."""
+"""Of a section, which is one passage. Each may have a vector too."""
 
 _WORDS = 12
 _VOCABULARY = 200_000

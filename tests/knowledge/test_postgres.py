@@ -145,6 +145,22 @@ def test_a_graph_keeps_recall_filters_and_deletes(postgres, write, monkeypatch):
     assert {source.id for source in kb.search("nothing", 9, where={"tag": 1})} == {"1", "600"}
 
 
+def test_a_broad_filter_finds_its_own_nearest(postgres, write, monkeypatch):
+    """Even themes lack the tag, so there the best hits of an unfiltered search all fail it."""
+    monkeypatch.setattr("rag_dialog.knowledge.postgres.vectors.MOST_EXACT_VECTORS", 50)
+    kb, encoder = open_hashed(postgres), HashingEncoder()
+    texts = [f"theme{n % 10} theme{n % 10} word{n}" for n in range(300)]
+    lines = [json.dumps({"id": str(n), "text": t, "tag": n % 2}) for n, t in enumerate(texts)]
+    kb.sync(write("many.jsonl", "\n".join(lines)))
+    vectors, hits = encoder.embed_passages(texts), 0
+    with kb._store.reading(make_filter({"tag": 1})) as view:
+        for query in vectors[:10]:
+            found = [int(entry.section.id) for entry in view.entries(view.nearest(query, 5, "en"))]
+            assert len(found) == 5
+            hits += len({*found} & {*(np.argsort(vectors[1::2] @ query)[-5:] * 2 + 1)})
+    assert hits >= 48
+
+
 def test_keyword_search_agrees_with_a_folder_over_many_rows(postgres, tmp_path, write, monkeypatch):
     monkeypatch.setattr("rag_dialog.knowledge.postgres.postings._FULL_BYTES", 100)
     monkeypatch.setattr("rag_dialog.knowledge.postgres.writes.MOST_PENDING", 7)

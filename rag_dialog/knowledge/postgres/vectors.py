@@ -40,6 +40,10 @@ class Vectors:
     def has_graph(self) -> bool:
         return bool(self._database.rows("SELECT to_regclass(?) IS NOT NULL", self._graph)[0][0])
 
+    @staticmethod
+    def uses_graph(among: int) -> bool:
+        return among > MOST_EXACT_VECTORS
+
     def build_graph(self) -> None:
         """Searches go on meanwhile. PostgreSQL keeps it up to date from then on."""
         if self._possible and not self.has_graph():
@@ -61,7 +65,7 @@ class Vectors:
             "SELECT section, -min(distance) AS cosine FROM ({}) AS hits "
             "GROUP BY section ORDER BY cosine DESC, section LIMIT ?"
         )
-        if among > MOST_EXACT_VECTORS:
+        if self.uses_graph(among):
             depth = max(k * _VECTORS_PER_SECTION, _BREADTH[0])
             self._database.rows(f"SET LOCAL hnsw.ef_search = {min(depth, _BREADTH[1])}")
             query = best.format(f"{hits} ORDER BY distance LIMIT {depth}")

@@ -1,5 +1,6 @@
 """A view of the store in PostgreSQL."""
 
+import math
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -23,6 +24,8 @@ from rag_dialog.sql.database import Database
 from rag_dialog.text.language import Language
 
 _CACHED_FREQUENCIES = 20_000
+_BROAD_SHARE = 0.1  # of the vectors. A filter that passes this many is applied after the search
+_SPARE_HITS = 1.5
 _LABELLED = """
 SELECT section FROM labels, unnest(?::text[]) AS wanted
 WHERE name = ? AND hashtext(value) = hashtext(wanted) AND value = wanted
@@ -59,6 +62,7 @@ class PostgresView(StoreView):
         self._sections = sum(row[1] for row in totals)
         self._mean_length = sum(row[2] for row in totals) / max(self._sections, 1)
         self._vector_counts = {row[0]: row[3] for row in totals}
+        self._unfiltered = dict(database.rows("SELECT language, vectors FROM totals"))
 
     def statistics(self) -> tuple[int, float]:
         return self._sections, self._mean_length
@@ -67,7 +71,14 @@ class PostgresView(StoreView):
         if not (count := self._vector_counts.get(language)):
             return {}
         vectors = Vectors(self._database, language, self._dimensions)
-        return vectors.nearest(vector, min(k, self._sections), self._shown, count)
+        k, everything = min(k, self._sections), self._unfiltered[language]
+        if self._filtered and vectors.uses_graph(count) and count >= _BROAD_SHARE * everything:
+            # In SQL, the filter would list all its sections again for every search.
+            depth = math.ceil(_SPARE_HITS * k * everything / count)
+            hits = vectors.nearest(vector, depth, Condition("TRUE", ()), everything)
+            if len(shown := [hit for hit in hits.items() if self._shows(hit[0])]) >= k:
+                return dict(shown[:k])
+        return vectors.nearest(vector, k, self._shown, count)
 
     def frequencies(self, terms: TermNumbers) -> Keys:
         if len(self._frequencies) > _CACHED_FREQUENCIES:
