@@ -67,18 +67,14 @@ def automatic_index(
     listing: Listing, sites: Sequence[Site], encoder: str | None, bot_file: Path | None
 ) -> Iterator[KnowledgeBase]:
     """A bot file has its own, whichever documents it lists. The caller syncs it within this."""
-
-    def place(paths: Sequence[str | Path]) -> tuple[str, str, str]:
-        return "indexes", Path(paths[0]).name, "\n".join([*map(str, paths), encoder or ""])
-
     places: list[str | Path] = [*listing.sources, *(site.start for site in sites)]
-    folder = data_folder(*place([bot_file] if bot_file else places))
+    folder = automatic_folder(places, encoder, bot_file)
     origin = _Origin.of(listing, places, encoder, bot_file)
     if not folder.exists():
         try:
             folder.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(folder.parent / "lock"):
-                _adopt(folder, origin, cache_folder(*place(places)))
+                _adopt(folder, origin, cache_folder(*_place(places, encoder)))
         except (OSError, sqlite3.Error) as error:
             raise RagDialogError(
                 f"Cannot keep an index in {folder.parent}: {error}. "
@@ -90,6 +86,16 @@ def automatic_index(
             retire_source(kb._store, os.fsdecode(source))
         with suppress(OSError):
             (folder / _ORIGIN).write_text(origin.model_dump_json())
+
+
+def automatic_folder(
+    places: Sequence[str | Path], encoder: str | None, bot_file: Path | None
+) -> Path:
+    return data_folder(*_place([bot_file] if bot_file else places, encoder))
+
+
+def _place(paths: Sequence[str | Path], encoder: str | None) -> tuple[str, str, str]:
+    return "indexes", Path(paths[0]).name, "\n".join([*map(str, paths), encoder or ""])
 
 
 def _adopt(folder: Path, origin: _Origin, cached: Path) -> None:

@@ -60,6 +60,23 @@ def load_bot(
     Of several indexes, the first keeps the documents.
     `settings` are the keys of a TOML file, and take precedence over it.
     """
+    described, flow, documents, bot_file = read_bot(source, index, settings)
+    bases = [
+        _open_knowledge(paths, [] if place else described.index[:1], described, bot_file, progress)
+        for place, paths in enumerate(documents)
+    ]
+    for folder in described.index[bool(documents) :]:
+        bases.append(KnowledgeBase.open(folder, encoder=described.encoder))
+    if not bases and flow is None:
+        raise UsageError("The bot has nothing to answer from. Set `knowledge` or `index`.")
+    chosen = {name: getattr(described, name) for name in Settings.model_fields}
+    return Bot(bases or None, references=references, flow=flow, clock=clock, **chosen)
+
+
+def read_bot(
+    source: str | Path | None, index: object, settings: dict[str, object]
+) -> tuple[BotFile, Any, Sequence[Sequence[str | Path]], Path | None]:
+    """Its settings, its flow, the documents of each base, and the bot file that lists them."""
     values = _describe(source, index)
     if index is not None:
         values["index"] = index
@@ -77,16 +94,7 @@ def load_bot(
     path = Path(source or "").expanduser()
     lists_them = _is_a_bot_file(path) and len(documents) == 1 and "knowledge" not in settings
     bot_file = path.resolve() if lists_them else None
-    bases = [
-        _open_knowledge(paths, [] if place else described.index[:1], described, bot_file, progress)
-        for place, paths in enumerate(documents)
-    ]
-    for folder in described.index[bool(documents) :]:
-        bases.append(KnowledgeBase.open(folder, encoder=described.encoder))
-    if not bases and flow is None:
-        raise UsageError("The bot has nothing to answer from. Set `knowledge` or `index`.")
-    chosen = {name: getattr(described, name) for name in Settings.model_fields}
-    return Bot(bases or None, references=references, flow=flow, clock=clock, **chosen)
+    return described, flow, documents, bot_file
 
 
 def _open_flow(path: Path, knowledge: Sequence[Path], settings: dict[str, object]) -> FlowFile:

@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from rag_dialog.cache import cache_folder, data_folder
-from rag_dialog.dialogue.loading import BotFile, _describe, _is_a_bot_file, _open_flow
+from rag_dialog.cache import cache_folder
+from rag_dialog.dialogue.automatic_index import automatic_folder
+from rag_dialog.dialogue.loading import read_bot
 from rag_dialog.dialogue.names import default_name
 from rag_dialog.errors import UsageError
 from rag_dialog.knowledge.indexing.sources import Sources
@@ -30,18 +31,9 @@ class Places:
 
 def locate_bot(name: str, source: Source | None, settings: Mapping[str, object]) -> Places:
     """`source` and `settings` are those of `load_bot`."""
-    index = settings.get("index")
-    values = _describe(source, index) | dict(settings)
-    described = BotFile.checked(values)
-    documents = [described.knowledge] if described.knowledge else []
-    if isinstance(described.flow, str | Path):
-        knowledge = [*map(Path, described.knowledge)]
-        opened = _open_flow(Path(described.flow).expanduser(), knowledge, values)
-        documents = [[path] for path in opened.knowledge]
-    path = Path(source or "").expanduser()
-    lists_them = _is_a_bot_file(path) and len(documents) == 1 and "knowledge" not in settings
+    described, _, documents, bot_file = read_bot(source, settings.get("index"), dict(settings))
     automatic = [
-        _automatic_folder([path] if lists_them else paths, described.encoder)
+        automatic_folder(_resolved(paths), described.encoder, bot_file)
         for paths in documents[bool(described.index) :]
     ]
     first = bool(documents)
@@ -57,10 +49,9 @@ def locate_bot(name: str, source: Source | None, settings: Mapping[str, object])
     return Places(name, own_name, indexes, conversations, bool(described.conversations))
 
 
-def _automatic_folder(documents: Sequence[Source], encoder: str | None) -> Path:
+def _resolved(documents: Sequence[Source]) -> list[Source]:
     sources = Sources.checked(documents)
-    paths = [*map(str, sources.roots), *(site.start for site in sources.sites)]
-    return data_folder("indexes", Path(paths[0]).name, "\n".join([*paths, encoder or ""]))
+    return [*sources.roots, *(site.start for site in sources.sites)]
 
 
 def _place(location: Source) -> Place:
