@@ -196,3 +196,15 @@ def test_a_bot_rereads_what_an_earlier_release_indexed(write, index, encoder):
         store.database.rows("UPDATE documents SET digest = substr(digest, 1, 64) || ' 1'")
     [found] = load_bot(file, index=index, rerank=False).kb.search("pool")
     assert (found.text, found.url) == ("It opens at nine.", f"{BASE}pool/#pool")
+
+
+def test_a_sphinx_build_is_indexed_without_its_copies_and_lists(kb, write, tmp_path):
+    extras = "_sources/pool.rst.txt", "_modules/pool.html", "genindex.html", "search.html"
+    for name in ("pool.html", "guide/search.html", "_static/basic.css", *extras):
+        write(f"html/{name}", f"<p>The pool opens at nine, says {name}.</p>")
+    kb.sync(tmp_path / "html")
+    assert len(kb._store.documents()) == 2 + len(extras)
+    write("html/searchindex.js", "Search.setIndex({})")
+    kb.sync(tmp_path / "html")
+    names = {each.name for each in kb._store.documents()}
+    assert names == {"html/pool.html", "html/guide/search.html"}

@@ -88,9 +88,7 @@ def diff_files(
         # A hidden file that was once given by name is not listed, and yet is there.
         unlisted = path not in diff.present and path.is_file()
         illustrates = path in diff.illustrations and document.source != document.path
-        unwanted = (
-            illustrates or listing.rules.excludes(path) or path in listing.rules.deleted_files
-        )
+        unwanted = illustrates or listing.leaves_out(path) or path in listing.rules.deleted_files
         if above & sources and (unwanted or not (above & unopened or unlisted)):
             diff.gone.append(document)
     for document, path in paths.items():

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -20,6 +21,12 @@ LARGEST_FILE_BYTES = 200 * 2**20
 _ARCHIVE = ".zip"
 _Read = Callable[[], bytes]
 FILE_TYPES = ", ".join([*READERS, _ARCHIVE])
+
+_SPHINX_BUILD = frozenset({"_static", "searchindex.js"})
+# Copies of the pages and of source code, and lists of links. They would outnumber the pages.
+_SPHINX_EXTRAS = re.compile(
+    r"_sources|_modules|_static|_images|(?:genindex(?:-.+)?|py-modindex|search)(?:\.html)?"
+)
 
 
 class FoundFile(NamedTuple):
@@ -46,6 +53,11 @@ class Listing:
     """To folders. They are not followed, since one can lead anywhere, or in a circle."""
     excluded: int = 0
     """The number of files and folders that a pattern kept out."""
+    generated: set[Path] = field(default_factory=set)
+    """The files and folders that were left out as a site generator's extras."""
+
+    def leaves_out(self, path: Path) -> bool:
+        return self.rules.excludes(path) or not self.generated.isdisjoint([path, *path.parents])
 
 
 def list_files(paths: Sequence[str | Path], rules: Rules | None = None) -> Listing:
@@ -144,6 +156,11 @@ def _walk(source: Path, listing: Listing) -> Iterator[Path]:
         return wanted
 
     for folder, folders, names in os.walk(source, onerror=note):
+        if _SPHINX_BUILD.issubset([*folders, *names]):
+            for found in folders, names:
+                extras = {*filter(_SPHINX_EXTRAS.fullmatch, found)}
+                listing.generated.update(Path(folder, name) for name in extras)
+                found[:] = [name for name in found if name not in extras]
         folders[:] = kept(folder, folders, are_folders=True)
         listing.links += [path for name in folders if (path := Path(folder, name)).is_symlink()]
         files = [name for name in names if not name.startswith(FILE_NAME)]
