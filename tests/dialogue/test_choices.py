@@ -144,3 +144,10 @@ def test_a_question_can_be_ignored(asked):
 @pytest.mark.parametrize("settings", [{"threshold": 0}, {"clarify": False, "threshold": 0.1}])
 def test_asking_back_can_be_switched_off(kb, settings):
     assert Bot(kb, **settings).conversation().send(AMBIGUOUS).status == "answered"
+
+
+@pytest.mark.parametrize(
+    "labels", [["0.4.1 (2011-05-22)", "0.11.1 (2012-03-30)"], ["Python 2", "Python 3"]]
+)
+def test_a_figure_picks_its_line_of_a_numbered_menu(labels):
+    assert [understand_choice(said, labels, numbered=True) for said in ("1", "2.")] == [0, 1]

@@ -12,11 +12,16 @@ from rag_dialog.text.terms import terms
 Choice = int | Literal["neither"]
 
 
-def understand_choice(message: str, labels: Sequence[str]) -> Choice | None:
-    """The place of the option that is meant, or None if the message says more than that."""
+def understand_choice(message: str, labels: Sequence[str], numbered: bool = False) -> Choice | None:
+    """The place of the option that is meant, or None if the message says more than that.
+
+    In a menu that is `numbered`, a bare figure is a place, whatever numbers the labels hold.
+    """
     words, plain = plain_words(message), [plain_words(label) for label in labels]
     if words in plain:
         return plain.index(words)
+    if numbered and words in (figures := [str(place + 1) for place in range(len(labels))]):
+        return figures.index(words)
     if cue("acts.neither").fullmatch(words):
         return "neither"
     for negation in find_negations(words)[-1:]:

@@ -144,7 +144,7 @@ class MessageReader:
 
     def _read(self, text: str, known: Background, reading: Reading, moves: bool) -> Message:
         labels = [option.label for option in known.question.options] if known.question else []
-        choice = understand_choice(text, labels) if labels else None
+        choice = understand_choice(text, labels, numbered=True) if labels else None
         act = (
             self.acts.read(text, bool(known.earlier or known.unsearched))
             if choice is None
