@@ -135,7 +135,7 @@ def random_vectors(encoder: Encoder, texts: Sequence[str]) -> Floats:
 def serve(folder: str, index: str) -> None:
     Path(folder, "pid").write_text(str(os.getpid()))
     os.environ[ADMIN_KEYS] = KEY
-    with patch.object(Encoder, "embed_passages", random_vectors):
+    with patch.object(Encoder, "embed_pieces", random_vectors):
         command(
             ["serve", str(HANDBOOK), "--index", index, "--conversations", folder, "--port", "0"]
         )

@@ -65,7 +65,8 @@ def remembered_outputs():
     run, outputs = InferenceSession.run, {}
 
     def remembering(session, names, feed):
-        key = session._model_path, *((each.shape, hash(each.tobytes())) for each in feed.values())
+        given = ((each.shape, hash(each.tobytes())) for each in feed.values())
+        key = session._model_path, str(names), *given
         if key not in outputs:
             outputs[key] = run(session, names, feed)
         return outputs[key]

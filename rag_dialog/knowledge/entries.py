@@ -61,7 +61,7 @@ class Entry(PlacedSection):
     passages: tuple[str, ...]
     terms: TermCounts
     vectors: Floats
-    """Of the title, the headings below it, each passage, each wording and any other question."""
+    """Of the title, the headings below it, each passage, each wording, and each sentence."""
     english_vectors: Floats | None
     """Of the title, each passage and each wording, if the English encoder read the section."""
     key: int = 0

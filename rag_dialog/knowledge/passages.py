@@ -9,20 +9,25 @@ from rag_dialog.knowledge.entries import HEADING_VECTORS, PlacedSection
 from rag_dialog.knowledge.sections import PATH_SEPARATOR, Section
 from rag_dialog.knowledge.splitting import split_text
 from rag_dialog.models.encoder import Encoder
+from rag_dialog.models.sentences import Piece, Sentence
+from rag_dialog.text.language import detect_language
 from rag_dialog.text.links import without_addresses
 from rag_dialog.text.tables import find_tables
 
 MOST_SECTIONS_IN_A_TOPIC = 20
 """A heading with more sections under it is a handbook's title or a chapter, not one subject."""
 
+_LEAST_SENTENCE_TOKENS = 6
+_PREVAILING = 2 / 3
 _LONGEST_ROW = 400  # characters
 _FIGURES = re.compile(r"[\W\d]*|[!-~]*[\d@][!-~]*")
+_SENTENCE_END = re.compile(r"\n|(?<=[。！？；])|(?<=[^\d\s][.!?])\s")
 
 
 @dataclass(frozen=True)
 class Pieces:
     passages: tuple[str, ...]
-    texts: list[str]
+    texts: list[Piece]
     """What to embed, in the order of `Entry.vectors`. Each fits the encoder's window."""
 
     english_texts: list[str]
@@ -70,12 +75,29 @@ def cut_section(placed: PlacedSection, encoder: Encoder) -> Pieces:
 
     wordings = [fit(wording)[0] for wording in section.wordings]
     questions = [fit(question)[0] for question in section.questions]
+    found = {text: piece for body in bodies for text, piece in _sentences(prefix, body, encoder)}
+    sentences = [piece for text, piece in found.items() if text not in questions]
     below = PATH_SEPARATOR.join(section.headings[placed.depth :])
     headings = [fit(placed.title)[0], fit(below)[0]]
     others = [text for text in dict.fromkeys(questions) if text not in wordings]
-    return Pieces(
-        passages, [*headings, *passages, *wordings, *others], [headings[0], *passages, *wordings]
-    )
+    texts: list[Piece] = [*headings, *passages, *wordings, *others, *sentences]
+    return Pieces(passages, texts, [headings[0], *passages, *wordings])
+
+
+def _sentences(prefix: str, body: str, encoder: Encoder) -> Iterator[tuple[str, Piece]]:
+    """In a passage the encoder all but ignores a second language, so that is embedded apart."""
+    sizes = {
+        text: encoder.count(text) for text in (p.strip(" -*>") for p in _SENTENCE_END.split(body))
+    }
+    languages = {
+        t: detect_language(t) for t, size in sizes.items() if size >= _LEAST_SENTENCE_TOKENS
+    }
+    tokens = Counter[str]()
+    for text, language in languages.items():
+        tokens[language] += sizes[text]
+    for text, language in languages.items():
+        prevails = tokens[language] >= _PREVAILING * tokens.total()
+        yield text, Sentence(text, prefix + body) if prevails else text
 
 
 def _cut_row(placed: PlacedSection, fit: Callable[[str], str]) -> Pieces:

@@ -1,6 +1,6 @@
 """Turns text into unit vectors."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
 
@@ -11,6 +11,8 @@ from rag_dialog.models.backend import Floats, Role, unit
 from rag_dialog.models.cores import on_every_core
 from rag_dialog.models.loading import fingerprint, load_backend
 from rag_dialog.models.names import DEFAULT_ENCODER, ENGLISH_ENCODER, full_name
+from rag_dialog.models.onnx_backend import OnnxBackend
+from rag_dialog.models.sentences import Piece, embed_by_passage, key_of
 
 _RECENT_QUERIES = 4096
 _SPECIAL_TOKENS = 4  # start and end marks, and slack for the seam after a prompt
@@ -45,18 +47,24 @@ class Encoder:
 
     def embed_passages(self, texts: Sequence[str]) -> Floats:
         """One row for each text. A text must be within `capacity`."""
-        return self._embed_many(texts, lambda new: unit(self.backend.embed(new, "document")))
+        return unit(self.backend.embed(texts, "document"))
+
+    def embed_pieces(self, pieces: Sequence[Piece]) -> Floats:
+        """The same for an index. The default encoder reads a passage once for all its sentences."""
+        found = precomputed.look_up(self.fingerprint, [*map(key_of, pieces)])
+        new = [piece for piece in pieces if key_of(piece) not in found]
+        if self.name == DEFAULT_ENCODER and isinstance(self.backend, OnnxBackend):
+            found |= embed_by_passage(self.backend, new)
+        elif new:
+            texts = [piece if isinstance(piece, str) else piece.text for piece in new]
+            found.update(zip(map(key_of, new), self.embed_passages(texts), strict=True))
+        return np.stack([found[key_of(piece)] for piece in pieces])
 
     def embed_queries(self, texts: Sequence[str]) -> Floats:
         """One row for each text, as `embed_recent` gives it."""
-        return self._embed_many(texts, lambda new: on_every_core(self.embed_recent, new))
-
-    def _embed_many(
-        self, texts: Sequence[str], embed: Callable[[list[str]], Iterable[Floats]]
-    ) -> Floats:
         found = precomputed.look_up(self.fingerprint, texts)
-        if new := [text for text in texts if text not in found]:
-            found.update(zip(new, embed(new), strict=True))
+        new = [text for text in texts if text not in found]
+        found.update(zip(new, on_every_core(self.embed_recent, new), strict=True))
         return np.stack([found[text] for text in texts])
 
     def embed_query(self, text: str) -> Floats:

@@ -59,7 +59,6 @@ def load_default(name: str, kind: Kind = "reranker") -> OnnxBackend:
         if not folder.exists():
             from rag_dialog.models.building.build import build
 
-            logger.warning("Preparing %s. This happens once.", Path(name).name)
             if failure := _make_once(folder, partial(build, name)):
                 raise RagDialogError(
                     f"Cannot prepare {name} in {folder.parent} ({failure}). "

@@ -44,6 +44,11 @@ class OnnxBackend:
         tokens = [self._vocabulary.tokens(prompt + text)[:room] for text in texts]
         return np.stack(on_every_core(self._run, tokens))
 
+    def token_states(self, text: str) -> tuple[Floats, list[int]]:
+        """Of the default encoder: each token's vector, and where the text's own tokens end."""
+        tokens, ends = (each[: self._room[1]] for each in self._vocabulary.tokens_and_ends(text))
+        return self._session.run(["states"], self._feed(tokens))[0], ends
+
     def score(self, pairs: Sequence[tuple[str, str]]) -> Floats:
         return np.array([self.classify(*pair).item() for pair in pairs], np.float32)
 

@@ -127,7 +127,7 @@ def test_logic_holds_no_words_of_a_language_and_nothing_of_first_aid(file):
 def test_every_cue_is_used_and_every_one_that_is_used_exists():
     tables = "|".join({name.partition(".")[0] for name in entries()})
     own = [text for file in PACKAGE.rglob("*.py") for text in strings(file)]
-    used = {text for text in own if re.fullmatch(rf"(?:{tables})\.(?!tsv|txt|json)\w+", text)}
+    used = {text for text in own if re.fullmatch(rf"(?:{tables})\.(?!tsv|txt|json|npy)\w+", text)}
     referred = set(re.findall(r"\{([a-z_]+\.[a-z_]+)\}", str(entries())))
     weighed = {f"language.{name}" for own in entries()["language.weights"].values() for name in own}
     assert used | referred | weighed == entries().keys()

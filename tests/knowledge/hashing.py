@@ -29,6 +29,9 @@ class HashingEncoder:
         self.note(texts)
         return np.stack([self.embed_query(text) for text in texts])
 
+    def embed_pieces(self, pieces):
+        return self.embed_passages([getattr(piece, "text", piece) for piece in pieces])
+
 
 def open_hashed(folder, **options):
     if not store_exists(folder):

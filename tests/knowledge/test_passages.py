@@ -20,7 +20,8 @@ def test_splitting_loses_nothing_and_respects_the_limit(text, limit):
 def test_passages_fit_the_window_and_carry_the_heading_path(encoder, heading, text):
     [placed] = place_sections([Section("id", "a.md", ("Plants", heading), text)])
     cut = cut_section(placed, encoder)
-    assert all(encoder.count(piece) <= encoder.capacity for piece in cut.texts)
+    read = (getattr(piece, "passage", piece) for piece in cut.texts)
+    assert all(encoder.count(text) <= encoder.capacity for text in read)
     assert all(passage.startswith("Plants >") for passage in cut.passages)
     bodies = "".join(passage.split("\n", 1)[1] for passage in cut.passages)
     assert "".join(text.split()) in "".join(bodies.split())
@@ -39,3 +40,12 @@ def test_a_handbook_under_one_title_has_a_topic_for_each_chapter(chapters):
 def test_keywords_are_chinese_words_and_english_stems():
     assert "烫伤" in terms("烫伤后应该怎么处理")
     assert terms("The Burns") == terms("burning") == ["burn"]
+
+
+def test_a_sentence_in_the_passages_other_language_keeps_its_meaning(encoder):
+    english = "Dogs must be kept on a lead. The café serves soup until three. Tickets are free. "
+    [placed] = place_sections(
+        [Section("id", "a.md", ("Visiting",), english * 2 + "停车场晚上十点关闭。")]
+    )
+    vectors = encoder.embed_pieces(cut_section(placed, encoder).texts)
+    assert (vectors @ encoder.embed_query("停车场几点关门")).max() > 0.7

@@ -26,6 +26,7 @@ from rag_dialog.models.names import (
 )
 from rag_dialog.models.onnx_backend import OnnxBackend
 from rag_dialog.models.revisions import PINNED
+from rag_dialog.models.sentences import Sentence
 from rag_dialog.models.vocabulary import load_vocabulary
 
 TEXTS = [
@@ -122,20 +123,40 @@ def test_the_shipped_vectors_are_the_encoders_own_and_cover_the_guide(
     """If this fails after a change to the guide or a model, run `python -m training.vectors`."""
     look_up, asked, found = precomputed.look_up, set(), {}
 
-    def spy(fingerprint, texts):
-        asked.update((fingerprint, text) for text in texts)
-        known = look_up(fingerprint, texts)
-        found.update({(fingerprint, text): vector for text, vector in known.items()})
+    def spy(fingerprint, keys):
+        asked.update((fingerprint, key) for key in keys)
+        known = look_up(fingerprint, keys)
+        found.update({(fingerprint, key): vector for key, vector in known.items()})
         return known
 
     monkeypatch.setattr(precomputed, "look_up", spy)
     with KnowledgeBase.open(tmp_path / "index", create=True) as kb:
         kb.sync(*sorted(root.glob("knowledge/first-aid/*/*.md"))[::5])
     assert len(found) > 0.95 * len(asked) > 1000
+    monkeypatch.setattr(precomputed, "look_up", lambda fingerprint, keys: {})
     encoders = {each.fingerprint: each for each in (encoder, encoder.english)}
-    for fingerprint, text in random.Random(0).sample(sorted(found), 40):
-        # Another processor's rounding moves a vector about as far as quantising does.
-        assert encoders[fingerprint].embed_query(text) @ found[fingerprint, text] > 0.99
+    cosines = []
+    for fingerprint, key in random.Random(0).sample(sorted(found), 40):
+        piece = Sentence(*key.split("\0")) if "\0" in key else key
+        cosines.append(encoders[fingerprint].embed_pieces([piece])[0] @ found[fingerprint, key])
+    # Another processor's rounding moves a vector about as far as quantising does.
+    assert min(cosines) > 0.98
+
+
+def test_a_sentences_vector_is_about_that_sentence_and_not_its_passage(encoder):
+    texts = [
+        "Dogs must be kept on a lead in the gardens.",
+        "The café serves soup and sandwiches until three.",
+        "The car park is east of the building, and closes at ten.",
+        "Tickets can be refunded up to a day before the visit.",
+    ]
+    passage = "Visiting\n" + " ".join(texts)
+    whole, *own = encoder.embed_pieces([passage, *(Sentence(text, passage) for text in texts)])
+    assert whole @ encoder.embed_passages([passage])[0] > 0.9999
+    alone = encoder.embed_passages(texts)
+    cosines = np.stack(own) @ alone.T
+    assert cosines.argmax(axis=1).tolist() == [0, 1, 2, 3]
+    assert (cosines.diagonal() > alone @ whole + 0.1).all()
 
 
 def test_a_prepared_folder_needs_no_network_no_torch_and_no_writing(

@@ -85,8 +85,8 @@ def test_what_no_row_has_is_refused(shop, message):
 def test_rows_past_the_limit_are_announced_and_each_is_embedded_once(tmp_path, monkeypatch):
     rows = "".join(f"{n},Locker {n},{'north' if n % 2 else 'south'} wing\n" for n in range(60))
     (tmp_path / "lockers.csv").write_text(f"Key,Locker,Place\n{rows}")
-    embedded, embed = [], Encoder.embed_passages
-    monkeypatch.setattr(Encoder, "embed_passages", lambda e, t: embedded.extend(t) or embed(e, t))
+    embedded, embed = [], Encoder.embed_pieces
+    monkeypatch.setattr(Encoder, "embed_pieces", lambda e, t: embedded.extend(t) or embed(e, t))
     kb = KnowledgeBase.open(tmp_path / "index", create=True)
     embedded.clear()
     kb.sync(tmp_path / "lockers.csv")

@@ -10,7 +10,7 @@ from rag_dialog import Bot, KnowledgeBase, load_bot
 from rag_dialog.knowledge.stores.writes import Document
 from tests.server.clients import ADMIN, CHAT, KEYS, bearer, problem, wait_until
 
-LONG = "".join(f"# Part {n}\nText {n}.\n" for n in range(6))
+LONG = "".join(f"# Part {n}\nText {n}.\n" for n in range(20))
 either_store = pytest.mark.parametrize("index", ["folder", "postgres"], indirect=True)
 
 
@@ -32,14 +32,14 @@ def admin(served):
 
 @pytest.fixture
 def held(kb, monkeypatch):
-    """Indexing waits at the fourth section of `LONG` until this event is set."""
-    free, embed = threading.Event(), kb._encoder.embed_passages
+    """Indexing waits at the second batch of `LONG` until this event is set."""
+    free, embed = threading.Event(), kb._encoder.embed_pieces
 
     def slowly(texts):
-        assert not any("Text 3." in text for text in texts) or free.wait(60)
+        assert not any("Text 17." in str(text) for text in texts) or free.wait(60)
         return embed(texts)
 
-    monkeypatch.setattr(kb._encoder, "embed_passages", slowly)
+    monkeypatch.setattr(kb._encoder, "embed_pieces", slowly)
     yield free
     free.set()
 
@@ -73,7 +73,7 @@ def test_chat_goes_on_and_every_replica_sees_the_progress_of_a_held_job(admin, k
         api, replica = admin(kb), admin(same)
         started = upload(api, "long.md", LONG)
         id = started.json()["id"]
-        midway = {"state": "running", "stage": "embedding", "done": 3, "total": 6}
+        midway = {"state": "running", "stage": "embedding", "done": 16, "total": 20}
         wait_until(lambda: midway.items() <= (job(replica, id) or {}).items())
         for server in (api, replica):
             assert "nine" in server.ask(server.start(), "When does the library open?")["text"]

@@ -34,8 +34,8 @@ def test_a_sync_under_way_neither_stalls_a_turn_nor_outlasts_the_server(kb, writ
     docs = write("docs/a.md", "# A\nOne.").parent
     kb.sync(docs)
     bot, begun, free = Bot(kb, rerank=False, threshold=0), threading.Event(), threading.Event()
-    embed = kb._encoder.embed_passages
-    monkeypatch.setattr(kb._encoder, "embed_passages", slowly)
+    embed = kb._encoder.embed_pieces
+    monkeypatch.setattr(kb._encoder, "embed_pieces", slowly)
     write("docs/long.md", "".join(f"# Part {n}\nText {n}.\n" for n in range(2000)))
     with following(bot):
         assert begun.wait(60)

@@ -12,11 +12,12 @@ from rag_dialog.knowledge.keywords import count_terms
 from rag_dialog.knowledge.passages import cut_section
 from rag_dialog.models.backend import Floats
 from rag_dialog.models.encoder import Encoder
+from rag_dialog.models.sentences import Piece, by_passage, key_of
 from rag_dialog.text.language import detect_language
 from rag_dialog.text.links import without_addresses
 
 _MAIN, _ENGLISH = b"main", b"english"
-_TEXTS_AT_A_TIME = 64  # the most that a kill can lose
+_PASSAGES_AT_A_TIME = 64  # the most that a kill can lose
 _SECTIONS_AT_A_TIME = 16
 
 
@@ -79,21 +80,22 @@ class Embedder:
                 np.stack([second[text] for text in cut.english_texts]) if read else None,
             )
 
-    def _vectors(self, texts: Sequence[str], encoder: Encoder, role: bytes) -> dict[str, Floats]:
+    def _vectors(
+        self, texts: Sequence[Piece], encoder: Encoder, role: bytes
+    ) -> dict[Piece, Floats]:
         found = {text: self._known.get(_digest(text, role)) for text in texts}
         vectors = {text: vector for text, vector in found.items() if vector is not None}
-        # The longest first, so that the cores finish together.
-        new = sorted((text for text in found if text not in vectors), key=len, reverse=True)
-        for start in range(0, len(new), _TEXTS_AT_A_TIME):
-            batch = new[start : start + _TEXTS_AT_A_TIME]
-            table = encoder.embed_passages(batch)
+        new = by_passage(text for text in found if text not in vectors)
+        for start in range(0, len(new), _PASSAGES_AT_A_TIME):
+            batch = [text for group in new[start : start + _PASSAGES_AT_A_TIME] for text in group]
+            table = encoder.embed_pieces(batch)
             self._remember(batch, table, role)
             vectors.update(zip(batch, table, strict=True))
         return vectors
 
-    def _remember(self, texts: Sequence[str], vectors: Floats, role: bytes) -> None:
+    def _remember(self, texts: Sequence[Piece], vectors: Floats, role: bytes) -> None:
         self._known.update({_digest(t, role): v for t, v in zip(texts, vectors, strict=True)})
 
 
-def _digest(text: str, role: bytes) -> bytes:
-    return blake2b(text.encode(), digest_size=16, person=role).digest()
+def _digest(text: Piece, role: bytes) -> bytes:
+    return blake2b(key_of(text).encode(), digest_size=16, person=role).digest()

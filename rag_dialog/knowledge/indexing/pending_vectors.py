@@ -12,7 +12,7 @@ from rag_dialog.models.backend import Floats
 
 PENDING_FILE = f"{FILE_NAME}.pending"
 
-_RECENT_VECTORS = 20_000  # kept after use, for the headings and passages that documents share
+_RECENT_VECTORS = 20_000  # kept after use, for the headings and sentences that documents share
 
 
 class PendingVectors:

@@ -19,6 +19,7 @@ from rag_dialog.knowledge.website.cache import Cache
 from rag_dialog.knowledge.website.urls import Site
 from rag_dialog.models.encoder import Encoder
 from rag_dialog.progress import counting, report
+from rag_dialog.text.language import detect_language
 
 
 def preview(sources: Sources, store: Store | None, progress: bool = False) -> SyncReport:
@@ -67,6 +68,9 @@ def carry_out(
     """The number of passages that had to be embedded."""
     changes = [change for transaction in transactions for change in transaction]
     total = sum(change.new_sections for change in changes)
+    sections = (each.section for change in changes for each in spool.sections(change.name))
+    if progress and any(not s.is_a_row and detect_language(s.text) == "en" for s in sections):
+        _ = encoder.english  # now, since its download would garble the bar
     with (
         pending_vectors(store.folder, store.signature) as pending,
         counting("Indexing", total, progress) as advance,

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 
-from rag_dialog.cache import cache_folder
+from rag_dialog.cache import data_folder
 from rag_dialog.errors import RagDialogError, UsageError
 from rag_dialog.knowledge.filters import Filter
 from rag_dialog.knowledge.postgres import vectors
@@ -44,7 +44,7 @@ class PostgresStore(Store):
         check_format(f"The index in {location}", version, FORMAT_VERSION)
         if version < FORMAT_VERSION:
             migrate(database)
-        super().__init__(database, location, schema, cache_folder("pending", schema, location))
+        super().__init__(database, location, schema, data_folder("pending", schema, location))
         self.url, self._lock = url, threading.Lock()
         self._position = Position(0, 0)
         self._entries = EntryCache(self.database, len(self.probe), self.damaged)

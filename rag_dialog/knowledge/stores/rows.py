@@ -79,8 +79,7 @@ def read_entry(row: Sequence[Any], dimensions: int) -> Entry:
         language,
         pieces,
         np.frombuffer(terms, TERM_COUNT),
-        # Format 1 may have each sentence's vector after these, which the weights do not expect.
-        table[: HEADING_VECTORS + len(pieces) + len(placed.section.questions)],
+        table,
         None if english is None else unpack_vectors(english).reshape(english_rows, -1),
         key,
     )

@@ -1,5 +1,6 @@
 """Writes a default model, or a classifier that was tuned from one, into a folder."""
 
+import logging
 import shutil
 from collections.abc import Callable
 from pathlib import Path
@@ -23,6 +24,8 @@ from rag_dialog.models.revisions import known_revision
 from rag_dialog.models.vocabulary import PIECES_FILE, TOKENIZER_FILE
 from rag_dialog.models.word_vectors import WORDS_FILE, write_word_vectors
 
+logger = logging.getLogger(__name__)
+
 _WORDS_AT_A_TIME = 4096
 
 
@@ -32,22 +35,27 @@ class _Design(NamedTuple):
     head: Callable[[Graph, Checkpoint], dict[str, str]]
     window: int
     vocabulary: str
+    megabytes: int
+    """Of its download."""
     exact: bool = False
     """For the models whose decisions are too fine for 8 bits."""
 
 
 _DESIGNS = {
-    DEFAULT_ENCODER: _Design(transformers.mean_of_tokens, 128, PIECES_FILE),
-    ENGLISH_ENCODER: _Design(transformers.mean_of_tokens, 256, TOKENIZER_FILE),
-    DEFAULT_RERANKER: _Design(transformers.relevance, 512, PIECES_FILE),
-    TUNED_BASE: _Design(transformers.first_token, 512, PIECES_FILE, exact=True),
-    ENTAILMENT_MODEL: _Design(transformers.entailment, 512, TOKENIZER_FILE, exact=True),
+    DEFAULT_ENCODER: _Design(transformers.mean_of_tokens, 128, PIECES_FILE, 480),
+    ENGLISH_ENCODER: _Design(transformers.mean_of_tokens, 256, TOKENIZER_FILE, 90),
+    DEFAULT_RERANKER: _Design(transformers.relevance, 512, PIECES_FILE, 490),
+    TUNED_BASE: _Design(transformers.first_token, 512, PIECES_FILE, 230, exact=True),
+    ENTAILMENT_MODEL: _Design(transformers.entailment, 512, TOKENIZER_FILE, 570, exact=True),
 }
 
 
 def build(name: str, folder: Path) -> None:
-    model = Checkpoint(TUNED_BASE, name) if is_adapter(name) else Checkpoint(name)
-    design, config = _DESIGNS[model.name], model.config
+    base = TUNED_BASE if is_adapter(name) else name
+    size = _DESIGNS[base].megabytes
+    logger.warning("Fetching and preparing %s (%d MB). This happens once.", base, size)
+    model = Checkpoint(base, name if is_adapter(name) else None)
+    design, config = _DESIGNS[base], model.config
     convert = write_pieces if design.vocabulary == PIECES_FILE else shutil.copyfile
     convert(model.file(TOKENIZER_FILE), folder / design.vocabulary)
     words, width = config["vocab_size"], config["hidden_size"]

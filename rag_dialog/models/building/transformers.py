@@ -15,7 +15,8 @@ Scores = Callable[[str, str, str], str]
 
 
 def mean_of_tokens(graph: Graph, model: Checkpoint) -> dict[str, str]:
-    return {"output": graph("ReduceMean", _bert(graph, model)[-1], axes=[0])}
+    last = _bert(graph, model)[-1]
+    return {"output": graph("ReduceMean", last, axes=[0]), "states": last}
 
 
 def first_token(graph: Graph, model: Checkpoint) -> dict[str, str]:
