@@ -13,16 +13,8 @@ from benchmarks.quality import header, row
 from rag_dialog import Bot, Reply, load_bot
 from rag_dialog.classify.labelled import NONE, UNKNOWN
 from rag_dialog.text.language import LANGUAGES, Language
+from training.corpora import NEWER_PAGES
 from training.first_aid import pool
-
-NEWER_PAGES = frozenset(
-    [
-        *("belly-pain", "breathing-trouble", "bruise", "coughing-blood", "dizziness", "hives"),
-        *("high-blood-pressure", "needlestick", "palpitations", "pregnancy-bleeding"),
-        "vomiting-blood",
-    ]
-)
-"""The dev files were labelled for a guide without them."""
 
 _PAGES = {"collapse": "cpr", "self-harm-other": "self-harm"}
 _CALL = re.compile("emergency (number|department|care|services)|急救电话|急诊")

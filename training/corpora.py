@@ -6,7 +6,13 @@ from rag_dialog.evaluation.datasets import read_conversations
 from rag_dialog.knowledge.bases import Bases
 from training.corpus import KNOWLEDGE, Corpus, open_index
 from training.debian import site
-from training.derived import flattened, one_language_each, small_base, without_wordings
+from training.derived import (
+    flattened,
+    guide_without,
+    one_language_each,
+    small_base,
+    without_wordings,
+)
 
 FAQS = {"hint3-curekart": 1, "hint3-powerplay11": 1, "hint3-sofmattress": 1.5, "banking77": 1}
 PASSAGES = "doqa", "cmrc2018", "or-sharc"
@@ -17,6 +23,15 @@ SITES = [
 ]
 FOLDERS = [f"{kind}-{x}" for kind in ("like-pages", "manuals", "office") for x in ("en", "zh")]
 
+NEWER_PAGES = frozenset(
+    [
+        *("belly-pain", "breathing-trouble", "bruise", "coughing-blood", "dizziness", "hives"),
+        *("high-blood-pressure", "needlestick", "palpitations", "pregnancy-bleeding"),
+        "vomiting-blood",
+    ]
+)
+"""Of the guide. The health sets' dev files were labelled for a guide without them."""
+
 _SMALL_BASES = 24
 
 
@@ -26,6 +41,7 @@ def load_corpora(data: Path) -> list[Corpus]:
         _load(f"bundled {x}", KNOWLEDGE / "first-aid", own / f"first-aid.{x}.jsonl", 1)
         for x in ("en", "zh")
     ]
+    labelled = guide_without(NEWER_PAGES)
     mixed = one_language_each(bundled)
     encyclopedia, household, driving = (
         _load(name, own / f"{name}.md", own / f"{name}.jsonl", 1)
@@ -35,10 +51,7 @@ def load_corpora(data: Path) -> list[Corpus]:
     return [
         *(_load(x, data / x / "faq.csv", data / x / "dev.jsonl", w) for x, w in FAQS.items()),
         *(_load(x, data / x / "corpus.jsonl", data / x / "dev.jsonl", 1.5) for x in PASSAGES),
-        *(
-            _load(f"health-{x}", KNOWLEDGE / "first-aid", data / f"health-{x}/dev.jsonl", 2)
-            for x in ("en", "zh")
-        ),
+        *(_load(f"health-{x}", labelled, data / f"health-{x}/dev.jsonl", 2) for x in ("en", "zh")),
         *(_load(x, site(x), own / f"{x}.jsonl", 1.5) for x in SITES),
         *(_load(x, own / x, own / f"{x}.jsonl", 1) for x in FOLDERS),
         *(

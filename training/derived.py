@@ -3,7 +3,8 @@
 import json
 import random
 import re
-from collections.abc import Container, Sequence
+import shutil
+from collections.abc import Collection, Container, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -98,3 +99,11 @@ def _index_records(name: str, records: list[dict[str, str]]) -> KnowledgeBase:
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_text("\n".join(map(json.dumps, records)), "utf-8")
     return open_index(file)
+
+
+def guide_without(pages: Collection[str]) -> Path:
+    """A copy of the bundled guide, less these in both languages."""
+    folder = cache_folder("training", "guide", " ".join(sorted(pages))) / "first-aid"
+    left_out = shutil.ignore_patterns(*(f"{page}.md" for page in pages))
+    shutil.copytree(KNOWLEDGE / "first-aid", folder, ignore=left_out, dirs_exist_ok=True)
+    return folder

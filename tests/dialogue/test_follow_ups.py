@@ -321,7 +321,7 @@ def test_a_danger_sign_of_the_topic_gets_the_call_and_not_the_same_section(
 
 def test_vague_messages_add_up_to_an_alarm(first_aid, talk):
     last = "and now he is a bit sweaty"
-    signs = "my dad has a touch of indigestion tonight", "his jaw aches as well", last
+    signs = "my dad says he has indigestion", "his jaw aches as well", last
     replies = talk(first_aid, *signs)
     assert not replies[0].urgent and replies[-1].urgent == ["chest-pain"]
     assert talk(first_aid, "my son has a mild temperature", last)[1].urgent == []

@@ -57,9 +57,10 @@ def test_a_lesson_answers_its_question_until_it_is_undone(bot):
     ],
 )
 def test_a_lesson_carries_over_to_a_rewording(bot, question, section, rewording):
-    assert source(ask(bot, rewording)) is None
+    before = ask(bot, rewording)
     lesson = bot.lessons.teach(question, section=section)
-    assert source((chat := bot.conversation()).send(rewording)) == section
+    after = (chat := bot.conversation()).send(rewording)
+    assert source(after) == section and after.score > before.score + 0.15
     assert chat.why().lesson == lesson.id
 
 

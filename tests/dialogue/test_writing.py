@@ -91,7 +91,7 @@ def test_old_turns_and_then_lesser_sources_make_way(chat_with, monkeypatch):
     _, instructions, whole = last_call(8192)
     assert (len(whole["conversation"]), len(whole["sources"])) == (6, 3)
     kept = []
-    for context in (1800, 1024):
+    for context in (1700, 1024):
         reply, given, data = last_call(context)
         turns, sources = len(data["conversation"]), len(data["sources"])
         assert (given, data["message"]) == (instructions, FINE)

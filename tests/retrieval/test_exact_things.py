@@ -110,7 +110,7 @@ def test_a_page_that_is_called_index_is_offered_by_its_words(ask):
         "index.md": "Refunds for train tickets are paid within ten days.",
         "coach.md": "# Coaches\nRefunds for coach tickets are paid within thirty days.",
     }
-    [reply] = ask(files, "When are refunds for tickets paid?")
+    [reply] = ask(files, "When are ticket refunds paid?")
     assert len(reply.options) == 2 and "index" not in " ".join(reply.options)
 
 

@@ -22,7 +22,7 @@ from rag_dialog.text.spans import blank
 from rag_dialog.text.terms import find_worded, tag_chinese, terms, words
 
 LEAST_FOR_AN_INTENT = 0.54
-LEAST_ASKED, LEAD_ASKED = 0.42, 0.1
+LEAST_ASKED, LEAD_ASKED = 0.42, 0.13
 LEAST_UNASKED, LEAD_UNASKED = 0.58, 0.15
 
 _OVERLAP_WEIGHT = 0.15
