@@ -7,8 +7,9 @@ which words matter from thousands.
 
 import re
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -32,6 +33,8 @@ SHARES = np.array([0.6, 0.5, 0.3, 0.3], np.float32)
 _TOKEN = re.compile(rf"[{HAN}]|[a-z]+|\d+|\?")
 _SCOPE = 4
 _STEM = 5
+_KINDS = len(SHARES)
+_CACHED_WORDS = 8192
 
 
 class Fit(NamedTuple):
@@ -112,20 +115,27 @@ def _weigh(codes: Codes, rarities: Floats) -> Floats:
 
 def cue_codes(text: str) -> Codes:
     """Sorted and distinct. A code's kind is its remainder by the number of kinds."""
-    codes = {len(SHARES) * zlib.crc32(cue.encode()) + kind for kind, cue in _cues(text)}
+    words = _TOKEN.findall(normalize(text))
+    codes = _codes(_cues(text, words))
+    codes.update(*(_parts(word) for word in words if word.isascii()))
     return np.array(sorted(codes), np.int64)
 
 
-def _cues(text: str) -> Iterator[tuple[int, str]]:
-    words = _TOKEN.findall(normalize(text))
+def _codes(cues: Iterable[tuple[int, str]]) -> set[int]:
+    return {_KINDS * zlib.crc32(cue.encode()) + kind for kind, cue in cues}
+
+
+@lru_cache(_CACHED_WORDS)
+def _parts(word: str) -> tuple[int, ...]:
+    """Most of a word's parts outlast a typing mistake."""
+    marked = f"<{word}>"
+    return (*_codes((1, marked[i : i + n]) for n in (3, 4, 5) for i in range(len(marked) - n + 1)),)
+
+
+def _cues(text: str, words: list[str]) -> Iterator[tuple[int, str]]:
     yield from ((0, cue) for cue in (*words, *map(" ".join, pairwise(["^", *words, "$"]))))
     for place, word in enumerate(words):
-        if word.isascii():  # parts of a word, most of which outlast a typing mistake
-            marked = f"<{word}>"
-            yield from (
-                (1, marked[i : i + n]) for n in (3, 4, 5) for i in range(len(marked) - n + 1)
-            )
-        else:
+        if not word.isascii():
             yield 1, word
             yield 1, "".join(words[place : place + 2])
         yield from (
@@ -133,10 +143,10 @@ def _cues(text: str) -> Iterator[tuple[int, str]]:
         )
     for clause in map(normalize, split_clauses(text)):
         negations, negated = {each.start for each in find_negations(clause)}, 0
-        for word in _TOKEN.finditer(clause):
-            if word.start() in negations:
+        for token in _TOKEN.finditer(clause):
+            if token.start() in negations:
                 negated = _SCOPE
                 yield 3, "!"
             else:
-                yield 3, "!" * (negated > 0) + word[0][:_STEM]
+                yield 3, "!" * (negated > 0) + token[0][:_STEM]
                 negated -= 1

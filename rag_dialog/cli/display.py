@@ -61,7 +61,7 @@ def show_reply(console: Console, reply: Reply) -> None:
         citation, rest = cited or ("", "")
         if citation:
             console.print(f"\n{citation}", style="cyan")
-        for source in reply.sources[1:]:
+        for source in (each for each in reply.sources[1:] if each.id not in reply.cited):
             console.print(f"  + {place(source)}", style="dim")
         if rest:
             console.print(rest.removeprefix("\n"))

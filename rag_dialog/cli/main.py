@@ -1,5 +1,6 @@
 """Parses the command line, and turns errors into messages and exit codes."""
 
+import gc
 import io
 import logging
 import os
@@ -70,7 +71,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
+    gc.set_threshold(50_000)  # at 700, collecting takes a good part of the imports and of each turn
     logging.basicConfig(format="rag-dialog: %(message)s", level=logging.WARNING)
+    logging.getLogger("huggingface_hub.utils._http").setLevel(
+        logging.ERROR
+    )  # a line for each retry
     options = make_parser().parse_args(arguments)
     try:
         return int(options.run(options))

@@ -54,9 +54,15 @@ def is_capitalised(message: str, start: int, end: int) -> bool:
 
 def _files(view: View) -> dict[str, list[str]]:
     if (files := _by_view.get(view)) is None:
-        files = defaultdict(list)
-        for name in view.document_names():
-            for term in () if is_a_table(name) else telling(terms(name_in_words(name))):
-                files[term].append(name)
-        _by_view[view] = files
+        files = _by_view[view] = _by_term(tuple(view.document_names()))
+    return files
+
+
+@lru_cache(4)
+def _by_term(names: tuple[str, ...]) -> dict[str, list[str]]:
+    """Each write makes a new view, and few change the names."""
+    files = defaultdict(list)
+    for name in names:
+        for term in () if is_a_table(name) else telling(terms(name_in_words(name))):
+            files[term].append(name)
     return files

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Literal
 
 from rag_dialog.text.spans import Span
@@ -19,6 +20,7 @@ _BEGINNING = 2000  # characters
 _ENDS_AS_PROSE = re.compile(r"""[.!?:;。！？：；]["'”’）)」*]*\s*$""")
 
 
+@lru_cache(1024)
 def has_instructions(text: str) -> bool:
     """Whether it begins with anything like steps, commands or code."""
     return bool(_INSTRUCTION.search(text, 0, _BEGINNING))

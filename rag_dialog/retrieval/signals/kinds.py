@@ -42,7 +42,7 @@ def kind_signals(query: Query, pool: Pool, reader: AspectReader, sections: int) 
         "flat": pool.each(lead.mean()),
         "small_base": pool.each(np.log(_SMALL_BASE / min(max(sections, _TINY_BASE), _SMALL_BASE))),
         "first": (backwards == pool.topic_best(backwards)).astype(np.float32),
-        "length": np.log1p([entry.length for entry in entries], dtype=np.float32),
+        "length": np.log([len(entry.vectors) for entry in entries], dtype=np.float32),
         "foreign": np.array([entry.language != query.language for entry in entries], np.float32),
         "chinese": pool.each(query.language == "zh"),
     }

@@ -54,4 +54,5 @@ def word_signals(query: Query, pool: Pool) -> Signals:
 
 def _in_one_wording(entry: Entry, said: frozenset[str], weights: dict[str, float]) -> float:
     """The most weight of the message's terms that any one of its wordings holds."""
-    return max((sum(weights[t] for t in said & each) for each in entry.wording_terms), default=0)
+    shared = {said & each for each in entry.wording_terms if not said.isdisjoint(each)}
+    return max((sum(weights[term] for term in each) for each in shared), default=0)
