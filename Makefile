@@ -5,7 +5,7 @@ SMOLLM ?= 135M
 unexport PYTHONDONTWRITEBYTECODE
 WITH_OLLAMA = PATH="$$PATH:$(CURDIR)/.venv/ollama/bin" $(BIN)/python tests/ollama/serve.py
 
-.PHONY: demo test lint pytest test-llm bench bench-slots-llm ollama postgres postgres-stop
+.PHONY: demo test lint pytest test-llm bench bench-slots-llm deploy-tools ollama postgres postgres-stop
 
 demo: .venv/installed
 	@$(BIN)/rag-dialog chat
@@ -25,7 +25,7 @@ test-llm: ollama
 	$(WITH_OLLAMA) $(SMOLLM) $(BIN)/pytest tests/ollama
 
 # Hours in all. `make bench-NAME` runs one. Those on outside data need DATA: see docs/benchmarks.md.
-bench: $(addprefix bench-,speed urgent uncovered references intents pdfs tree serving indexing_turns load growth million)
+bench: $(addprefix bench-,speed urgent uncovered references intents pdfs tree serving indexing_turns load growth million million_postgres)
 ifdef DATA
 bench: $(addprefix bench-,health replies lessons gaps ablation acts quality slots records stores simulator slots-llm)
 else
@@ -37,6 +37,10 @@ bench-health bench-replies bench-lessons bench-gaps bench-ablation bench-acts be
 
 bench-stores: .venv/installed
 	url=$$($(PYTHON) tests/postgres.py start | tail -1) && $(BIN)/python -m benchmarks.stores "$(DATA)" "$$url"
+
+bench-million_postgres: .venv/installed
+	url=$$($(PYTHON) tests/postgres.py start | tail -1) \
+		&& PGOPTIONS='-c maintenance_work_mem=2GB' $(BIN)/python -m benchmarks.million_postgres "$$url"
 
 bench-references: .venv/installed
 	$(BIN)/python -m training.references --dry-run
@@ -58,6 +62,10 @@ ollama: .venv/installed
 	@command -v ollama >/dev/null || test -x .venv/ollama/bin/ollama \
 		|| ! command -v micromamba >/dev/null \
 		|| micromamba create -q -y -p "$(CURDIR)/.venv/ollama" -c conda-forge 'ollama=*=cpu*'
+
+deploy-tools: .venv/installed
+	@test -x .venv/deploy/bin/caddy \
+		|| micromamba create -q -y -p "$(CURDIR)/.venv/deploy" -c conda-forge 'caddy>=2.11' docker-compose
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -18,6 +18,7 @@ import httpx
 
 from benchmarks.speed import EVERY, WARM_UP, passages_of, read_conversations
 from rag_dialog import load_bot
+from rag_dialog.dialogue.loading import bundled_bot_file
 from rag_dialog.models.names import DEFAULT_ENCODER, DEFAULT_RERANKER
 
 CONCURRENT, MANY, READINGS = 32, 10_000, 5
@@ -78,31 +79,35 @@ def memory_over_time(client: httpx.Client, messages: Sequence[str]) -> Iterator[
         yield f"{float(size) / 1e6:.0f} MB after {done + step:,}"
 
 
-def main(folder: Path, url: str | None) -> None:
+def main(folder: Path, url: str | None, memory: bool) -> None:
     conversations, passages = read_conversations(), passages_of(load_bot().kb)
     work = {"encoder": DEFAULT_ENCODER, "reranker": DEFAULT_RERANKER, "passages": passages}
     (folder / "work.json").write_text(json.dumps(work), "utf-8")
-    toml = Path(__file__).resolve().parents[1] / "knowledge/first-aid.toml"
-    store = [toml, "--index", url] if url else ["--conversations", folder]
-    ours = partial(running, folder, "rag_dialog", "serve", "--port", 0, "--rate", 10**9, *store)
     some = conversations[:: len(conversations) // CONCURRENT][:CONCURRENT]
-    with ours() as client:
-        fast = turns_a_second(client, some)
+    others = [each for each in conversations if each not in some][:: 2 * EVERY]
     with running(folder, "benchmarks.plain_server", folder) as client:
         plain = turns_a_second(client, some)
-    rates = f"{fast:.1f} turns a second against {plain:.1f}: {fast / plain:.1f}x (target 4x)"
-    print(f"{len(some)} conversations at once, no errors: {rates}", flush=True)
-    with ours() as client:
-        served, direct = served_against_direct(client, conversations[::EVERY])
-    times = f"{1000 * served:.1f} ms against {1000 * direct:.1f} ms in process, stored in memory"
-    print(f"A served turn: {times}, {served / direct - 1:+.1%} (target under 10%)", flush=True)
-    with ours("--no-rerank") as client:
-        readings = memory_over_time(client, [each[0] for each in conversations])
-        print(f"Memory, by conversations: {', '.join(readings)}")
+    print(f"The baseline, {len(some)} conversations at once: {plain:.1f} turns a second")
+    serve = partial(running, folder, "rag_dialog", "serve", "--port", 0, "--rate", 10**9)
+    stores: dict[str, list[object]] = {"SQLite": ["--conversations", folder]}
+    stores |= {"PostgreSQL": [bundled_bot_file(), "--index", url]} if url else {}
+    for name, store in stores.items():
+        with serve(*store) as client:
+            fast = turns_a_second(client, some)
+            print(f"{name}: {fast:.1f} turns a second, {fast / plain:.1f}x (target 4x)", flush=True)
+            served, direct = served_against_direct(client, others)
+        times = f"{1000 * served:.1f} ms against {1000 * direct:.1f} ms in process"
+        print(f"  one at a time: {times}, {served / direct - 1:+.0%}", flush=True)
+    if memory:
+        with serve("--conversations", folder, "--no-rerank") as client:
+            readings = memory_over_time(client, [each[0] for each in conversations])
+            print(f"Memory, by conversations: {', '.join(readings)}")
 
 
 if __name__ == "__main__":
     parser = ArgumentParser(prog="python -m benchmarks.serving", description=__doc__)
-    parser.add_argument("url", nargs="?", help="postgresql://..., to serve from there")
+    parser.add_argument("url", nargs="?", help="postgresql://..., to serve from there too")
+    parser.add_argument("--memory", action="store_true", help=f"also hold {MANY:,} conversations")
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch), parser.parse_args().url)
+        main(Path(scratch), options.url, options.memory)

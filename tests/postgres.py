@@ -41,7 +41,7 @@ class Cluster:
         cluster.run("initdb", *options.split())
         with Path(folder, "data/postgresql.conf").open("a") as settings:
             settings.write(f"port = {port}\nlisten_addresses = '127.0.0.1'\n")
-            settings.write("unix_socket_directories = ''\n")
+            settings.write("unix_socket_directories = ''\nmax_connections = 300\n")
         return cluster
 
     @classmethod
