@@ -62,8 +62,9 @@ def run(options: Namespace) -> int:
         load_default(ENTAILMENT_MODEL)
     # What else a bot keeps in the cache, since the folder may be read-only.
     empty_base().close()
-    ActReader(Encoder(), Scale()).warm_up()
+    encoder = Encoder()
+    ActReader(encoder, Scale()).warm_up()
     for latin in (True, False):
-        name_classifier(Meanings(Encoder(), Scale()), latin)
+        name_classifier(Meanings(encoder, Scale()), latin)
     print(f"The models are in {folder}. Set RAG_DIALOG_CACHE to that folder, or to a copy of it.")
     return 0

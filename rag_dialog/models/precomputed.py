@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from hashlib import blake2b
 from pathlib import Path
 
@@ -16,9 +17,9 @@ FOLDER = Path(__file__).with_name("vectors")
 
 
 def look_up(fingerprint: str, texts: Sequence[str]) -> dict[str, Floats]:
-    if not (file := FOLDER / f"{fingerprint}.digests.npy").is_file():
+    if (known := _shipped_digests(fingerprint)) is None:
         return {}
-    known, asked = np.load(file), _digests(texts)
+    asked = _digests(texts)
     places = np.searchsorted(known, asked).clip(max=len(known) - 1)
     if not len(found := np.flatnonzero(known[places] == asked)):
         return {}
@@ -34,6 +35,12 @@ def save(fingerprint: str, vectors: Mapping[str, Floats]) -> None:
     levels = np.rint(127 * table / np.abs(table).max(axis=1, keepdims=True)).astype(np.int8)
     np.save(FOLDER / f"{fingerprint}.digests.npy", np.sort(digests))
     np.save(FOLDER / f"{fingerprint}.npy", levels[np.argsort(digests)])
+
+
+@cache
+def _shipped_digests(fingerprint: str) -> NDArray[np.uint64] | None:
+    file = FOLDER / f"{fingerprint}.digests.npy"
+    return np.asarray(np.load(file)) if file.is_file() else None
 
 
 def _digests(texts: Sequence[str]) -> NDArray[np.uint64]:
